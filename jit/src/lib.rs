@@ -1,0 +1,1 @@
+//! The optimizing compiler: bytecode to SSA to Cranelift.

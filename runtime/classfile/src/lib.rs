@@ -1,0 +1,1 @@
+//! Class files: reading, format checks, bytecode analysis and verification.

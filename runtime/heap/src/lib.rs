@@ -1,0 +1,1 @@
+//! The region heap, its barriers and its collector.

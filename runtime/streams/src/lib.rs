@@ -1,0 +1,1 @@
+//! The VM's metadata formats, as UNSIGNED5 streams.

@@ -1,0 +1,1 @@
+//! UNSIGNED5 streams with zero suppression and int pairing.

@@ -1,0 +1,1 @@
+//! Classes, threads, monitors, frames, the interpreter and the code cache.
