@@ -1,0 +1,458 @@
+//! The operations, and what each means. Inputs are written `[a, b]`.
+
+use super::{ClassRef, Guess, Identity, MethodRef, ObjectId};
+
+/// The type of a value. Java's boolean, byte, char and short are `I32`, properly extended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Void,
+    I32,
+    I64,
+    F32,
+    F64,
+    Ref,
+    /// 128 bits. Never live across a safepoint, nor in a frame state.
+    Vector(Lanes),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lanes {
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Constant {
+    I32(i32),
+    I64(i64),
+    /// The bits of a float.
+    F32(u32),
+    /// The bits of a double.
+    F64(u64),
+    Null,
+    /// An object, which the collector may move: see [`super::Graph::objects`].
+    Object(ObjectId),
+    /// The id of a class, an `I32`.
+    Class(ClassRef),
+}
+
+/// `[a, b]`, both of the result's type, except that a shift count is an `I32`, taken modulo the width.
+/// Integers wrap. On vectors each works lane by lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    /// Java's `/`. An integer divisor is never 0, but MIN / -1 may occur, and gives MIN.
+    Div,
+    /// Java's `%`, on integers only. The divisor is never 0; MIN % -1 gives 0.
+    Rem,
+    /// The divisor is never 0.
+    UnsignedDiv,
+    /// The divisor is never 0.
+    UnsignedRem,
+    /// The upper half of the signed product.
+    MulHigh,
+    UnsignedMulHigh,
+    And,
+    Or,
+    Xor,
+    Shl,
+    /// Java's `>>`.
+    Shr,
+    /// Java's `>>>`.
+    UnsignedShr,
+    RotateLeft,
+    /// `Math.min`: signed; for floats NaN wins, and -0 is below 0.
+    Min,
+    Max,
+}
+
+/// `[a]`, of the result's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    Neg,
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    /// To the nearest integer, ties to even.
+    Rint,
+    LeadingZeros,
+    TrailingZeros,
+    BitCount,
+    ReverseBytes,
+}
+
+/// `[a]`, to the node's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conversion {
+    /// Java's cast between any two of int, long, float and double: floats saturate, and NaN gives 0.
+    Numeric,
+    /// `I32` to `I64`, unsigned.
+    ZeroExtend,
+    /// `I32` to `I32`, sign-extending the low 8 bits.
+    ToByte,
+    /// `I32` to `I32`, sign-extending the low 16 bits.
+    ToShort,
+    /// The same bits: between `I32` and `F32`, or `I64` and `F64`.
+    Bits,
+}
+
+/// A relation between `[a, b]` of one type. References have only `Eq` and `Ne`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    Eq,
+    /// On floats, true if either is NaN.
+    Ne,
+    /// Signed. On floats this and the next three are false if either is NaN.
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    /// Unsigned. On floats this and the next three are *true* if either is NaN.
+    Below,
+    BelowEq,
+    Above,
+    AboveEq,
+}
+
+/// How a value lies in memory. Narrow integers load as `I32`, and store its low bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Storage {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    I64,
+    F32,
+    F64,
+    /// A compressed reference of 32 bits, which loads and stores as a [`Type::Ref`].
+    Ref,
+    /// A reference of 64 bits outside the heap, such as a handle's slot. Never has barriers.
+    WideRef,
+    /// Not necessarily aligned.
+    Vector(Lanes),
+}
+
+/// What an access may touch, for alias analysis. It means nothing to the back end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    /// The field that the class with this id declares at the access's offset.
+    Field(u32),
+    /// An element of an array whose elements lie like this (`I8` for booleans too).
+    Element(Storage),
+    /// Memory that does not change once this code can see it.
+    Immutable,
+    /// Anything. Such a load is never merged or moved, and such a store clobbers every location.
+    Any,
+}
+
+/// A memory operand. Its inputs are `[base]` or `[base, index]`, and the address is
+/// `base + offset + (index << shift)`. The base is a `Ref` (null counts as 0) or an `I64`. The
+/// index is an `I64`, or an `I32` that is not negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub storage: Storage,
+    pub location: Location,
+    pub offset: i32,
+    pub shift: u8,
+    /// The access happens exactly once and in order with all others, as the compiler sees it
+    /// (acquire or release). A volatile store is followed by an explicit [`Fence::Full`].
+    pub ordered: bool,
+}
+
+/// The collector's barriers that an access of [`Storage::Ref`] needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Barriers {
+    /// While marking, log the reference that is overwritten.
+    pub pre: bool,
+    /// Mark the card.
+    pub post: bool,
+}
+
+/// A sequentially consistent update of any integer storage or `Ref`, with both barriers for a `Ref`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// `[address.., expected, new]`, giving the value found.
+    CompareExchange,
+    /// `[address.., new]`, giving the old value.
+    Exchange,
+    /// `[address.., addend]`, giving the old value.
+    Add,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fence {
+    /// Binds only the compiler: no access moves across it.
+    Compiler,
+    /// Also orders earlier stores before later loads in the processor.
+    Full,
+}
+
+/// A runtime function that may do anything: allocate, run Java, throw. It gets each input as one
+/// word, and runs with no conservative scan of its own: references that it needs after a
+/// safepoint are its to pin.
+pub struct Routine {
+    pub name: &'static str,
+    pub function: fn(&vm::Thread, &[u64]) -> vm::Result<u64>,
+}
+
+/// An `extern "C"` function that neither stops at a safepoint nor throws. Its parameters are the
+/// node's inputs by their types (a `Ref` is a pointer), and its result is of the node's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Leaf {
+    pub name: &'static str,
+    pub address: usize,
+    /// Whether the result depends on memory.
+    pub reads: bool,
+    /// What it may write. A leaf that writes nothing is dropped if its result is unused.
+    pub writes: Option<Location>,
+}
+
+/// Whom a call reaches. The inputs are the arguments, the receiver first, which is never null.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Callee {
+    /// Exactly this method, whose class needs no initialization. It may be native or a linker.
+    Direct(MethodRef),
+    /// What the receiver's class selects for this resolved method of a class.
+    Virtual(MethodRef),
+    /// What the receiver's class selects for this resolved method of an interface. Throws as
+    /// `invokeinterface` does if the class does not implement it.
+    Interface(MethodRef),
+    /// The method that one more input, the last, points to: a `&Method` as an `I64`.
+    Indirect,
+    Runtime(Identity<Routine>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Op {
+    Constant(Constant),
+    /// The argument word with this number, or at an on-stack replacement the local with this JVM
+    /// index. Only at the start of the entry block.
+    Parameter(u16),
+    /// At an on-stack replacement, the object of the lock-stack entry this far below the top.
+    /// Only at the start of the entry block.
+    HeldMonitor(u16),
+    Phi,
+    /// Stands for an object that was never allocated. Only frame states name it.
+    Removed,
+
+    Binary(BinaryOp),
+    Unary(UnaryOp),
+    Convert(Conversion),
+    /// `[a, b, c]`: `a * b + c`, rounded once.
+    FusedMultiplyAdd,
+    /// `[a, b]`: 1 if the condition holds, else 0.
+    Compare(Condition),
+    /// `[a, b]`: -1, 0 or 1 as `a` is less than, equal to or greater than `b`; `unordered` for NaN.
+    Order {
+        unordered: i8,
+    },
+    /// `[a, b, x, y]`: `x` if the condition holds of `a` and `b`, else `y`.
+    Select(Condition),
+    /// `[a]`: a vector with the scalar (its low bits, for narrow lanes) in every lane.
+    Splat,
+    /// `[vector]`: one lane, of 32 or 64 bits.
+    Lane(u8),
+
+    /// `[object]`, not null: the id of its class.
+    ClassOf,
+    /// `[array]`, not null.
+    ArrayLength,
+    /// `[class id]`: the `&Class`, as an `I64`.
+    ClassAddress,
+    /// `[class id, class id]`: 1 if the first is assignable to the second, else 0. The second is
+    /// usually a [`Constant::Class`], of any kind: class, interface or array.
+    IsSubtype,
+    /// The `&Thread`, as an `I64`.
+    CurrentThread,
+
+    /// `[address..]`.
+    Load(Access),
+    /// `[address.., value]`.
+    Store(Access, Barriers),
+    Atomic(Access, AtomicOp),
+    Fence(Fence),
+    /// `[object]`, maybe null: while marking, log it as the pre-write barrier would. It follows
+    /// the load of a `Reference`'s referent.
+    LogReferent,
+    /// `[object]`: emits nothing, but the object stays reachable until here.
+    KeepAlive,
+
+    /// A zeroed instance of an initialized class. Safepoint; may throw.
+    ///
+    /// Stores into it need no barriers until the next safepoint, even after the slow path.
+    New(ClassRef),
+    /// `[class id, length]`: a zeroed array of that array class, whose elements lie as given.
+    /// Safepoint; may throw, as for a negative length.
+    NewArray(Storage),
+    /// `[object]`, not null. Safepoint, whose state already holds the monitor; never throws.
+    MonitorEnter,
+    /// `[object]`, which is the top of the lock stack. No safepoint, and never throws.
+    MonitorExit,
+    /// Safepoint; may throw. The result is of the node's type.
+    Call(Callee),
+    CallLeaf(Leaf),
+    /// Safepoint, if one is asked for; never throws.
+    Poll,
+    /// `[a, b]`: unless the condition holds, record the guess as failed, discard this code and
+    /// deoptimize to the node's state.
+    Guard(Condition, Guess),
+    /// Takes the pending exception from the thread. First in the second successor of a [`Op::Catch`].
+    TakeException,
+
+    // Terminators.
+    Goto,
+    /// `[a, b]`: to the first successor if the condition holds, else to the second.
+    Branch(Condition),
+    /// `[key]`: by the table with this index in [`super::Graph::switches`].
+    Switch(u32),
+    /// Follows a node marked [`super::OnThrow::Catch`], the last of its block: to the first
+    /// successor if it completed, else, with the exception still pending, to the second.
+    Catch,
+    /// `[]` or `[value]`. No monitor is held.
+    Return,
+    /// `[exception]`, not null: makes it pending and leaves the frame. No monitor is held.
+    Unwind,
+    /// Like a guard that always fails.
+    Deoptimize(Guess),
+    /// Follows a call that always throws.
+    Unreachable,
+}
+
+impl Type {
+    pub fn is_float(self) -> bool {
+        matches!(self, Type::F32 | Type::F64)
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self, Type::I32 | Type::I64)
+    }
+
+    /// Whether it takes two JVM slots.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Type::I64 | Type::F64)
+    }
+}
+
+impl Constant {
+    pub fn ty(self) -> Type {
+        match self {
+            Constant::I32(_) | Constant::Class(_) => Type::I32,
+            Constant::I64(_) => Type::I64,
+            Constant::F32(_) => Type::F32,
+            Constant::F64(_) => Type::F64,
+            Constant::Null | Constant::Object(_) => Type::Ref,
+        }
+    }
+}
+
+impl Condition {
+    /// The condition that holds exactly when this one does not, for operands of type `ty`.
+    pub fn negated(self, ty: Type) -> Condition {
+        use Condition::*;
+        let (on_integers, on_floats) = match self {
+            Eq => (Ne, Ne),
+            Ne => (Eq, Eq),
+            Lt => (Ge, AboveEq),
+            Le => (Gt, Above),
+            Gt => (Le, BelowEq),
+            Ge => (Lt, Below),
+            Below => (AboveEq, Ge),
+            BelowEq => (Above, Gt),
+            Above => (BelowEq, Le),
+            AboveEq => (Below, Lt),
+        };
+        if ty.is_float() { on_floats } else { on_integers }
+    }
+
+    /// The same relation with its operands exchanged.
+    pub fn swapped(self) -> Condition {
+        use Condition::*;
+        match self {
+            Eq | Ne => self,
+            Lt => Gt,
+            Le => Ge,
+            Gt => Lt,
+            Ge => Le,
+            Below => Above,
+            BelowEq => AboveEq,
+            Above => Below,
+            AboveEq => BelowEq,
+        }
+    }
+}
+
+impl Storage {
+    /// The type of a value loaded from it.
+    pub fn ty(self) -> Type {
+        match self {
+            Storage::I8 | Storage::U8 | Storage::I16 | Storage::U16 | Storage::I32 => Type::I32,
+            Storage::I64 => Type::I64,
+            Storage::F32 => Type::F32,
+            Storage::F64 => Type::F64,
+            Storage::Ref | Storage::WideRef => Type::Ref,
+            Storage::Vector(lanes) => Type::Vector(lanes),
+        }
+    }
+
+    /// The base-2 logarithm of its size in bytes.
+    pub fn shift(self) -> u8 {
+        match self {
+            Storage::I8 | Storage::U8 => 0,
+            Storage::I16 | Storage::U16 => 1,
+            Storage::I32 | Storage::F32 | Storage::Ref => 2,
+            Storage::I64 | Storage::F64 | Storage::WideRef => 3,
+            Storage::Vector(_) => 4,
+        }
+    }
+}
+
+impl Barriers {
+    pub const NONE: Barriers = Barriers { pre: false, post: false };
+    pub const BOTH: Barriers = Barriers { pre: true, post: true };
+}
+
+impl Op {
+    /// Whether the collector may run, and the code be invalidated, during this node. If it has
+    /// been when the node completes, the frame deoptimizes to the node's state.
+    pub fn is_safepoint(self) -> bool {
+        matches!(self, Op::New(_) | Op::NewArray(_) | Op::MonitorEnter | Op::Call(_) | Op::Poll)
+    }
+
+    pub fn may_throw(self) -> bool {
+        matches!(self, Op::New(_) | Op::NewArray(_) | Op::Call(_))
+    }
+
+    pub fn needs_state(self) -> bool {
+        self.is_safepoint() || matches!(self, Op::Guard(..) | Op::Deoptimize(_))
+    }
+
+    /// Whether the result depends on the inputs alone, so that equal nodes have equal values.
+    pub fn is_pure(self) -> bool {
+        match self {
+            Op::Binary(_) | Op::Unary(_) | Op::Convert(_) | Op::FusedMultiplyAdd => true,
+            Op::Compare(_) | Op::Order { .. } | Op::Select(_) | Op::Splat | Op::Lane(_) => true,
+            Op::ClassOf | Op::ArrayLength | Op::ClassAddress | Op::IsSubtype | Op::CurrentThread => true,
+            Op::Load(access) => access.location == Location::Immutable,
+            Op::CallLeaf(leaf) => !leaf.reads && leaf.writes.is_none(),
+            _ => false,
+        }
+    }
+
+    /// Whether the node may be dropped when nothing uses its value.
+    pub fn is_removable(self) -> bool {
+        match self {
+            Op::Load(access) => !access.ordered,
+            Op::CallLeaf(leaf) => leaf.writes.is_none(),
+            Op::Phi | Op::Parameter(_) | Op::HeldMonitor(_) => true,
+            _ => self.is_pure(),
+        }
+    }
+}

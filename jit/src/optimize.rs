@@ -1,0 +1,30 @@
+//! From a method to its optimized graph.
+
+use crate::ir::{Graph, Guess};
+
+/// What to compile, and how.
+pub struct Request<'a> {
+    pub method: &'static vm::Method,
+    /// The loop header to enter at, for an on-stack replacement.
+    pub osr_bci: Option<u32>,
+    /// Without the profile every path is compiled, and unresolved sites call the runtime.
+    pub use_profile: bool,
+    /// Whether a guess has failed before.
+    pub has_failed: &'a dyn Fn(Guess) -> bool,
+    /// Print each decision about inlining.
+    pub print_inlining: bool,
+    /// Print the graph as built and as optimized.
+    pub print_ir: bool,
+}
+
+/// Why a method is left to the interpreter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bailout(pub &'static str);
+
+/// Builds and optimizes the graph. `thread` is the compiler's own, in the safe state: it runs
+/// only for the moments in which it reads the heap.
+pub fn optimize(thread: &vm::Thread, request: &Request) -> Result<Graph, Bailout> {
+    let mut graph = crate::builder::build(thread, request)?;
+    crate::passes::run(&mut graph, request);
+    Ok(graph)
+}
