@@ -1,0 +1,12 @@
+//! Makes the executable stand in for `libjvm.so`.
+//!
+//! The JDK's native libraries name `libjvm.so` as a dependency. With that soname and the exports that they import, the
+//! dynamic linker takes the executable for it and never looks for HotSpot.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
+    for pattern in ["JVM_*", "JNI_*", "jio_*"] {
+        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={pattern}");
+    }
+}

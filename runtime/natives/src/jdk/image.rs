@@ -1,0 +1,109 @@
+//! The run-time image `lib/modules`, read through the JDK's own `libjimage`.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::library::Library;
+
+type File = *mut c_void;
+type Text = *const c_char;
+type Visitor = unsafe extern "C" fn(File, Text, Text, Text, Text, Text, *mut c_void) -> bool;
+
+/// The version of the resources to ask for; the format has only ever had this one.
+const RESOURCE_VERSION: &CStr = c"9.0";
+
+pub(crate) struct Image {
+    file: File,
+    package_to_module: unsafe extern "C" fn(File, Text) -> Text,
+    find_resource: unsafe extern "C" fn(File, Text, Text, Text, *mut i64) -> i64,
+    get_resource: unsafe extern "C" fn(File, i64, *mut u8, i64) -> i64,
+    iterate: unsafe extern "C" fn(File, Visitor, *mut c_void),
+}
+
+// SAFETY: an open image is only read, and `libjimage` allows that from any thread.
+unsafe impl Send for Image {}
+// SAFETY: as above.
+unsafe impl Sync for Image {}
+
+impl Image {
+    pub fn open(home: &Path) -> Result<Image, String> {
+        let library = Library::open(&home.join("lib/libjimage.so"))?;
+        let path = home.join("lib/modules");
+        let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+        // SAFETY: the types are those of `jimage.hpp`, which are the same in every supported JDK.
+        unsafe {
+            let open: unsafe extern "C" fn(Text, *mut i32) -> File = library.function(c"JIMAGE_Open")?;
+            let file = open(name.as_ptr(), &mut 0);
+            if file.is_null() {
+                return Err(format!("{} is missing or damaged", path.display()));
+            }
+            Ok(Image {
+                file,
+                package_to_module: library.function(c"JIMAGE_PackageToModule")?,
+                find_resource: library.function(c"JIMAGE_FindResource")?,
+                get_resource: library.function(c"JIMAGE_GetResource")?,
+                iterate: library.function(c"JIMAGE_ResourceIterator")?,
+            })
+        }
+    }
+
+    /// The module that holds a package such as `java/lang`.
+    pub fn module_of(&self, package: &[u8]) -> Option<&[u8]> {
+        let package = CString::new(package).ok()?;
+        // SAFETY: the image is open, and the name that it gives lives as long.
+        unsafe {
+            let module = (self.package_to_module)(self.file, package.as_ptr());
+            (!module.is_null()).then(|| CStr::from_ptr(module).to_bytes())
+        }
+    }
+
+    /// The class file of a class such as `java/lang/Object`.
+    pub fn class_file(&self, module: &[u8], class: &[u8]) -> Option<Vec<u8>> {
+        let (module, name) = (CString::new(module).ok()?, CString::new([class, b".class"].concat()).ok()?);
+        let mut size = 0;
+        // SAFETY: the image is open, and the buffer has the size that it reported.
+        unsafe {
+            let location =
+                (self.find_resource)(self.file, module.as_ptr(), RESOURCE_VERSION.as_ptr(), name.as_ptr(), &mut size);
+            (location != 0).then(|| {
+                let mut bytes = vec![0; size as usize];
+                (self.get_resource)(self.file, location, bytes.as_mut_ptr(), size);
+                bytes
+            })
+        }
+    }
+
+    /// The names of a module's classes.
+    pub fn classes(&self, module: &str) -> Vec<String> {
+        struct Search<'a> {
+            module: &'a str,
+            found: Vec<String>,
+        }
+
+        unsafe extern "C" fn visit(
+            _: File,
+            module: Text,
+            _: Text,
+            package: Text,
+            name: Text,
+            extension: Text,
+            search: *mut c_void,
+        ) -> bool {
+            // SAFETY: the iterator passes C strings.
+            let text = |text| unsafe { CStr::from_ptr(text) }.to_string_lossy();
+            // SAFETY: the iterator passes on the pointer that `classes` gave it.
+            let search = unsafe { &mut *search.cast::<Search>() };
+            if text(module) == search.module && text(extension) == "class" && !text(package).is_empty() {
+                search.found.push(format!("{}/{}", text(package), text(name)));
+            }
+            true
+        }
+
+        let mut search = Search { module, found: Vec::new() };
+        // SAFETY: the image is open, and `search` outlives the call.
+        unsafe { (self.iterate)(self.file, visit, (&raw mut search).cast()) };
+        search.found.sort();
+        search.found
+    }
+}

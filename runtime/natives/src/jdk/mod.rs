@@ -1,0 +1,81 @@
+//! The installed JDK: its version, its classes and its native libraries.
+
+mod image;
+pub(crate) mod library;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use image::Image;
+
+/// A supported release of the class library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Version {
+    Jdk17 = 17,
+    Jdk21 = 21,
+    Jdk25 = 25,
+}
+
+impl Version {
+    /// The release's number, such as 17.
+    pub fn feature(self) -> u16 {
+        self as u16
+    }
+
+    /// The major version of the newest class files that the release runs.
+    pub fn class_file_version(self) -> u16 {
+        self.feature() + 44
+    }
+}
+
+/// A JDK that the VM can run on.
+pub struct Jdk {
+    pub home: PathBuf,
+    pub version: Version,
+    pub(crate) image: Image,
+}
+
+static RUNNING: OnceLock<Jdk> = OnceLock::new();
+
+/// The JDK that the VM is running on.
+pub(crate) fn jdk() -> &'static Jdk {
+    RUNNING.get().expect("the JDK is chosen before the VM starts")
+}
+
+impl Jdk {
+    /// Opens the JDK in a folder, or says why it cannot be used.
+    pub fn open(home: &Path) -> Result<Jdk, String> {
+        let no_jdk = |error| format!("{} is not a JDK ({error})", home.display());
+        let release = std::fs::read_to_string(home.join("release"))
+            .map_err(|error| no_jdk(format!("its `release` file cannot be read: {error}")))?;
+        let number = java_version(&release).ok_or_else(|| no_jdk("its `release` file names no version".into()))?;
+        let version = match number.split(|c: char| !c.is_ascii_digit()).next() {
+            Some("17") => Version::Jdk17,
+            Some("21") => Version::Jdk21,
+            Some("25") => Version::Jdk25,
+            _ => return Err(format!("{} is JDK {number}, and minijvm runs on JDK 17, 21 and 25", home.display())),
+        };
+        let home = home.canonicalize().map_err(|error| no_jdk(error.to_string()))?;
+        let image = Image::open(&home).map_err(no_jdk)?;
+        Ok(Jdk { home, version, image })
+    }
+
+    /// The names of a module's classes, such as `java/lang/Object`, sorted. None if there is no such module.
+    pub fn classes(&self, module: &str) -> Vec<String> {
+        self.image.classes(module)
+    }
+
+    /// The class file of one of the JDK's classes.
+    pub fn class_bytes(&self, name: &str) -> Option<Vec<u8>> {
+        let (package, _) = name.rsplit_once('/')?;
+        self.image.class_file(self.image.module_of(package.as_bytes())?, name.as_bytes())
+    }
+
+    pub(crate) fn make_running(self) {
+        assert!(RUNNING.set(self).is_ok(), "a process holds one VM");
+    }
+}
+
+fn java_version(release: &str) -> Option<&str> {
+    release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")).map(|value| value.trim().trim_matches('"'))
+}
