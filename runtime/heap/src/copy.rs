@@ -1,0 +1,37 @@
+//! Copies that other threads may watch, so that no reference may be seen half written.
+
+use std::arch::x86_64::__m128i;
+
+use crate::memory::Address;
+use crate::object::REFERENCE_BYTES;
+
+/// Four references, moved by one instruction. Each aligned 4-byte part of such a move is atomic on x86-64, which
+/// `memmove`, being free to move single bytes, does not promise.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Quad(__m128i);
+
+/// Copies `count` 4-byte words between ranges that may overlap.
+///
+/// # Safety
+/// Both ranges are committed and 4-byte aligned.
+#[inline]
+pub(crate) unsafe fn copy_references(from: Address, to: Address, count: usize) {
+    let bytes = count * REFERENCE_BYTES;
+    let (quads, rest) = (0..count / 4, count & !3..count);
+    // SAFETY: the callers below keep the index within both ranges.
+    let quad = |index| unsafe {
+        to.as_ptr::<Quad>().add(index).write_volatile(from.as_ptr::<Quad>().add(index).read_volatile())
+    };
+    // SAFETY: as above.
+    let single = |index| unsafe {
+        to.as_ptr::<u32>().add(index).write_volatile(from.as_ptr::<u32>().add(index).read_volatile())
+    };
+    if to - from >= bytes {
+        quads.for_each(quad);
+        rest.for_each(single);
+    } else {
+        rest.rev().for_each(single);
+        quads.rev().for_each(quad);
+    }
+}

@@ -1,0 +1,251 @@
+//! Roots outside the stacks: global and weak handles, and the groups of handles that are unloaded together.
+//!
+//! A handle is the address of a slot that never moves and holds a full pointer. Handles have no barrier. Every
+//! evacuating pause visits them all, and marking copies their values in the pause that starts it, so what is written
+//! to a handle afterwards cannot hide an object of the snapshot.
+//!
+//! Handles are read and written only by a thread that a pause would wait for.
+
+use std::io;
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::memory::{Address, SideTable};
+use crate::{Mutator, ObjRef};
+
+/// Names a set of handles that live and die together: those of one class loader's classes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct GroupId(pub u32);
+
+impl GroupId {
+    /// What a group field holds before it names a group.
+    pub const NONE: GroupId = GroupId(0);
+    /// The group that is never unloaded.
+    pub const PERMANENT: GroupId = GroupId(1);
+}
+
+/// A strong root.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Handle(usize);
+
+impl Handle {
+    #[inline]
+    fn slot(self) -> &'static AtomicU64 {
+        // SAFETY: a handle is the address of a slot, and slots are never unmapped.
+        unsafe { &*(self.0 as *const AtomicU64) }
+    }
+
+    #[inline]
+    pub fn get(self) -> Option<ObjRef> {
+        // SAFETY: the collector keeps the slot's pointer valid.
+        unsafe { ObjRef::from_word(self.slot().load(std::sync::atomic::Ordering::Acquire)) }
+    }
+
+    #[inline]
+    pub fn set(self, object: Option<ObjRef>) {
+        self.slot().store(object.map_or(0, ObjRef::word), std::sync::atomic::Ordering::Release);
+    }
+
+    /// Below 2 GB unless that space has run out.
+    #[inline]
+    pub fn slot_address(self) -> usize {
+        self.0
+    }
+
+    /// # Safety
+    /// `address` came from [`Handle::slot_address`].
+    #[inline]
+    pub unsafe fn from_slot_address(address: usize) -> Handle {
+        Handle(address)
+    }
+}
+
+/// A root of phantom strength: it is cleared once its object is unreachable and finalized.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct WeakHandle(Handle);
+
+impl WeakHandle {
+    /// The object, which a marking in progress then keeps alive.
+    #[inline]
+    pub fn get(self, mutator: &Mutator) -> Option<ObjRef> {
+        self.peek().inspect(|&object| mutator.keep_alive(object))
+    }
+
+    /// The object, only to look at or compare: it must not be stored or kept across a safepoint.
+    #[inline]
+    pub fn peek(self) -> Option<ObjRef> {
+        self.0.get()
+    }
+
+    #[inline]
+    pub fn slot_address(self) -> usize {
+        self.0.slot_address()
+    }
+
+    /// # Safety
+    /// `address` came from [`WeakHandle::slot_address`].
+    #[inline]
+    pub unsafe fn from_slot_address(address: usize) -> WeakHandle {
+        WeakHandle(Handle(address))
+    }
+}
+
+const CHUNK_SLOTS: usize = 8192;
+/// A group takes at least a loader or a mirror of this size in the heap.
+const MIN_BYTES_PER_GROUP: usize = 32;
+
+/// Slots of one strength. A free slot holds zero.
+#[derive(Default)]
+struct Pool {
+    chunks: Vec<&'static [AtomicU64]>,
+    /// How many slots of the last chunk were ever handed out.
+    used_in_last: usize,
+    free: Vec<Handle>,
+}
+
+impl Pool {
+    fn allocate(&mut self, object: Option<ObjRef>) -> Handle {
+        let handle = self.free.pop().unwrap_or_else(|| self.fresh_slot());
+        handle.set(object);
+        handle
+    }
+
+    fn fresh_slot(&mut self) -> Handle {
+        if self.chunks.is_empty() || self.used_in_last == CHUNK_SLOTS {
+            let chunk = SideTable::<AtomicU64>::preferably_low(CHUNK_SLOTS)
+                .unwrap_or_else(|_| std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u64; CHUNK_SLOTS]>()));
+            self.chunks.push(Box::leak(Box::new(chunk)));
+            self.used_in_last = 0;
+        }
+        self.used_in_last += 1;
+        Handle(self.chunks[self.chunks.len() - 1][self.used_in_last - 1].as_ptr() as usize)
+    }
+
+    fn release(&mut self, handle: Handle) {
+        handle.set(None);
+        self.free.push(handle);
+    }
+
+    fn slices(&self) -> Vec<&'static [AtomicU64]> {
+        let mut slices = self.chunks.clone();
+        if let Some(last) = slices.last_mut() {
+            *last = &last[..self.used_in_last];
+        }
+        slices
+    }
+}
+
+#[derive(Default)]
+struct Groups {
+    pool: Pool,
+    members: FxHashMap<GroupId, FxHashSet<Handle>>,
+    free_ids: Vec<GroupId>,
+}
+
+/// All handles and groups. No lock here is held across a safepoint.
+pub(crate) struct Handles {
+    /// Global handles and those of the permanent group.
+    strong: Mutex<Pool>,
+    weak: Mutex<Pool>,
+    groups: Mutex<Groups>,
+    /// By group id: nonzero unless a marking is under way that has not reached the group.
+    reached: SideTable<AtomicU8>,
+}
+
+impl Handles {
+    pub fn new(max_heap: usize) -> io::Result<Handles> {
+        let reached = SideTable::new((max_heap / MIN_BYTES_PER_GROUP).max(crate::MAX_CLASS_ID as usize))?;
+        Ok(Handles { strong: Mutex::default(), weak: Mutex::default(), groups: Mutex::default(), reached })
+    }
+
+    pub fn new_weak(&self, object: ObjRef) -> WeakHandle {
+        WeakHandle(self.weak.lock().allocate(Some(object)))
+    }
+
+    pub fn free_weak(&self, handle: WeakHandle) {
+        self.weak.lock().release(handle.0);
+    }
+
+    /// A new group counts as reached by any marking under way.
+    pub fn new_group(&self) -> GroupId {
+        let mut groups = self.groups.lock();
+        let unused = GroupId(GroupId::PERMANENT.0 + 1 + groups.members.len() as u32);
+        let group = groups.free_ids.pop().unwrap_or(unused);
+        groups.members.insert(group, FxHashSet::default());
+        self.reached[group.0 as usize].store(1, Relaxed);
+        group
+    }
+
+    pub fn new_strong(&self, group: GroupId, object: Option<ObjRef>) -> Handle {
+        if group <= GroupId::PERMANENT {
+            return self.strong.lock().allocate(object);
+        }
+        let mut groups = self.groups.lock();
+        let handle = groups.pool.allocate(object);
+        groups.members.get_mut(&group).expect("the group is not unloaded").insert(handle);
+        handle
+    }
+
+    pub fn free_strong(&self, group: GroupId, handle: Handle) {
+        if group <= GroupId::PERMANENT {
+            return self.strong.lock().release(handle);
+        }
+        let mut groups = self.groups.lock();
+        if groups.members.get_mut(&group).is_some_and(|members| members.remove(&handle)) {
+            groups.pool.release(handle);
+        }
+    }
+
+    /// The slots that are roots of every trace.
+    pub fn permanent_slots(&self) -> Vec<&'static [AtomicU64]> {
+        self.strong.lock().slices()
+    }
+
+    /// The permanent slots and those of all groups.
+    pub fn strong_slots(&self) -> Vec<&'static [AtomicU64]> {
+        [self.permanent_slots(), self.groups.lock().pool.slices()].concat()
+    }
+
+    pub fn weak_slots(&self) -> Vec<&'static [AtomicU64]> {
+        self.weak.lock().slices()
+    }
+
+    /// Starts a marking: no group is reached, and the result says what each holds now.
+    pub fn snapshot_groups(&self) -> FxHashMap<GroupId, Vec<Address>> {
+        let groups = self.groups.lock();
+        let snapshot = groups.members.iter().map(|(&group, members)| {
+            self.reached[group.0 as usize].store(0, Relaxed);
+            (group, members.iter().filter_map(|handle| handle.get()).map(Address::of).collect())
+        });
+        snapshot.collect()
+    }
+
+    /// Notes that `group` is alive, and says whether that is news.
+    #[inline]
+    pub fn reach(&self, group: GroupId) -> bool {
+        group > GroupId::PERMANENT && {
+            let reached = &self.reached[group.0 as usize];
+            reached.load(Relaxed) == 0 && reached.swap(1, Relaxed) == 0
+        }
+    }
+
+    pub fn unreached_groups(&self) -> Vec<GroupId> {
+        let groups = self.groups.lock();
+        groups.members.keys().copied().filter(|group| self.reached[group.0 as usize].load(Relaxed) == 0).collect()
+    }
+
+    pub fn free_groups(&self, dead: &[GroupId]) {
+        let mut groups = self.groups.lock();
+        for &group in dead {
+            for handle in groups.members.remove(&group).unwrap_or_default() {
+                groups.pool.release(handle);
+            }
+            groups.free_ids.push(group);
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The `-Xlog` option: which tags, at which level, go where, with which decorations.
+
+use std::path::PathBuf;
+
+use crate::ConfigError;
+
+/// Every tag that the collector logs under.
+const TAGS: [&str; 11] = ["gc", "init", "start", "task", "phases", "heap", "cpu", "marking", "age", "ergo", "exit"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Trace,
+    Debug,
+    Info,
+    Warning,
+    Error,
+    Off,
+}
+
+impl Level {
+    const ALL: [Level; 6] = [Level::Trace, Level::Debug, Level::Info, Level::Warning, Level::Error, Level::Off];
+
+    pub fn name(self) -> &'static str {
+        ["trace", "debug", "info", "warning", "error", "off"][self as usize]
+    }
+}
+
+/// What stands in brackets before a message, in the order of printing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Decorator {
+    Time,
+    UtcTime,
+    Uptime,
+    TimeMillis,
+    UptimeMillis,
+    UptimeNanos,
+    Pid,
+    Tid,
+    Level,
+    Tags,
+}
+
+const DECORATORS: [(&str, &str, Decorator); 10] = [
+    ("time", "t", Decorator::Time),
+    ("utctime", "utc", Decorator::UtcTime),
+    ("uptime", "u", Decorator::Uptime),
+    ("timemillis", "tm", Decorator::TimeMillis),
+    ("uptimemillis", "um", Decorator::UptimeMillis),
+    ("uptimenanos", "un", Decorator::UptimeNanos),
+    ("pid", "p", Decorator::Pid),
+    ("tid", "ti", Decorator::Tid),
+    ("level", "l", Decorator::Level),
+    ("tags", "tg", Decorator::Tags),
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Destination {
+    Stdout,
+    Stderr,
+    File(PathBuf),
+}
+
+/// One `tag+tag*=level`.
+#[derive(Clone, Debug, PartialEq)]
+struct Selector {
+    tags: Vec<&'static str>,
+    /// Also matches messages that have further tags.
+    wildcard: bool,
+    level: Level,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Output {
+    pub destination: Destination,
+    pub decorators: Vec<Decorator>,
+    selectors: Vec<Selector>,
+}
+
+impl Output {
+    /// Whether a message with these comma-separated tags is wanted. The last selector that matches decides.
+    pub fn wants(&self, tags: &str, level: Level) -> bool {
+        let matches = |selector: &&Selector| {
+            selector.tags.iter().all(|wanted| tags.split(',').any(|tag| tag == *wanted))
+                && (selector.wildcard || selector.tags.len() == tags.split(',').count())
+        };
+        self.selectors.iter().rev().find(matches).is_some_and(|selector| level >= selector.level)
+    }
+}
+
+/// All the `-Xlog` options given.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LogConfig {
+    pub(crate) outputs: Vec<Output>,
+}
+
+impl LogConfig {
+    /// Adds one option, given the text after `-Xlog:`, which is `selectors[:output[:decorators]]` or `disable`.
+    /// `-verbose:gc` is `add("gc")`.
+    pub fn add(&mut self, option: &str) -> Result<(), ConfigError> {
+        if option == "disable" {
+            self.outputs.clear();
+            return Ok(());
+        }
+        self.add_output(option).map_err(|problem| ConfigError(format!("-Xlog:{option}: {problem}")))
+    }
+
+    fn add_output(&mut self, option: &str) -> Result<(), String> {
+        let mut parts = option.splitn(4, ':');
+        let mut next = || parts.next().unwrap_or("");
+        let selectors = next().split(',').map(parse_selector).collect::<Result<Vec<_>, _>>()?;
+        let destination = parse_destination(next())?;
+        let decorators = parse_decorators(next())?;
+        if !matches!(next(), "" | "filecount=0") {
+            return Err("log files are not rotated: leave out the options after the decorators".into());
+        }
+        match self.outputs.iter_mut().find(|output| output.destination == destination) {
+            Some(output) => {
+                output.selectors.extend(selectors);
+                output.decorators = decorators;
+            }
+            None => self.outputs.push(Output { destination, decorators, selectors }),
+        }
+        Ok(())
+    }
+}
+
+fn parse_selector(text: &str) -> Result<Selector, String> {
+    let (tags, level) = text.split_once('=').unwrap_or((text, "info"));
+    let level = Level::ALL
+        .into_iter()
+        .find(|known| known.name() == level)
+        .ok_or_else(|| format!("'{level}' is not a level: use one of {}", Level::ALL.map(Level::name).join(", ")))?;
+    if matches!(tags, "" | "all") {
+        return Ok(Selector { tags: Vec::new(), wildcard: true, level });
+    }
+    let known = |tag: &str| {
+        let found = TAGS.into_iter().find(|known| *known == tag);
+        found.ok_or_else(|| {
+            format!("'{tag}' is not a tag: use {}, as in -Xlog:gc* or -Xlog:gc+phases=debug", TAGS.join(", "))
+        })
+    };
+    let names = tags.strip_suffix('*');
+    let tags = names.unwrap_or(tags).split('+').map(known).collect::<Result<_, _>>()?;
+    Ok(Selector { tags, wildcard: names.is_some(), level })
+}
+
+fn parse_destination(text: &str) -> Result<Destination, String> {
+    match text {
+        "" | "stdout" => Ok(Destination::Stdout),
+        "stderr" => Ok(Destination::Stderr),
+        _ => match text.strip_prefix("file=").unwrap_or(text).trim_matches('"') {
+            "" => Err("the file has no name: write file=gc.log".into()),
+            path => Ok(Destination::File(path.replace("%p", &std::process::id().to_string()).into())),
+        },
+    }
+}
+
+fn parse_decorators(text: &str) -> Result<Vec<Decorator>, String> {
+    let known = |name: &str| {
+        let found = DECORATORS.into_iter().find(|&(long, short, _)| name == long || name == short);
+        found.map(|(_, _, decorator)| decorator).ok_or_else(|| {
+            format!("'{name}' is not a decorator: use none, or some of {}", DECORATORS.map(|entry| entry.0).join(", "))
+        })
+    };
+    let mut decorators = match text {
+        "" => vec![Decorator::Uptime, Decorator::Level, Decorator::Tags],
+        "none" => Vec::new(),
+        _ => text.split(',').map(known).collect::<Result<_, _>>()?,
+    };
+    decorators.sort();
+    decorators.dedup();
+    Ok(decorators)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(option: &str) -> Output {
+        let mut config = LogConfig::default();
+        config.add(option).unwrap();
+        config.outputs.remove(0)
+    }
+
+    #[test]
+    fn selectors_match_as_in_hotspot() {
+        assert!(parsed("gc").wants("gc", Level::Info));
+        assert!(!parsed("gc").wants("gc,phases", Level::Info));
+        assert!(parsed("gc*").wants("gc,phases", Level::Info));
+        assert!(!parsed("gc*").wants("gc,phases", Level::Debug));
+        assert!(parsed("gc,gc+phases=debug").wants("gc,phases", Level::Debug));
+        assert!(!parsed("gc*,gc+heap=off").wants("gc,heap", Level::Info));
+    }
+
+    #[test]
+    fn outputs_and_decorators_are_read() {
+        let output = parsed("gc:file=gc.log:tags,time");
+        assert_eq!(output.destination, Destination::File("gc.log".into()));
+        assert_eq!(output.decorators, [Decorator::Time, Decorator::Tags]);
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        for (option, cause) in [("gx", "'gx' is not a tag"), ("gc=loud", "not a level"), ("gc::x", "not a decorator")] {
+            let message = LogConfig::default().add(option).unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}
