@@ -1,1 +1,36 @@
-//! Class files: reading, format checks, bytecode analysis and verification.
+//! Class files: reading, format checks, bytecode decoding and analysis, and verification.
+//!
+//! A class passes through three stages, and each may rely on the one before:
+//!
+//! 1. [`ClassFile::parse`] checks the format (JVMS 4.8). Afterwards every index in the result names a constant of
+//!    the right kind and every descriptor is well formed, so the accessors here do not fail. The bytecode is still
+//!    unchecked.
+//! 2. Verification checks the bytecode (JVMS 4.9 and 4.10). Afterwards [`bytecode::decode`] does not fail.
+//! 3. Inlining removes `jsr` and `ret`. Afterwards the [`analysis`] module applies.
+//!
+//! The JDK's own classes are trusted to meet the checks of the first two stages.
+
+#![forbid(unsafe_code)]
+
+pub mod access;
+pub mod analysis;
+pub mod bytecode;
+mod class;
+pub mod descriptor;
+mod hints;
+pub mod mutf8;
+mod parse;
+mod pool;
+
+pub use class::{
+    Annotations, BootstrapMethod, ClassAttributes, ClassFile, Code, FieldInfo, Handler, InnerClass, LocalVariable,
+    MethodExtras, MethodInfo, RecordComponent,
+};
+pub use descriptor::{Kind, Type};
+pub use hints::Hints;
+pub use parse::names::{is_class_name, is_field_descriptor, is_method_descriptor};
+pub use parse::{FormatError, FormatErrorKind, MAX_CLASS_FILE_BYTES, ParseOptions};
+pub use pool::{Constant, ConstantPool, MemberRef, reference_kind};
+
+/// A name or descriptor, in modified UTF-8.
+pub type Name = bstr::BStr;

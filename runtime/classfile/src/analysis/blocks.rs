@@ -1,0 +1,63 @@
+//! Basic blocks. They also end where a handler's range starts or ends, so a handler covers all of a block or none.
+
+use crate::Code;
+use crate::bytecode::{self, Instruction};
+
+pub(super) struct Blocks<'a> {
+    code: &'a Code,
+    /// Each block's first bci, ascending, and then the code's length.
+    starts: Vec<usize>,
+}
+
+impl<'a> Blocks<'a> {
+    pub fn new(code: &'a Code) -> Blocks<'a> {
+        let mut starts = vec![0, code.bytecode.len()];
+        for (_, instruction, next) in bytecode::instructions(&code.bytecode) {
+            let before = starts.len();
+            instruction.for_each_target(|target| starts.push(target as usize));
+            if starts.len() > before || !instruction.falls_through() {
+                starts.push(next);
+            }
+        }
+        starts.extend(code.handlers.iter().flat_map(|entry| [entry.start, entry.end, entry.handler]).map(usize::from));
+        starts.sort_unstable();
+        starts.dedup();
+        Blocks { code, starts }
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Each instruction of `block`, after its bci.
+    pub fn instructions(&self, block: usize) -> impl Iterator<Item = (usize, Instruction<'a>)> + use<'a> {
+        let (code, mut next, end) = (&*self.code.bytecode, self.starts[block], self.starts[block + 1]);
+        std::iter::from_fn(move || {
+            let bci = next;
+            (bci < end).then(|| {
+                let instruction;
+                (instruction, next) = bytecode::decode(code, bci);
+                (bci, instruction)
+            })
+        })
+    }
+
+    /// Calls `visit` with each block that can follow `block`, whose final instruction is `last`.
+    pub fn for_each_successor(&self, block: usize, last: &Instruction, mut visit: impl FnMut(usize)) {
+        last.for_each_target(|target| visit(self.starting_at(target as usize)));
+        // Old versions allow unreachable code to run off the end.
+        if last.falls_through() && block + 1 < self.count() {
+            visit(block + 1);
+        }
+    }
+
+    /// The blocks that catch what `block` throws.
+    pub fn handlers(&self, block: usize) -> impl Iterator<Item = usize> {
+        let covering = self.code.handlers.iter().filter(move |entry| entry.covers(self.starts[block]));
+        covering.map(|entry| self.starting_at(entry.handler.into()))
+    }
+
+    fn starting_at(&self, bci: usize) -> usize {
+        self.starts.partition_point(|&start| start < bci)
+    }
+}

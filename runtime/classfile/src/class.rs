@@ -1,0 +1,146 @@
+//! A parsed class file. A `u16` that names something is an index into the constant pool, and 0 means "absent".
+
+use crate::{ConstantPool, Hints, Name};
+
+pub struct ClassFile {
+    pub minor: u16,
+    pub major: u16,
+    pub pool: ConstantPool,
+    pub access: u16,
+    pub this_class: u16,
+    pub super_class: u16,
+    pub interfaces: Box<[u16]>,
+    pub fields: Vec<FieldInfo>,
+    pub methods: Vec<MethodInfo>,
+    pub attributes: ClassAttributes,
+    /// One table for each of `methods`, in order.
+    pub line_tables: streams::LineTables,
+}
+
+impl ClassFile {
+    pub fn name(&self) -> &Name {
+        self.pool.class_name(self.this_class)
+    }
+
+    pub fn super_name(&self) -> Option<&Name> {
+        (self.super_class != 0).then(|| self.pool.class_name(self.super_class))
+    }
+
+    pub fn line_number(&self, method_index: usize, bci: u32) -> Option<u32> {
+        self.line_tables.line(method_index, bci)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct FieldInfo {
+    pub access: u16,
+    pub name: u16,
+    pub descriptor: u16,
+    /// Only a static field has one.
+    pub constant_value: u16,
+    pub signature: u16,
+    pub hints: Hints,
+    pub annotations: Option<Box<Annotations>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct MethodInfo {
+    pub access: u16,
+    pub name: u16,
+    pub descriptor: u16,
+    pub signature: u16,
+    pub hints: Hints,
+    pub code: Option<Code>,
+    pub extras: Option<Box<MethodExtras>>,
+}
+
+/// What only reflection asks of a method, and most methods lack.
+#[derive(Clone, Debug, Default)]
+pub struct MethodExtras {
+    pub exceptions: Box<[u16]>,
+    /// Name and flags. The names are unchecked: reflection reports a bad one.
+    pub parameters: Option<Box<[(u16, u16)]>>,
+    pub annotations: Annotations,
+}
+
+/// The bodies of the run-time visible annotation attributes, which the class library parses.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Annotations {
+    pub declared: Option<Box<[u8]>>,
+    pub types: Option<Box<[u8]>>,
+    pub parameters: Option<Box<[u8]>>,
+    pub default: Option<Box<[u8]>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub max_stack: u16,
+    pub max_locals: u16,
+    pub bytecode: Box<[u8]>,
+    pub handlers: Box<[Handler]>,
+    /// The body of the `StackMapTable` attribute. A trusted class keeps none.
+    pub stack_map: Option<Box<[u8]>>,
+    pub local_variables: Box<[LocalVariable]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: u16,
+    pub end: u16,
+    pub handler: u16,
+    /// 0 catches everything.
+    pub catch_type: u16,
+}
+
+impl Handler {
+    pub fn covers(&self, bci: usize) -> bool {
+        (usize::from(self.start)..usize::from(self.end)).contains(&bci)
+    }
+}
+
+/// The name of a local variable over a range of bytecode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LocalVariable {
+    pub start: u16,
+    pub length: u16,
+    pub name: u16,
+    pub slot: u16,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ClassAttributes {
+    pub source_file: u16,
+    pub signature: u16,
+    pub inner_classes: Box<[InnerClass]>,
+    /// The class, and the method's name and type.
+    pub enclosing_method: Option<(u16, u16)>,
+    pub nest_host: u16,
+    pub nest_members: Box<[u16]>,
+    pub permitted_subclasses: Option<Box<[u16]>>,
+    pub record_components: Option<Box<[RecordComponent]>>,
+    pub bootstrap_methods: Box<[BootstrapMethod]>,
+    pub annotations: Annotations,
+    pub hints: Hints,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InnerClass {
+    pub inner: u16,
+    pub outer: u16,
+    pub name: u16,
+    pub access: u16,
+}
+
+#[derive(Clone, Debug)]
+pub struct RecordComponent {
+    pub name: u16,
+    pub descriptor: u16,
+    pub signature: u16,
+    pub annotations: Annotations,
+}
+
+#[derive(Clone, Debug)]
+pub struct BootstrapMethod {
+    pub method: u16,
+    pub arguments: Box<[u16]>,
+}

@@ -1,0 +1,80 @@
+//! The syntax of names (JVMS 4.2) and descriptors (JVMS 4.3).
+
+use super::{FormatError, Parser, Result, malformed, version};
+use crate::{Name, descriptor};
+
+pub(crate) const MAX_ARRAY_DIMENSIONS: usize = 255;
+
+fn is_unqualified(name: &[u8]) -> bool {
+    !name.is_empty() && !name.iter().any(|byte| matches!(byte, b'.' | b';' | b'[' | b'/'))
+}
+
+fn is_binary_name(name: &[u8]) -> bool {
+    name.split(|&byte| byte == b'/').all(is_unqualified)
+}
+
+/// What follows the field descriptor that `text` starts with, if it starts with one.
+fn skip_field_descriptor(text: &[u8]) -> Option<&[u8]> {
+    let dimensions = text.iter().position(|&byte| byte != b'[').filter(|&count| count <= MAX_ARRAY_DIMENSIONS)?;
+    match &text[dimensions..] {
+        [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D', rest @ ..] => Some(rest),
+        [b'L', rest @ ..] => {
+            let end = rest.iter().position(|&byte| byte == b';')?;
+            is_binary_name(&rest[..end]).then(|| &rest[end + 1..])
+        }
+        _ => None,
+    }
+}
+
+pub fn is_field_descriptor(text: &[u8]) -> bool {
+    skip_field_descriptor(text).is_some_and(<[u8]>::is_empty)
+}
+
+pub fn is_method_descriptor(text: &[u8]) -> bool {
+    let Some(mut rest) = text.strip_prefix(b"(") else { return false };
+    while let Some(others) = skip_field_descriptor(rest) {
+        rest = others;
+    }
+    rest.strip_prefix(b")").is_some_and(|result| result == b"V" || is_field_descriptor(result))
+}
+
+/// Whether a `Class` constant may have this name: `java/lang/String` or `[I`.
+pub fn is_class_name(name: &[u8]) -> bool {
+    if name.starts_with(b"[") { is_field_descriptor(name) } else { is_binary_name(name) }
+}
+
+impl Parser<'_> {
+    pub(super) fn check_field_name(&self, name: &Name) -> Result<()> {
+        if !is_unqualified(name) {
+            return Err(malformed(format!("Illegal field name \"{name}\" in class {}", self.name)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_field(&self, name: &Name, descriptor: &Name) -> Result<()> {
+        self.check_field_name(name)?;
+        if !is_field_descriptor(descriptor) {
+            return Err(self.illegal_signature("Field", name, descriptor));
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_method(&self, name: &Name, descriptor: &Name) -> Result<()> {
+        let is_initializer = name == "<init>" || name == "<clinit>";
+        let is_ordinary = is_unqualified(name) && !name.iter().any(|byte| matches!(byte, b'<' | b'>'));
+        if !is_initializer && !is_ordinary {
+            return Err(malformed(format!("Illegal method name \"{name}\" in class {}", self.name)));
+        }
+        let is_legal = is_method_descriptor(descriptor)
+            && (!is_initializer || descriptor::result(descriptor) == "V")
+            && (name != "<clinit>" || self.major < version::JAVA_7 || descriptor == "()V");
+        if !is_legal {
+            return Err(self.illegal_signature("Method", name, descriptor));
+        }
+        Ok(())
+    }
+
+    pub(super) fn illegal_signature(&self, member: &str, name: &Name, descriptor: &Name) -> FormatError {
+        malformed(format!("{member} \"{name}\" in class {} has illegal signature \"{descriptor}\"", self.name))
+    }
+}
