@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -72,6 +72,16 @@ pub enum Assumption {
     NoSubclass(ClassRef),
 }
 
+/// What is known of a reference.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Reference {
+    pub non_null: bool,
+    /// Unless it is null, it is an instance of this class.
+    pub class: Option<ClassRef>,
+    /// And of no subclass.
+    pub exact: bool,
+}
+
 pub struct Graph {
     pub method: MethodRef,
     /// The loop header at which an on-stack replacement enters.
@@ -86,6 +96,8 @@ pub struct Graph {
     pub switches: Vec<Vec<(i32, u32)>>,
     /// The objects that [`Constant::Object`] names, all different. Not all are still used.
     pub objects: PrimaryMap<ObjectId, vm::Handle>,
+    /// What declarations say of references, wherever they stand.
+    pub declared: SecondaryMap<Value, Reference>,
     pub assumptions: Vec<Assumption>,
     /// The methods inlined, with repeats.
     pub inlined: Vec<MethodRef>,
@@ -129,6 +141,7 @@ impl Graph {
             states: PrimaryMap::new(),
             switches: Vec::new(),
             objects: PrimaryMap::new(),
+            declared: SecondaryMap::new(),
             assumptions: Vec::new(),
             inlined: Vec::new(),
             constants: FxHashMap::default(),

@@ -13,13 +13,15 @@
 //!   pointer that lives across a safepoint.
 
 mod check;
+mod edit;
 mod graph;
 mod op;
 mod print;
 mod state;
 
 pub use check::check;
-pub use graph::{Assumption, Block, BlockData, Graph, Inputs, Node, ObjectId, OnThrow, Value};
+pub use edit::Replacements;
+pub use graph::{Reference, Assumption, Block, BlockData, Graph, Inputs, Node, ObjectId, OnThrow, Value};
 pub use op::{
     Access, AtomicOp, Barriers, BinaryOp, Callee, Condition, Constant, Conversion, Fence, Lanes, Leaf,
     Location, Op, Routine, Storage, Type, UnaryOp,

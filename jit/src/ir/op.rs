@@ -145,6 +145,8 @@ pub enum Storage {
 pub enum Location {
     /// The field that the class with this id declares at the access's offset.
     Field(u32),
+    /// Such a field that only a constructor writes, so that a loaded value outlasts calls.
+    Final(u32),
     /// An element of an array whose elements lie like this (`I8` for booleans too).
     Element(Storage),
     /// Memory that does not change once this code can see it.

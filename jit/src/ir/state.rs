@@ -86,6 +86,10 @@ pub enum Reason {
     NoException,
     /// The checks that were moved in front of the loop with this header hold there.
     LoopPredicate,
+    /// The range checks in the loop with this header hold for its first and last iterations.
+    LoopRange,
+    /// The loop with this header ends too soon to need a poll.
+    ShortLoop,
     /// An intrinsic's arguments are of the usual kind.
     Intrinsic,
     /// `monitorexit` names the object locked last.

@@ -1,0 +1,74 @@
+//! What a stretch of code may do to memory, by Java's alias rules: a field is written only as that
+//! field, and an array element only as an element of its type.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Access, Block, Graph, Location, Op};
+
+#[derive(Clone, Default)]
+pub struct Effects {
+    /// It calls, synchronizes or writes to an unknown place.
+    everything: bool,
+    written: SmallVec<[(Location, i32); 4]>,
+}
+
+impl Effects {
+    pub fn everything() -> Effects {
+        Effects { everything: true, written: SmallVec::new() }
+    }
+
+    pub fn of_blocks(graph: &Graph, blocks: &[Block]) -> Effects {
+        let mut effects = Effects::default();
+        blocks.iter().flat_map(|&block| &graph[block].nodes).for_each(|&value| effects.add(graph[value].op));
+        effects
+    }
+
+    pub fn add(&mut self, op: Op) {
+        match op {
+            Op::Store(access, _) => {
+                self.everything |= access.ordered;
+                self.write(access.location, access.offset);
+            }
+            Op::CallLeaf(leaf) => match leaf.writes {
+                Some(location @ Location::Element(_)) => self.write(location, 0),
+                Some(_) => self.everything = true,
+                None => {}
+            },
+            // Another thread's writes become visible here.
+            Op::Load(access) => self.everything |= access.ordered,
+            Op::Call(_) | Op::Atomic(..) | Op::Fence(_) | Op::MonitorEnter => self.everything = true,
+            _ => {}
+        }
+    }
+
+    fn write(&mut self, location: Location, offset: i32) {
+        self.everything |= location == Location::Any;
+        let place = place(location, offset);
+        if !self.written.contains(&place) {
+            self.written.push(place);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.everything && self.written.is_empty()
+    }
+
+    /// Whether a load may give different values before and after.
+    pub fn may_change(&self, access: Access) -> bool {
+        let is_written = || self.written.contains(&place(access.location, access.offset));
+        match access.location {
+            Location::Immutable => false,
+            Location::Final(_) => is_written(),
+            Location::Field(_) | Location::Element(_) => access.ordered || self.everything || is_written(),
+            Location::Any => true,
+        }
+    }
+}
+
+/// One name for all that may overlap.
+pub fn place(location: Location, offset: i32) -> (Location, i32) {
+    match location {
+        Location::Field(class) | Location::Final(class) => (Location::Field(class), offset),
+        _ => (location, 0),
+    }
+}
