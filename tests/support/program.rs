@@ -1,0 +1,212 @@
+//! The Java programs under `tests/programs`, their directives, and the modes that they run in.
+//!
+//! Each file outside `support/` is a program. Comment lines at its top may hold directives:
+//!
+//! | Directive | Meaning |
+//! |---|---|
+//! | `// @options -Xmx64m` | options for both VMs |
+//! | `// @minijvm-options -XX:+Flag` | options for minijvm alone |
+//! | `// @exit 3` | the exit status that `java` gives, if not 0 |
+//! | `// @min-jdk 21` | the oldest JDK that compiles it |
+//! | `// @stress-every 16m` | bytes between collections in the `stress` modes |
+//! | `// @skip xint stress: reason` | modes, by the start of their names, that it does not run in |
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use super::{Jdk, Outcome, Run, cache, minijvm, repository};
+
+#[derive(Clone, Copy)]
+pub enum Mode {
+    Interpreted,
+    Default,
+    Compiled,
+    Deoptimizing,
+    Stress { card_size: u32 },
+}
+
+impl Mode {
+    pub fn all() -> impl Iterator<Item = Mode> {
+        let stress = [128, 256, 512, 1024].map(|card_size| Mode::Stress { card_size });
+        [Mode::Interpreted, Mode::Default, Mode::Compiled, Mode::Deoptimizing].into_iter().chain(stress)
+    }
+
+    /// The modes that `MINIJVM_TEST_MODES` names, with commas between; without it, all.
+    pub fn chosen() -> Vec<Mode> {
+        let Ok(names) = std::env::var("MINIJVM_TEST_MODES") else { return Mode::all().collect() };
+        let find = |name| Mode::all().find(|mode| mode.name() == name).unwrap_or_else(|| panic!("no mode {name:?}"));
+        names.split(',').map(find).collect()
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            Mode::Interpreted => "xint".into(),
+            Mode::Default => "default".into(),
+            Mode::Compiled => "xcomp".into(),
+            Mode::Deoptimizing => "deopt".into(),
+            Mode::Stress { card_size } => format!("stress{card_size}"),
+        }
+    }
+
+    pub fn options(self, stress_every: &str) -> Vec<String> {
+        match self {
+            Mode::Interpreted => vec!["-Xint".into()],
+            Mode::Default => vec![],
+            Mode::Compiled => vec!["-Xcomp".into()],
+            Mode::Deoptimizing => vec!["-XX:+DeoptimizeALot".into()],
+            Mode::Stress { card_size } => vec![
+                "-XX:+VerifyAfterGC".into(),
+                format!("-XX:StressGCEvery={stress_every}"),
+                format!("-XX:GCCardSizeInBytes={card_size}"),
+            ],
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Program {
+    /// The path below `tests/programs`, without `.java`.
+    pub name: String,
+    source: PathBuf,
+    /// A hash of the source and of the support classes.
+    key: String,
+    main_class: String,
+    options: Vec<String>,
+    minijvm_options: Vec<String>,
+    exit_status: i32,
+    min_jdk: u32,
+    stress_every: Option<String>,
+    skipped_modes: Vec<String>,
+}
+
+impl Program {
+    /// The programs that the JDK under test can compile.
+    pub fn all() -> &'static [Program] {
+        static ALL: OnceLock<Vec<Program>> = OnceLock::new();
+        ALL.get_or_init(|| {
+            let support = support_sources();
+            let support_key = cache::key(support.iter().map(|file| fs::read(file).unwrap()).collect::<Vec<_>>());
+            java_files(&repository("tests/programs"))
+                .into_iter()
+                .filter(|source| !support.contains(source))
+                .map(|source| Program::read(source, &support_key))
+                .filter(|program| program.min_jdk <= Jdk::current().feature_release())
+                .collect()
+        })
+    }
+
+    pub fn named(name: &str) -> &'static Program {
+        Program::all().iter().find(|program| program.name == name).unwrap_or_else(|| panic!("no program {name}"))
+    }
+
+    fn read(source: PathBuf, support_key: &str) -> Program {
+        let text = fs::read_to_string(&source).unwrap();
+        let name = source.strip_prefix(repository("tests/programs")).unwrap().with_extension("").display().to_string();
+        let class = source.file_stem().unwrap().display();
+        let main_class = match text.lines().find_map(|line| line.strip_prefix("package ")) {
+            Some(package) => format!("{}.{class}", package.trim_end_matches(';')),
+            None => class.to_string(),
+        };
+        let key = cache::key((&text, support_key));
+        let mut program = Program { name, source, key, main_class, ..Program::default() };
+        let header = text.lines().take_while(|line| line.starts_with("//"));
+        for directive in header.filter_map(|line| line.strip_prefix("// @")) {
+            program.apply(directive).unwrap_or_else(|| panic!("{}: bad directive @{directive}", program.name));
+        }
+        program
+    }
+
+    fn apply(&mut self, directive: &str) -> Option<()> {
+        let words = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
+        let (name, value) = directive.split_once(' ')?;
+        match name {
+            "options" => self.options.extend(words(value)),
+            "minijvm-options" => self.minijvm_options.extend(words(value)),
+            "exit" => self.exit_status = value.parse().ok()?,
+            "min-jdk" => self.min_jdk = value.parse().ok()?,
+            "stress-every" => self.stress_every = Some(value.into()),
+            "skip" => {
+                let (modes, _reason) = value.split_once(": ")?;
+                self.skipped_modes.extend(words(modes));
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    pub fn runs_in(&self, mode: Mode) -> bool {
+        !self.skipped_modes.iter().any(|skipped| mode.name().starts_with(skipped))
+    }
+
+    /// Runs the program on minijvm with `options`, and says how it differs from `java`, if it does.
+    pub fn check(&self, options: &[impl AsRef<str>]) -> Result<(), String> {
+        let expected = self.expected_output();
+        let mut vm = minijvm();
+        vm.args(options.iter().map(AsRef::as_ref)).args(&self.minijvm_options);
+        let difference = self.run_on(&mut vm).difference_from(self.exit_status, &expected);
+        difference.map_or(Ok(()), |difference| {
+            let arguments: Vec<_> = vm.get_args().map(|argument| argument.to_string_lossy()).collect();
+            Err(format!("minijvm {}\n{difference}", arguments.join(" ")))
+        })
+    }
+
+    pub fn check_in(&self, mode: Mode) -> Result<(), String> {
+        self.check(&mode.options(self.stress_every.as_deref().unwrap_or("1m")))
+    }
+
+    /// Runs the program in an empty folder, on the VM that `vm` starts.
+    pub fn run_on(&self, vm: &mut Command) -> Outcome {
+        let scratch = tempfile::tempdir().unwrap();
+        vm.current_dir(&scratch).args(&self.options).arg("-cp").arg(classes()).arg(&self.main_class).run()
+    }
+
+    fn expected_output(&self) -> String {
+        let ask_java = |_: &Path| {
+            let outcome = self.run_on(&mut Jdk::current().java());
+            assert_eq!(outcome.status, Some(self.exit_status), "{} fails on java itself: {outcome}", self.name);
+            assert!(!outcome.stdout.is_empty(), "{} prints nothing, so it tests nothing", self.name);
+            outcome.stdout
+        };
+        cache::remember(&self.key, ask_java).1
+    }
+}
+
+/// The folder of every program's classes. The first call compiles, in one run, the programs that have changed.
+fn classes() -> &'static Path {
+    static CLASSES: OnceLock<PathBuf> = OnceLock::new();
+    CLASSES.get_or_init(|| {
+        let classes = cache::folder("programs");
+        let _lock = cache::lock(&classes);
+        let stamp = |program: &Program| classes.join(format!("{}.key", program.main_class));
+        let is_stale = |program: &&Program| !fs::read_to_string(stamp(program)).is_ok_and(|key| key == program.key);
+        let stale: Vec<_> = Program::all().iter().filter(is_stale).collect();
+        if !stale.is_empty() {
+            let sources: Vec<_> = stale.iter().map(|program| program.source.clone()).chain(support_sources()).collect();
+            cache::javac(&sources, &classes);
+            for program in stale {
+                fs::write(stamp(program), &program.key).unwrap();
+            }
+        }
+        classes
+    })
+}
+
+fn support_sources() -> Vec<PathBuf> {
+    java_files(&repository("tests/programs/support"))
+}
+
+fn java_files(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(java_files(&path));
+        } else if path.extension().is_some_and(|extension| extension == "java") {
+            files.push(path);
+        }
+    }
+    files.sort();
+    files
+}
