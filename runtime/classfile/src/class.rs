@@ -15,6 +15,8 @@ pub struct ClassFile {
     pub attributes: ClassAttributes,
     /// One table for each of `methods`, in order.
     pub line_tables: streams::LineTables,
+    /// For each method whose subroutines were removed, in order: its index, and where each byte of its code came from.
+    pub(crate) original_bcis: Vec<(usize, Box<[u16]>)>,
 }
 
 impl ClassFile {
@@ -27,7 +29,11 @@ impl ClassFile {
     }
 
     pub fn line_number(&self, method_index: usize, bci: u32) -> Option<u32> {
-        self.line_tables.line(method_index, bci)
+        let original = match self.original_bcis.binary_search_by_key(&method_index, |entry| entry.0) {
+            Ok(place) => (*self.original_bcis[place].1.get(bci as usize)?).into(),
+            Err(_) => bci,
+        };
+        self.line_tables.line(method_index, original)
     }
 }
 

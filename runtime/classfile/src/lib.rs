@@ -5,10 +5,11 @@
 //! 1. [`ClassFile::parse`] checks the format (JVMS 4.8). Afterwards every index in the result names a constant of
 //!    the right kind and every descriptor is well formed, so the accessors here do not fail. The bytecode is still
 //!    unchecked.
-//! 2. Verification checks the bytecode (JVMS 4.9 and 4.10). Afterwards [`bytecode::decode`] does not fail.
-//! 3. Inlining removes `jsr` and `ret`. Afterwards the [`analysis`] module applies.
+//! 2. [`ClassFile::remove_subroutines`] removes `jsr` and `ret` from old classes.
+//! 3. [`verify`] checks the bytecode (JVMS 4.9 and 4.10). Afterwards [`bytecode::decode`] does not fail, and the
+//!    [`analysis`] module applies.
 //!
-//! The JDK's own classes are trusted to meet the checks of the first two stages.
+//! The JDK's own classes are trusted to meet the checks.
 
 #![forbid(unsafe_code)]
 
@@ -19,8 +20,11 @@ mod class;
 pub mod descriptor;
 mod hints;
 pub mod mutf8;
+mod null_pointer;
 mod parse;
 mod pool;
+mod subroutines;
+mod verify;
 
 pub use class::{
     Annotations, BootstrapMethod, ClassAttributes, ClassFile, Code, FieldInfo, Handler, InnerClass, LocalVariable,
@@ -28,9 +32,11 @@ pub use class::{
 };
 pub use descriptor::{Kind, Type};
 pub use hints::Hints;
+pub use null_pointer::null_pointer_message;
 pub use parse::names::{is_class_name, is_field_descriptor, is_method_descriptor};
 pub use parse::{FormatError, FormatErrorKind, MAX_CLASS_FILE_BYTES, ParseOptions};
 pub use pool::{Constant, ConstantPool, MemberRef, reference_kind};
+pub use verify::{Hierarchy, VerifyFailure, WORK_PER_CLASS, WORK_PER_CODE_BYTE, verify};
 
 /// A name or descriptor, in modified UTF-8.
 pub type Name = bstr::BStr;

@@ -45,8 +45,8 @@ impl<'a> Blocks<'a> {
     /// Calls `visit` with each block that can follow `block`, whose final instruction is `last`.
     pub fn for_each_successor(&self, block: usize, last: &Instruction, mut visit: impl FnMut(usize)) {
         last.for_each_target(|target| visit(self.starting_at(target as usize)));
-        // Old versions allow unreachable code to run off the end.
-        if last.falls_through() && block + 1 < self.count() {
+        // The inliner needs liveness past a `jsr`. Old versions allow unreachable code to run off the end.
+        if (last.falls_through() || matches!(last, Instruction::Jsr(_))) && block + 1 < self.count() {
             visit(block + 1);
         }
     }

@@ -100,7 +100,7 @@ impl Solver<'_> {
 
         for &(bci, instruction) in body.iter().rev() {
             match instruction {
-                Instruction::Load(_, local) | Instruction::Increment(local, _) => {
+                Instruction::Load(_, local) | Instruction::Increment(local, _) | Instruction::Ret(local) => {
                     bits::assign(live, local.into(), true)
                 }
                 Instruction::Store(kind, local) => {

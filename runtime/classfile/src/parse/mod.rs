@@ -154,6 +154,7 @@ impl ClassFile {
             methods,
             attributes,
             line_tables,
+            original_bcis: Vec::new(),
         })
     }
 }

@@ -1,0 +1,63 @@
+//! Removing subroutines from a class before it can be verified, which is when the VM fixes its methods' code.
+
+use std::convert::Infallible;
+
+use super::{Hierarchy, Verifier};
+use crate::parse::version;
+use crate::{ClassFile, MemberRef, Name, subroutines};
+
+impl ClassFile {
+    /// Replaces the code that has `jsr` or `ret` with equivalent code that has none. If that cannot be done, the class
+    /// stays as it is, and [`verify`](super::verify) rejects it.
+    pub fn remove_subroutines(&mut self) {
+        if self.major >= version::JAVA_7 {
+            return;
+        }
+        let mut hierarchy = NoClasses;
+        let mut verifier = Verifier::new(self, &mut hierarchy);
+        let mut replacements = Vec::new();
+        for (index, method) in self.methods.iter().enumerate() {
+            let Some(code) = method.code.as_ref().filter(|code| subroutines::may_occur_in(code)) else { continue };
+            let Ok(inlined) = verifier.check_structure(code).and_then(|_| Ok(verifier.inline(code)?)) else { return };
+            replacements.extend(inlined.map(|inlined| (index, inlined)));
+        }
+        for (index, inlined) in replacements {
+            self.methods[index].code = Some(inlined.code);
+            self.original_bcis.push((index, inlined.original_bci));
+        }
+    }
+}
+
+/// Loads nothing, and so lets every class pass for any other.
+struct NoClasses;
+
+impl Hierarchy for NoClasses {
+    type Class = ();
+    type Error = Infallible;
+
+    fn current(&self) {}
+
+    fn load(&mut self, _: &Name) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn name(&self, (): ()) -> &Name {
+        Name::new("java/lang/Object")
+    }
+
+    fn superclass(&self, (): ()) -> Option<()> {
+        None
+    }
+
+    fn is_interface(&self, (): ()) -> bool {
+        true
+    }
+
+    fn declares_field(&self, _: &Name, _: &Name) -> bool {
+        true
+    }
+
+    fn is_protected_elsewhere(&self, (): (), _: &MemberRef) -> bool {
+        false
+    }
+}

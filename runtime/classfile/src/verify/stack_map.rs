@@ -1,0 +1,159 @@
+//! Expanding the `StackMapTable` attribute (JVMS 4.7.4) into whole frames.
+
+use std::ops::Range;
+
+use super::frame::{Frame, FrameView};
+use super::structure::Structure;
+use super::types::Value;
+use super::{Checked, Hierarchy, Rejection, Verifier};
+use crate::Code;
+use crate::bytecode::{self, Instruction};
+use crate::parse::reader::{Reader, Truncated};
+use crate::pool::Tag;
+
+#[derive(Default)]
+pub(super) struct StackMap {
+    /// By ascending bci.
+    entries: Vec<Entry>,
+    /// An entry that leaves the locals as they were shares them with the one before.
+    values: Vec<Value>,
+}
+
+struct Entry {
+    bci: usize,
+    locals: Range<usize>,
+    stack: Range<usize>,
+    this_is_uninitialized: bool,
+}
+
+impl StackMap {
+    pub fn bcis(&self) -> impl Iterator<Item = usize> {
+        self.entries.iter().map(|entry| entry.bci)
+    }
+
+    pub fn at(&self, bci: usize) -> Option<FrameView<'_>> {
+        let entry = &self.entries[self.entries.binary_search_by_key(&bci, |entry| entry.bci).ok()?];
+        Some(FrameView {
+            locals: &self.values[entry.locals.clone()],
+            stack: &self.values[entry.stack.clone()],
+            this_is_uninitialized: entry.this_is_uninitialized,
+        })
+    }
+
+    fn keep(&mut self, values: &[Value]) -> Range<usize> {
+        self.values.extend_from_slice(values);
+        self.values.len() - values.len()..self.values.len()
+    }
+}
+
+fn malformed(problem: &str) -> Box<Rejection> {
+    Rejection::format_error(format_args!("StackMapTable format error: {problem}"))
+}
+
+impl From<Truncated> for Box<Rejection> {
+    fn from(_: Truncated) -> Box<Rejection> {
+        malformed("access beyond the end of attribute")
+    }
+}
+
+/// Removes the last local, which may take two slots.
+fn chop(locals: &mut Vec<Value>) -> Checked {
+    locals.pop().ok_or_else(|| malformed("bad chop"))?;
+    locals.pop_if(|previous| previous.is_wide());
+    Ok(())
+}
+
+struct Input<'a> {
+    reader: Reader<'a>,
+    code: &'a Code,
+    structure: &'a Structure,
+}
+
+impl<H: Hierarchy> Verifier<'_, H> {
+    pub(super) fn read_stack_map(&mut self, code: &Code, structure: &Structure, entry: &Frame) -> Checked<StackMap> {
+        let mut map = StackMap::default();
+        let Some(bytes) = code.stack_map.as_deref().filter(|bytes| !bytes.is_empty()) else { return Ok(map) };
+        let mut input = Input { reader: Reader::new(bytes), code, structure };
+        let mut frame = entry.clone();
+        let mut earliest = 0;
+        for _ in 0..input.reader.u16()? {
+            let (offset, same_locals) = self.read_frame(&mut input, &mut frame)?;
+            if frame.locals.len() > code.max_locals.into() || frame.stack.len() > code.max_stack.into() {
+                return Err(malformed("bad type array size"));
+            }
+            self.bci = earliest + usize::from(offset);
+            ensure!(structure.starts_instruction(self.bci), "StackMapTable error: bad offset");
+            earliest = self.bci + 1;
+
+            let kept = map.values.len();
+            let (locals, uninitialized_local) = match map.entries.last() {
+                Some(last) if same_locals => (last.locals.clone(), frame.this_is_uninitialized),
+                _ => (map.keep(&frame.locals), frame.locals.contains(&Value::UninitializedThis)),
+            };
+            frame.this_is_uninitialized = uninitialized_local;
+            let stack = map.keep(&frame.stack);
+            self.charge_for_keeping(map.values.len() - kept)?;
+            let this_is_uninitialized = uninitialized_local || frame.stack.contains(&Value::UninitializedThis);
+            map.entries.push(Entry { bci: self.bci, locals, stack, this_is_uninitialized });
+        }
+        if input.reader.is_empty() { Ok(map) } else { Err(malformed("wrong attribute size")) }
+    }
+
+    /// Applies one entry to the previous `frame`. Returns its offset, and whether it left the locals alone.
+    fn read_frame(&mut self, input: &mut Input, frame: &mut Frame) -> Checked<(u16, bool)> {
+        let kind = input.reader.u8()?;
+        let offset = match kind {
+            0..=127 => u16::from(kind % 64),
+            128..=246 => return Err(malformed("reserved frame type")),
+            _ => input.reader.u16()?,
+        };
+        let (new_locals, mut stack_values) = match kind {
+            64..=127 | 247 => (0, 1),
+            248..=250 => (kind..251).try_for_each(|_| chop(&mut frame.locals)).map(|()| (0, 0))?,
+            252..=254 => (u16::from(kind) - 251, 0),
+            255 => {
+                frame.locals.clear();
+                (input.reader.u16()?, 0)
+            }
+            _ => (0, 0),
+        };
+        for _ in 0..new_locals {
+            frame.append_local(self.read_value(input)?);
+        }
+        if kind == 255 {
+            stack_values = input.reader.u16()?;
+        }
+        frame.stack.clear();
+        for _ in 0..stack_values {
+            let value = self.read_value(input)?;
+            frame.push(value).map_err(|_| malformed("bad type array size"))?;
+        }
+        Ok((offset, kind <= 247 || kind == 251))
+    }
+
+    fn read_value(&mut self, input: &mut Input) -> Checked<Value> {
+        Ok(match input.reader.u8()? {
+            0 => Value::Top,
+            1 => Value::Int,
+            2 => Value::Float,
+            3 => Value::Double,
+            4 => Value::Long,
+            5 => Value::Null,
+            6 => Value::UninitializedThis,
+            7 => match input.reader.u16()? {
+                index if self.pool.tag(index) == Tag::Class => self.class_at(index)?,
+                _ => return Err(malformed("bad class index")),
+            },
+            8 => {
+                let bci = input.reader.u16()?;
+                let is_new = input.structure.starts_instruction(bci.into())
+                    && matches!(bytecode::decode(&input.code.bytecode, bci.into()).0, Instruction::New(_));
+                if !is_new {
+                    return Err(malformed("bad offset for Uninitialized"));
+                }
+                Value::Uninitialized(bci)
+            }
+            _ => return Err(malformed("bad verification type")),
+        })
+    }
+}

@@ -1,0 +1,194 @@
+//! Verification types (JVMS 4.10.1.2), and the names of the classes in them.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Kind, Name, Type, descriptor};
+
+/// The type of one slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Value {
+    /// Unusable. In the locals, this also follows a long or double.
+    Top,
+    Int,
+    Float,
+    Long,
+    Double,
+    /// Follows a long or double on the stack.
+    SecondHalf,
+    Null,
+    UninitializedThis,
+    /// Made by the `new` at this bci.
+    Uninitialized(u16),
+    /// A class, or an array if `dimensions` is not 0.
+    Object {
+        dimensions: u8,
+        element: Element,
+    },
+}
+
+/// A primitive type, numbered as [`Type`] is, or after those a class in [`Names`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Element(u32);
+
+const FIRST_CLASS: u32 = Type::ALL.len() as u32;
+const WELL_KNOWN: [&str; 8] = [
+    "java/lang/Object",
+    "java/lang/Throwable",
+    "java/lang/String",
+    "java/lang/Class",
+    "java/lang/invoke/MethodHandle",
+    "java/lang/invoke/MethodType",
+    "java/lang/Cloneable",
+    "java/io/Serializable",
+];
+
+impl Element {
+    pub const OBJECT: Element = Element(FIRST_CLASS);
+
+    pub fn primitive(self) -> Option<Type> {
+        Type::ALL.get(self.0 as usize).copied()
+    }
+
+    pub const fn class(self) -> Value {
+        Value::Object { dimensions: 0, element: self }
+    }
+
+    fn class_index(self) -> usize {
+        (self.0 - FIRST_CLASS) as usize
+    }
+}
+
+impl Value {
+    pub const OBJECT: Value = Value::well_known(0);
+    pub const THROWABLE: Value = Value::well_known(1);
+    pub const STRING: Value = Value::well_known(2);
+    pub const CLASS: Value = Value::well_known(3);
+    pub const METHOD_HANDLE: Value = Value::well_known(4);
+    pub const METHOD_TYPE: Value = Value::well_known(5);
+    pub const CLONEABLE: Value = Value::well_known(6);
+    pub const SERIALIZABLE: Value = Value::well_known(7);
+
+    const fn well_known(index: u32) -> Value {
+        Element(FIRST_CLASS + index).class()
+    }
+
+    /// The type that any initialized value of this kind has.
+    pub fn of(kind: Kind) -> Value {
+        match kind {
+            Kind::Int => Value::Int,
+            Kind::Long => Value::Long,
+            Kind::Float => Value::Float,
+            Kind::Double => Value::Double,
+            Kind::Reference => Value::OBJECT,
+        }
+    }
+
+    pub fn primitive_array(element: Type) -> Value {
+        Value::Object { dimensions: 1, element: Element(element as u32) }
+    }
+
+    /// `None` for what no instruction can use.
+    pub fn kind(self) -> Option<Kind> {
+        match self {
+            Value::Top | Value::SecondHalf => None,
+            Value::Int => Some(Kind::Int),
+            Value::Float => Some(Kind::Float),
+            Value::Long => Some(Kind::Long),
+            Value::Double => Some(Kind::Double),
+            _ => Some(Kind::Reference),
+        }
+    }
+
+    pub fn is_wide(self) -> bool {
+        matches!(self, Value::Long | Value::Double)
+    }
+
+    pub fn is_array(self) -> bool {
+        matches!(self, Value::Object { dimensions: 1.., .. })
+    }
+
+    /// The type of an array's components, if they are references.
+    pub fn reference_component(self) -> Option<Value> {
+        let Value::Object { dimensions: dimensions @ 1.., element } = self else { return None };
+        (dimensions > 1 || element.primitive().is_none())
+            .then_some(Value::Object { dimensions: dimensions - 1, element })
+    }
+
+    /// The type of arrays of this class or array type, which has fewer than 255 dimensions.
+    pub fn array(self) -> Value {
+        let Value::Object { dimensions, element } = self else { unreachable!("{self:?} is no class or array") };
+        Value::Object { dimensions: dimensions + 1, element }
+    }
+}
+
+/// The classes that one class's types mention, each with the loaded class `C` once that was needed.
+pub(super) struct Names<'a, C> {
+    elements: FxHashMap<Cow<'a, Name>, Element>,
+    classes: Vec<(Cow<'a, Name>, Option<C>)>,
+}
+
+impl<'a, C: Copy> Names<'a, C> {
+    pub fn new() -> Self {
+        let elements = FxHashMap::with_capacity_and_hasher(56, Default::default());
+        let mut names = Names { elements, classes: Vec::with_capacity(56) };
+        for name in WELL_KNOWN {
+            names.intern(Name::new(name).into());
+        }
+        names
+    }
+
+    pub fn intern(&mut self, name: Cow<'a, Name>) -> Element {
+        *self.elements.entry(name).or_insert_with_key(|name| {
+            self.classes.push((name.clone(), None));
+            Element(FIRST_CLASS + self.classes.len() as u32 - 1)
+        })
+    }
+
+    /// The type of a `Class` constant's name.
+    pub fn class(&mut self, name: &'a Name) -> Value {
+        if name.starts_with(b"[") { self.field(name) } else { self.intern(name.into()).class() }
+    }
+
+    /// The type of a field descriptor.
+    pub fn field(&mut self, descriptor: &'a Name) -> Value {
+        let dimensions = descriptor.iter().take_while(|&&byte| byte == b'[').count();
+        let element = match Type::of(&descriptor[dimensions..]) {
+            Type::Reference => self.intern(descriptor[dimensions + 1..descriptor.len() - 1].into()),
+            primitive if dimensions == 0 => return primitive.kind().map_or(Value::Top, Value::of),
+            primitive => Element(primitive as u32),
+        };
+        Value::Object { dimensions: dimensions as u8, element }
+    }
+
+    /// The type that a method returns; `None` for `void`.
+    pub fn result_of(&mut self, method: &'a Name) -> Option<Value> {
+        let result = descriptor::result(method);
+        (result != "V").then(|| self.field(result))
+    }
+
+    pub fn name(&self, class: Element) -> &Name {
+        &self.classes[class.class_index()].0
+    }
+
+    pub fn loaded(&self, class: Element) -> Option<C> {
+        self.classes[class.class_index()].1
+    }
+
+    pub fn remember(&mut self, class: Value, loaded: C) {
+        if let Value::Object { element, .. } = class {
+            self.classes[element.class_index()].1 = Some(loaded);
+        }
+    }
+
+    pub fn describe(&self, value: Value) -> String {
+        let Value::Object { dimensions, element } = value else { return format!("{value:?}").to_lowercase() };
+        let brackets = "[".repeat(dimensions.into());
+        match element.primitive() {
+            Some(primitive) => format!("'{brackets}{}'", char::from(primitive.letter())),
+            None if dimensions == 0 => format!("'{}'", self.name(element)),
+            None => format!("'{brackets}L{};'", self.name(element)),
+        }
+    }
+}
