@@ -77,9 +77,11 @@ fn frame() -> impl Strategy<Value = FrameInfo> {
 fn safepoints() -> impl Strategy<Value = Vec<SafepointInfo>> {
     let object = (number(), vec(value(), 0..9)).prop_map(|(class, fields)| RemovedObject { class, fields });
     let slots = btree_set(prop_oneof![0..4u32, 0..200u32], 0..5);
-    btree_map(0..5000u32, (slots, vec(frame(), 1..4), vec(object, 0..2)), 0..50).prop_map(|by_pc| {
-        let safepoint = |(pc, (slots, frames, removed_objects))| SafepointInfo {
+    let notes = (number(), number()).prop_map(<[u32; 2]>::from);
+    btree_map(0..5000u32, (notes, slots, vec(frame(), 1..4), vec(object, 0..2)), 0..50).prop_map(|by_pc| {
+        let safepoint = |(pc, (notes, slots, frames, removed_objects))| SafepointInfo {
             pc,
+            notes,
             reference_slots: Vec::from_iter(slots),
             frames,
             removed_objects,

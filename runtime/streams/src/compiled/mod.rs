@@ -27,11 +27,16 @@ pub use values::{Monitor, Value, Values};
 
 use crate::{StreamSizes, intact};
 
+/// What happens at a safepoint, in numbers that the VM gives meaning to: where an exception goes, or which guess has
+/// failed. Trailing zeros take no room.
+pub type Notes = [u32; 2];
+
 /// One safepoint, as the compiler describes it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SafepointInfo {
     /// The return address, as an offset from the start of the code.
     pub pc: u32,
+    pub notes: Notes,
     /// The slots that hold references, in any order.
     pub reference_slots: Vec<u32>,
     /// The compiled method's own frame first, the innermost inlined one last. At least one.
@@ -120,6 +125,7 @@ fn encode(safepoints: &[SafepointInfo], dependencies: &[Dependency], transforms:
     let mut maps = reference_maps::Pool::new(transforms[REFERENCE_MAPS]);
     let entries = safepoints.iter().map(|safepoint| pc_table::Entry {
         pc: safepoint.pc,
+        notes: safepoint.notes,
         scope: scopes.add(&safepoint.frames, &safepoint.removed_objects),
         map: maps.add(&safepoint.reference_slots),
     });
@@ -209,6 +215,11 @@ impl<'a> Safepoint<'a> {
         self.entry.pc
     }
 
+    #[inline]
+    pub fn notes(&self) -> Notes {
+        self.entry.notes
+    }
+
     /// The slots that hold references, rising.
     #[inline]
     pub fn reference_slots(&self) -> impl Iterator<Item = u32> + use<'a> {
@@ -233,6 +244,7 @@ impl<'a> Safepoint<'a> {
         let objects = self.removed_objects().map(|(class, fields)| RemovedObject { class, fields: fields.collect() });
         SafepointInfo {
             pc: self.pc(),
+            notes: self.notes(),
             reference_slots: self.reference_slots().collect(),
             frames,
             removed_objects: objects.collect(),

@@ -4,17 +4,18 @@
 //! table: entry count, index, group*       (empty without safepoints)
 //! index: for each group but the first, its first pc and its offset, four bytes each
 //! group: one record of up to 16 entries, the first written against (that pc, 0, 0)
-//! entry: pair(map step, pc step), scope step
+//! entry: pair(map step, pc step), pair(note count, scope step), note*
 //! ```
 
 use unsigned5::{PairBits, Reader, Transforms, Writer};
 
-use super::{Encoded, Stream};
+use super::{Encoded, Notes, Stream};
 use crate::{intact, step, take_step};
 
 pub(super) const USEFUL: Transforms = Transforms::PAIRS;
 const ENTRIES_PER_GROUP: usize = 16;
 const MAP_STEP_BITS: PairBits = PairBits::new(1);
+const NOTE_COUNT_BITS: PairBits = PairBits::new(2);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Entry {
@@ -23,6 +24,7 @@ pub(super) struct Entry {
     pub scope: u32,
     /// The reference map's name in its pool.
     pub map: u32,
+    pub notes: Notes,
 }
 
 /// A group's first pc in the high half, and its offset in the low.
@@ -51,7 +53,9 @@ pub(super) fn encode(entries: impl ExactSizeIterator<Item = Entry>, transforms: 
             writer.begin_sparse();
         }
         writer.push_pair(MAP_STEP_BITS, step(previous.map, entry.map), entry.pc - previous.pc);
-        writer.push(step(previous.scope, entry.scope));
+        let count = entry.notes.iter().rposition(|&note| note != 0).map_or(0, |last| last + 1);
+        writer.push_pair(NOTE_COUNT_BITS, count as u32, step(previous.scope, entry.scope));
+        entry.notes[..count].iter().for_each(|&note| writer.push(note));
         previous = entry;
     }
     let groups = Encoded::from(writer);
@@ -93,9 +97,12 @@ impl Cursor<'_> {
     #[inline(always)]
     fn advance(&mut self) -> Entry {
         let (map_step, pc_step) = intact(self.reader.read_pair(MAP_STEP_BITS));
+        let (count, scope_step) = intact(self.reader.read_pair(NOTE_COUNT_BITS));
+        let mut note = |number| if number < count { intact(self.reader.read()) } else { 0 };
         self.entry = Entry {
+            notes: [note(0), note(1)],
             pc: self.entry.pc + pc_step,
-            scope: take_step(self.entry.scope, intact(self.reader.read())),
+            scope: take_step(self.entry.scope, scope_step),
             map: take_step(self.entry.map, map_step),
         };
         self.entry
