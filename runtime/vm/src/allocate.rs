@@ -1,0 +1,124 @@
+//! Making objects. The `*_exact` functions serve Java code: they pin nothing, so the caller's `ObjRef`s go stale.
+
+use heap::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, OBJECT_ALIGNMENT, header};
+
+use crate::{Class, KnownMethod, ObjRef, ReferenceArray, Result, Thread, error, vm};
+
+/// The longest array, as in HotSpot.
+pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
+
+static REGISTER_FINALIZER: KnownMethod =
+    KnownMethod::new("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V");
+
+/// A zeroed instance of a concrete class. Initializing the class is the caller's part.
+#[inline]
+pub fn instance(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
+    match class.has_finalizer() {
+        false if let Some(object) = bump(thread, header::new(class.id), class.instance_size as usize) => Ok(object),
+        _ => thread.pinning(|| instance_exact(thread, class)),
+    }
+}
+
+pub fn instance_exact(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
+    let object = sized_exact(thread, class, class.instance_size as usize, None)?;
+    register_finalizer(thread, object)
+}
+
+/// Throws what `new` throws for a class that cannot have instances, and initializes any other.
+pub fn prepare_instantiation(thread: &Thread, class: &'static Class) -> Result<()> {
+    if !class.is_concrete() {
+        return Err(thread.throw(error::INSTANTIATION_ERROR, class));
+    }
+    class.initialize(thread)
+}
+
+/// A zeroed array of the array class `class`.
+#[inline]
+pub fn array(thread: &Thread, class: &'static Class, length: usize) -> Result<ObjRef> {
+    match bump_array(thread, class, length) {
+        Some(array) => Ok(array),
+        None => thread.pinning(|| array_slowly(thread, class, length)),
+    }
+}
+
+/// As `newarray` and `anewarray` do, a negative length included.
+pub fn array_exact(thread: &Thread, class: &'static Class, length: i32) -> Result<ObjRef> {
+    array_slowly(thread, class, checked_length(thread, length)?)
+}
+
+/// As `multianewarray` does. `class` has at least as many dimensions as there are lengths.
+pub fn multi_array(thread: &Thread, class: &'static Class, lengths: &[i32]) -> Result<ObjRef> {
+    for &length in lengths {
+        checked_length(thread, length)?;
+    }
+    let outer = array(thread, class, lengths[0] as usize)?;
+    if let (Some(element), 2..) = (class.element, lengths.len()) {
+        for index in 0..lengths[0] as usize {
+            let inner = multi_array(thread, element, &lengths[1..])?;
+            ReferenceArray::of(outer).set(thread, index, Some(inner));
+        }
+    }
+    Ok(outer)
+}
+
+/// A shallow copy, as `Object.clone` makes of a `Cloneable`.
+pub fn copy(thread: &Thread, original: ObjRef) -> Result<ObjRef> {
+    let class = Class::of(original);
+    let copy = match class.is_array() {
+        true => array(thread, class, original.array_length())?,
+        false => instance(thread, class)?,
+    };
+    // SAFETY: the two have the same class and size.
+    unsafe { vm().heap.copy_object(&thread.mutator, original, copy) };
+    Ok(copy)
+}
+
+/// The size of an array of the array class `class`.
+#[inline(always)]
+pub fn array_bytes(class: &Class, length: usize) -> usize {
+    (ARRAY_DATA_OFFSET + (length << class.element_shift)).next_multiple_of(OBJECT_ALIGNMENT)
+}
+
+/// Allocates from the thread's buffer, if there is room. It never collects.
+#[inline(always)]
+pub(crate) fn bump(thread: &Thread, header: u64, bytes: usize) -> Option<ObjRef> {
+    let memory = thread.mutator.try_allocate(bytes)?.cast::<u64>();
+    // SAFETY: the memory is ours and zeroed, so with a header it is an object.
+    unsafe {
+        memory.write(header);
+        ObjRef::from_word(memory.as_ptr() as u64)
+    }
+}
+
+#[inline(always)]
+pub(crate) fn bump_array(thread: &Thread, class: &Class, length: usize) -> Option<ObjRef> {
+    if length > MAX_ARRAY_LENGTH {
+        return None;
+    }
+    let array = bump(thread, header::new(class.id), array_bytes(class, length))?;
+    crate::Offset::new(ARRAY_LENGTH_OFFSET as u32).set(thread, array, length as u32);
+    Some(array)
+}
+
+pub(crate) fn sized_exact(thread: &Thread, class: &Class, bytes: usize, length: Option<u32>) -> Result<ObjRef> {
+    let object = vm().heap.allocate(&thread.mutator, class.id, bytes, length);
+    object.ok_or_else(|| error::heap_exhausted(thread, bytes))
+}
+
+fn array_slowly(thread: &Thread, class: &Class, length: usize) -> Result<ObjRef> {
+    if length > MAX_ARRAY_LENGTH {
+        return Err(thread.throw(error::OUT_OF_MEMORY, "Requested array size exceeds VM limit"));
+    }
+    sized_exact(thread, class, array_bytes(class, length), Some(length as u32))
+}
+
+fn checked_length(thread: &Thread, length: i32) -> Result<usize> {
+    usize::try_from(length).map_err(|_| thread.throw(error::NEGATIVE_ARRAY_SIZE, length))
+}
+
+fn register_finalizer(thread: &Thread, object: ObjRef) -> Result<ObjRef> {
+    if Class::of(object).has_finalizer() {
+        REGISTER_FINALIZER.call(thread, &[object.word()])?;
+    }
+    Ok(object)
+}

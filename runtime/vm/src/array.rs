@@ -1,0 +1,108 @@
+//! Typed views of Java arrays.
+
+use std::marker::PhantomData;
+
+use heap::ARRAY_DATA_OFFSET;
+
+use crate::{Class, FieldValue, ObjRef, Offset, Result, Thread, Type, allocate};
+
+/// An array whose elements are `T`s.
+#[derive(Clone, Copy)]
+pub struct Array<T> {
+    object: ObjRef,
+    element: PhantomData<fn() -> T>,
+}
+
+pub type ReferenceArray = Array<Option<ObjRef>>;
+
+impl<T: FieldValue> Array<T> {
+    /// Views an object that the caller knows to be such an array.
+    #[inline]
+    pub fn of(object: ObjRef) -> Array<T> {
+        debug_assert_eq!(Class::of(object).element_type().map(Type::bytes), Some(T::BYTES));
+        Array { object, element: PhantomData }
+    }
+
+    #[inline]
+    pub fn object(self) -> ObjRef {
+        self.object
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.object.array_length()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get(self, index: usize) -> T {
+        assert!(index < self.len());
+        Offset::element(index).get(self.object)
+    }
+
+    /// Stores with the collector's barriers, but with no check of a reference's class.
+    #[inline]
+    pub fn set(self, thread: &Thread, index: usize, value: T) {
+        assert!(index < self.len());
+        Offset::element(index).set(thread, self.object, value);
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {
+        (0..self.len()).map(move |index| self.get(index))
+    }
+}
+
+impl ReferenceArray {
+    /// A new array of nulls.
+    pub fn new(thread: &Thread, element: &'static Class, length: usize) -> Result<ReferenceArray> {
+        allocate::array(thread, element.array_class(thread)?, length).map(Array::of)
+    }
+
+    /// A new array with an element made from each item.
+    pub fn collect<I>(
+        thread: &Thread,
+        element: &'static Class,
+        items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator>,
+        mut make: impl FnMut(I) -> Result<Option<ObjRef>>,
+    ) -> Result<ReferenceArray> {
+        let items = items.into_iter();
+        let array = ReferenceArray::new(thread, element, items.len())?;
+        for (index, item) in items.enumerate() {
+            array.set(thread, index, make(item)?);
+        }
+        Ok(array)
+    }
+}
+
+macro_rules! primitive_arrays {
+    ($($rust:ty: $java:ident),*) => {$(
+        impl Array<$rust> {
+            /// A new array of zeroes.
+            pub fn zeroed(thread: &Thread, length: usize) -> Result<Self> {
+                allocate::array(thread, Class::primitive_array(Type::$java), length).map(Array::of)
+            }
+
+            pub fn from_slice(thread: &Thread, elements: &[$rust]) -> Result<Self> {
+                let array = Self::zeroed(thread, elements.len())?;
+                array.as_mut_slice().copy_from_slice(elements);
+                Ok(array)
+            }
+
+            /// The elements. Like an `ObjRef`, the slice pins the array while it is in a local.
+            #[inline]
+            pub fn as_slice<'a>(self) -> &'a [$rust] {
+                self.as_mut_slice()
+            }
+
+            #[inline]
+            pub fn as_mut_slice<'a>(self) -> &'a mut [$rust] {
+                // SAFETY: the elements are there and aligned, and any bits are a value, so a racing thread does no harm.
+                unsafe { std::slice::from_raw_parts_mut(self.object.field(ARRAY_DATA_OFFSET), self.len()) }
+            }
+        }
+    )*};
+}
+primitive_arrays!(u8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double);

@@ -1,0 +1,430 @@
+//! Classes at run time.
+//!
+//! A class is *defined* (`define`, `arrays`): given a layout, its tables and a mirror. It is *linked* (`linking`):
+//! verified and entered in the hierarchy that the compiler speculates on. It is *initialized* (`initialization`).
+//! When its root group dies it is freed (`table`).
+
+mod arrays;
+mod define;
+mod dispatch;
+mod initialization;
+mod layout;
+mod linking;
+mod mirror;
+mod subtyping;
+mod supertypes;
+mod table;
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU8, Ordering::Acquire};
+
+use bstr::ByteSlice;
+use classfile::{Annotations, ClassFile, ConstantPool, MethodInfo};
+pub use define::{Definition, Hidden};
+use dispatch::MethodTable;
+pub(crate) use layout::injected_field;
+use parking_lot::Mutex;
+use streams::FieldTable;
+use subtyping::InterfaceTable;
+pub use subtyping::{DISPLAY_LENGTH, InterfaceSlot};
+pub use table::CLASS_TABLE_ENTRY_BYTES;
+pub(crate) use table::{BY_ID, ClassTable};
+
+use crate::resolve::PoolCache;
+use crate::{ClassId, Field, GroupId, Handle, Loader, Method, Module, Name, Type, access};
+
+/// A class, an interface, an array class or a primitive type. Compiled code reads the public fields.
+#[repr(C)]
+pub struct Class {
+    /// The ids of the class's ancestors by depth, itself included if it has a `display_index`; zero beyond.
+    pub display: [u32; DISPLAY_LENGTH],
+    pub(crate) interface_table: InterfaceTable,
+    pub(crate) method_table: MethodTable,
+    /// For an array class, the class of its elements.
+    pub element: Option<&'static Class>,
+    /// The `java.lang.Class`.
+    pub mirror: Handle,
+    pub id: ClassId,
+    /// In bytes, header included.
+    pub instance_size: u32,
+    /// Where subtypes' displays hold this class. An interface, an array of one and a very deep class have no place.
+    pub display_index: Option<u8>,
+    /// For an array class, log2 of an element's size.
+    pub element_shift: u8,
+    /// A [`ClassState`].
+    pub state: AtomicU8,
+    pub kind: ClassKind,
+    /// The flags in the class file.
+    pub access: u16,
+    pub super_class: Option<&'static Class>,
+    /// The direct superinterfaces.
+    pub interfaces: Box<[&'static Class]>,
+    /// Every superinterface, however inherited.
+    pub all_interfaces: Box<[&'static Class]>,
+    pub group: GroupId,
+    traits: Traits,
+    name: Box<[u8]>,
+    loader: &'static Loader,
+    module: &'static Module,
+    /// Without its fields, which are kept as a stream.
+    file: Option<ClassFile>,
+    fields: FieldTable,
+    field_annotations: Box<[(u16, Box<Annotations>)]>,
+    layout: layout::InstanceLayout,
+    methods: OnceLock<Methods>,
+    array_class: OnceLock<&'static Class>,
+    pub(crate) nest_host: OnceLock<&'static Class>,
+    /// The linked classes and interfaces that name this one as a direct supertype.
+    subclasses: Mutex<Vec<&'static Class>>,
+    initialization: Mutex<initialization::Progress>,
+    pub(crate) resolved: PoolCache,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClassKind {
+    /// Defined by a class file.
+    Declared,
+    /// An array of this type.
+    Array(Type),
+    Primitive(Type),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum ClassState {
+    Loaded,
+    Linked,
+    Initializing,
+    Failed,
+    Initialized,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Traits {
+    hidden: bool,
+    /// It comes from the JDK, so it is not verified.
+    trusted: bool,
+    /// Its annotations for the VM are believed.
+    privileged: bool,
+    has_finalizer: bool,
+    /// It is an interface that declares a method with a body and a receiver.
+    has_default_methods: bool,
+    is_accessor: bool,
+    /// The length of its longest chain of supertypes.
+    depth: u16,
+}
+
+struct Methods {
+    declared: Box<[Method]>,
+    /// Each method's key and index, sorted.
+    by_key: Box<[(u32, u16)]>,
+}
+
+impl Class {
+    /// A class with no supertypes and no members, to be filled in.
+    fn bare(id: ClassId, group: GroupId, kind: ClassKind, name: Vec<u8>, module: &'static Module) -> Class {
+        Class {
+            display: [0; DISPLAY_LENGTH],
+            interface_table: InterfaceTable::new(std::iter::empty()),
+            method_table: MethodTable::default(),
+            element: None,
+            mirror: crate::vm().heap.new_group_handle(group, None),
+            id,
+            instance_size: 0,
+            display_index: None,
+            element_shift: 0,
+            state: AtomicU8::new(ClassState::Loaded as u8),
+            kind,
+            access: access::PUBLIC | access::ABSTRACT | access::FINAL,
+            super_class: None,
+            interfaces: Box::default(),
+            all_interfaces: Box::default(),
+            group,
+            traits: Traits::default(),
+            name: name.into(),
+            loader: module.loader(),
+            module,
+            file: None,
+            fields: FieldTable::default(),
+            field_annotations: Box::default(),
+            layout: Default::default(),
+            methods: OnceLock::new(),
+            array_class: OnceLock::new(),
+            nest_host: OnceLock::new(),
+            subclasses: Mutex::default(),
+            initialization: Mutex::default(),
+            resolved: PoolCache::default(),
+        }
+    }
+
+    /// The internal name: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x` and a number.
+    #[inline]
+    pub fn name(&self) -> &Name {
+        self.name.as_bstr()
+    }
+
+    /// The name as `Class.getName` gives it, in modified UTF-8.
+    pub fn external_name(&self) -> Vec<u8> {
+        external_name(&self.name, self.innermost_element().is_hidden())
+    }
+
+    /// What error messages call it.
+    pub fn external_kind(&self) -> &'static str {
+        match self.kind {
+            _ if self.is_interface() => "interface",
+            ClassKind::Declared if !self.is_concrete() => "abstract class",
+            _ => "class",
+        }
+    }
+
+    /// The field descriptor for this type.
+    pub fn descriptor(&self) -> Vec<u8> {
+        match self.kind {
+            ClassKind::Declared => [b"L", &*self.name, b";"].concat(),
+            ClassKind::Array(_) => self.name.to_vec(),
+            ClassKind::Primitive(primitive) => vec![primitive.letter()],
+        }
+    }
+
+    /// The internal name of the package, empty for the unnamed one.
+    pub fn package(&self) -> &Name {
+        package_of(&self.innermost_element().name)
+    }
+
+    pub fn is_in_package_of(&self, other: &Class) -> bool {
+        std::ptr::eq(self.loader, other.loader) && self.package() == other.package()
+    }
+
+    #[inline]
+    pub fn loader(&self) -> &'static Loader {
+        self.loader
+    }
+
+    pub fn module(&self) -> &'static Module {
+        self.module
+    }
+
+    /// The class file of a declared class. Its `fields` are empty: see [`Class::fields`].
+    #[inline]
+    pub fn file(&self) -> Option<&ClassFile> {
+        self.file.as_ref()
+    }
+
+    /// The constant pool of a declared class.
+    #[inline]
+    pub fn pool(&self) -> &ConstantPool {
+        &self.file().expect("only a declared class has members").pool
+    }
+
+    pub(crate) fn method_infos(&self) -> &[MethodInfo] {
+        self.file().map_or(&[], |file| &file.methods)
+    }
+
+    #[inline]
+    pub fn is_interface(&self) -> bool {
+        self.access & access::INTERFACE != 0
+    }
+
+    #[inline]
+    pub fn is_array(&self) -> bool {
+        matches!(self.kind, ClassKind::Array(_))
+    }
+
+    pub fn is_primitive(&self) -> bool {
+        matches!(self.kind, ClassKind::Primitive(_))
+    }
+
+    /// Whether `new` can make an instance.
+    pub fn is_concrete(&self) -> bool {
+        self.access & (access::INTERFACE | access::ABSTRACT) == 0
+    }
+
+    /// Whether no other class can be a subtype.
+    pub fn is_leaf(&self) -> bool {
+        self.innermost_element().access & access::FINAL != 0
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.traits.hidden
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        self.traits.trusted
+    }
+
+    pub fn is_privileged(&self) -> bool {
+        self.traits.privileged
+    }
+
+    /// Whether the JDK's reflection generated it, to reach any member. It is neither verified nor checked for access.
+    pub fn is_accessor(&self) -> bool {
+        self.traits.is_accessor
+    }
+
+    pub fn is_record(&self) -> bool {
+        self.file().is_some_and(|file| file.attributes.record_components.is_some())
+            && self.access & access::FINAL != 0
+            && self.super_class.is_some_and(|parent| parent.name() == "java/lang/Record")
+    }
+
+    #[inline]
+    pub fn has_finalizer(&self) -> bool {
+        self.traits.has_finalizer
+    }
+
+    /// The type of a variable of this class.
+    pub fn value_type(&self) -> Type {
+        match self.kind {
+            ClassKind::Primitive(primitive) => primitive,
+            _ => Type::Reference,
+        }
+    }
+
+    #[inline]
+    pub fn element_type(&self) -> Option<Type> {
+        match self.kind {
+            ClassKind::Array(element) => Some(element),
+            _ => None,
+        }
+    }
+
+    /// The class itself, unless it is an array class.
+    pub fn innermost_element(&self) -> &Class {
+        self.element.map_or(self, Class::innermost_element)
+    }
+
+    /// The flags as `Class.getModifiers` gives them.
+    pub fn modifiers(&self) -> u16 {
+        const VISIBILITY: u16 = access::PUBLIC | access::PROTECTED | access::PRIVATE;
+        match (self.element, self.file()) {
+            (Some(element), _) => element.modifiers() & VISIBILITY | access::ABSTRACT | access::FINAL,
+            (None, None) => self.access,
+            (None, Some(file)) => {
+                let mut entries = file.attributes.inner_classes.iter().filter(|entry| entry.inner != 0);
+                let own = entries.find(|entry| file.pool.class_name(entry.inner) == self.name());
+                own.map_or(self.access, |entry| entry.access) & !(access::SUPER | access::MODULE)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn has_reached(&self, state: ClassState) -> bool {
+        self.state.load(Acquire) >= state as u8
+    }
+
+    #[inline]
+    pub fn is_initialized(&self) -> bool {
+        self.has_reached(ClassState::Initialized)
+    }
+
+    /// The class, then its superclass, and so on.
+    pub fn ancestors(&'static self) -> impl Iterator<Item = &'static Class> + Clone {
+        std::iter::successors(Some(self), |class| class.super_class)
+    }
+
+    /// The linked classes and interfaces that name this one as a direct supertype.
+    pub fn subclasses(&self) -> Vec<&'static Class> {
+        self.subclasses.lock().clone()
+    }
+
+    /// The declared methods, in the class file's order.
+    #[inline]
+    pub fn methods(&self) -> &[Method] {
+        self.methods.get().map_or(&[], |methods| &methods.declared)
+    }
+
+    /// A declared method.
+    pub fn find_method(&self, name: &Name, descriptor: &Name) -> Option<&Method> {
+        self.find_method_by_key(Method::key(name, descriptor), name, descriptor)
+    }
+
+    pub(crate) fn find_method_by_key(&self, key: u32, name: &Name, descriptor: &Name) -> Option<&Method> {
+        let Methods { declared, by_key } = self.methods.get()?;
+        let candidates = by_key[by_key.partition_point(|entry| entry.0 < key)..].iter();
+        let mut methods = candidates.take_while(|entry| entry.0 == key).map(|entry| &declared[usize::from(entry.1)]);
+        methods.find(|method| method.name() == name && method.descriptor() == descriptor)
+    }
+
+    /// The declared fields in the class file's order, then the injected ones.
+    pub fn fields(&'static self) -> impl Iterator<Item = Field> {
+        self.fields.iter().enumerate().map(move |(index, record)| Field { class: self, index: index as u16, record })
+    }
+
+    pub fn field_table(&self) -> &FieldTable {
+        &self.fields
+    }
+
+    pub fn field_annotations(&self, index: u16) -> Option<&Annotations> {
+        let place = self.field_annotations.binary_search_by_key(&index, |entry| entry.0).ok()?;
+        Some(&self.field_annotations[place].1)
+    }
+
+    /// A declared field.
+    pub fn find_field(&'static self, name: &Name, descriptor: &Name) -> Option<Field> {
+        self.fields().find(|field| !field.record.injected && field.name() == name && field.descriptor() == descriptor)
+    }
+
+    /// A declared or injected field, whatever its type.
+    pub fn field_named(&'static self, name: &str) -> Option<Field> {
+        self.fields().find(|field| field.name() == name)
+    }
+
+    /// As loader constraint errors say where a class comes from.
+    pub fn describe_place_and_parent(&self) -> String {
+        format!("{self} is in {}{}", self.module, self.loader.describe_parent())
+    }
+
+    /// As [`Class::describe_places`], with the loaders' parents.
+    pub fn describe_places_and_parents(&self, other: &Class) -> String {
+        format!("{}; {}", self.describe_place_and_parent(), other.describe_place_and_parent())
+    }
+
+    /// As error messages say where two classes come from.
+    pub fn describe_places(&self, other: &Class) -> String {
+        match std::ptr::eq(self.module, other.module) {
+            true => format!("{self} and {other} are in {}", self.module),
+            false => format!("{self} is in {}; {other} is in {}", self.module, other.module),
+        }
+    }
+}
+
+fn external_name(internal: &[u8], is_hidden: bool) -> Vec<u8> {
+    let mut name = internal.replace("/", ".");
+    if is_hidden && let Some(separator) = name.rfind_byte(b'+') {
+        name[separator] = b'/';
+    }
+    name
+}
+
+pub(crate) fn package_of(class_name: &[u8]) -> &Name {
+    class_name[..class_name.rfind_byte(b'/').unwrap_or(0)].as_bstr()
+}
+
+impl PartialEq for Class {
+    #[inline]
+    fn eq(&self, other: &Class) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Class {}
+
+impl std::hash::Hash for Class {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.id.0.hash(state);
+    }
+}
+
+/// The name as `Class.getName` gives it.
+impl fmt::Display for Class {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&String::from_utf16_lossy(&classfile::mutf8::to_utf16(&self.external_name())))
+    }
+}
+
+impl fmt::Debug for Class {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}

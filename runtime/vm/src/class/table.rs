@@ -1,0 +1,115 @@
+//! The table from class ids to classes. It owns them: a class is freed when its root group dies.
+
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering::*};
+
+use heap::{FIRST_CLASS_ID, MAX_CLASS_ID};
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Class;
+use crate::{ClassId, GroupId, ObjRef, Result, Stopped, Thread, error, vm};
+
+pub const CLASS_TABLE_ENTRY_BYTES: usize = size_of::<AtomicPtr<Class>>();
+
+const CAPACITY: usize = MAX_CLASS_ID as usize + 1;
+
+/// All zeroes, so only the pages in use take memory.
+pub(crate) static BY_ID: [AtomicPtr<Class>; CAPACITY] = [const { AtomicPtr::new(ptr::null_mut()) }; CAPACITY];
+
+pub(crate) struct ClassTable(Mutex<Ids>);
+
+struct Ids {
+    next: u32,
+    free: Vec<u32>,
+    /// The classes of each group that can die.
+    mortal: FxHashMap<GroupId, Vec<&'static Class>>,
+    unloaded: u64,
+}
+
+impl ClassTable {
+    pub(crate) fn new() -> ClassTable {
+        ClassTable(Mutex::new(Ids {
+            next: FIRST_CLASS_ID,
+            free: Vec::new(),
+            mortal: FxHashMap::default(),
+            unloaded: 0,
+        }))
+    }
+
+    pub(super) fn new_id(&self, thread: &Thread) -> Result<ClassId> {
+        let mut ids = self.0.lock();
+        if let Some(id) = ids.free.pop() {
+            return Ok(ClassId(id));
+        }
+        if ids.next > MAX_CLASS_ID {
+            drop(ids);
+            return Err(thread.throw(error::OUT_OF_MEMORY, "Metaspace"));
+        }
+        ids.next += 1;
+        Ok(ClassId(ids.next - 1))
+    }
+
+    /// Takes back an id that no class got.
+    pub(super) fn release_id(&self, id: ClassId) {
+        self.0.lock().free.push(id.0);
+    }
+
+    pub(super) fn insert(&self, class: Class) -> &'static Class {
+        let class = Box::into_raw(Box::new(class));
+        // SAFETY: the box is freed only by `unload`, when nothing can reach the class.
+        let shared = unsafe { &*class };
+        BY_ID[shared.id.0 as usize].store(class, Release);
+        if shared.group != GroupId::PERMANENT {
+            self.0.lock().mortal.entry(shared.group).or_default().push(shared);
+        }
+        shared
+    }
+
+    pub(crate) fn unload(&self, _: &Stopped, dead: &[GroupId]) {
+        let mut ids = self.0.lock();
+        let classes: Vec<_> = dead.iter().filter_map(|group| ids.mortal.remove(group)).flatten().collect();
+        let dead: FxHashSet<_> = dead.iter().collect();
+        let supertypes: FxHashSet<_> =
+            classes.iter().flat_map(|it| it.super_class.iter().chain(&it.interfaces)).collect();
+        for supertype in supertypes {
+            supertype.subclasses.lock().retain(|subclass| !dead.contains(&subclass.group));
+        }
+        ids.unloaded += classes.len() as u64;
+        for class in classes {
+            ids.free.push(class.id.0);
+            let class = BY_ID[class.id.0 as usize].swap(ptr::null_mut(), AcqRel);
+            // SAFETY: `insert` made the box, and no object, frame or live class refers to a dead group's class.
+            drop(unsafe { Box::from_raw(class) });
+        }
+    }
+}
+
+impl Class {
+    #[inline(always)]
+    pub fn of(object: ObjRef) -> &'static Class {
+        // SAFETY: a header holds the id of a class in the table, and the object keeps that class alive.
+        unsafe { &*BY_ID.get_unchecked(object.class_id().0 as usize).load(Relaxed) }
+    }
+
+    /// The class that has this id now. One found this way may be dying: keep its group alive before the next poll.
+    pub fn with_id(id: ClassId) -> Option<&'static Class> {
+        // SAFETY: entries are freed only in pauses, which a running thread holds off.
+        unsafe { BY_ID.get(id.0 as usize)?.load(Acquire).as_ref() }
+    }
+
+    /// The address of the table of `&Class` by id, for compiled code.
+    pub fn table_address() -> usize {
+        BY_ID.as_ptr() as usize
+    }
+
+    /// Every class, array classes and primitive types included.
+    pub fn all() -> Vec<&'static Class> {
+        let end = vm().classes.0.lock().next;
+        (FIRST_CLASS_ID..end).filter_map(|id| Class::with_id(ClassId(id))).collect()
+    }
+
+    pub fn unloaded_count() -> u64 {
+        vm().classes.0.lock().unloaded
+    }
+}

@@ -1,0 +1,39 @@
+//! The offsets at which compiled code finds the runtime's data. Those of a thread count from `r15`.
+
+use std::mem::offset_of;
+
+use crate::monitor::LockStack;
+use crate::{Class, Method, Result, Thread};
+
+pub const STACK_LIMIT: usize = offset_of!(Thread, compiled.entry_limit);
+pub const FENCE_WORD: usize = offset_of!(Thread, compiled.fence_word);
+/// A byte that is not zero while a pause waits for the thread.
+pub const STOP_REQUESTED: usize = offset_of!(Thread, state);
+pub const PENDING_EXCEPTION: usize = offset_of!(Thread, exception);
+pub const MUTATOR: usize = offset_of!(Thread, mutator);
+pub const LOCK_TOP: usize = offset_of!(Thread, locks) + LockStack::TOP_OFFSET;
+pub const LOCK_LIMIT: usize = offset_of!(Thread, locks) + LockStack::LIMIT_OFFSET;
+
+pub const METHOD_ENTRY: usize = offset_of!(Method, entry);
+pub const DISPLAY: usize = offset_of!(Class, display);
+
+/// An access this near to address zero is sure to fault.
+pub const UNMAPPED_BYTES: usize = 4096;
+
+/// A runtime function that compiled code calls through [`Stub::Routine`](super::Stub::Routine).
+pub type Routine = fn(&Thread, &[u64]) -> Result<u64>;
+
+const ARGUMENT_COUNT_SHIFT: u32 = 48;
+
+/// What a call of a routine passes in place of a `&Method`.
+pub fn routine_word(routine: Routine, argument_count: usize) -> usize {
+    routine as usize | argument_count << ARGUMENT_COUNT_SHIFT
+}
+
+/// # Safety
+/// `word` came from [`routine_word`].
+pub(super) unsafe fn split_routine_word(word: usize) -> (Routine, usize) {
+    // SAFETY: the low bits are the function's address.
+    let routine = unsafe { std::mem::transmute::<usize, Routine>(word & ((1 << ARGUMENT_COUNT_SHIFT) - 1)) };
+    (routine, word >> ARGUMENT_COUNT_SHIFT)
+}

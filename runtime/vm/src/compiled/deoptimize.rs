@@ -1,0 +1,216 @@
+//! From a compiled frame to the interpreter's frames that it stands for.
+//!
+//! 1. [`Deoptimization::begin`] copies the values out of the frame and its registers. It reaches no safepoint.
+//! 2. The `resume` stub takes the frame's place, so deoptimizing again and again does not grow the stack.
+//! 3. [`resume`] makes the objects that the compiler removed, takes the locks that it left out, and interprets the
+//!    rest of the method.
+
+use std::mem::MaybeUninit;
+
+use heap::ARRAY_DATA_OFFSET;
+use streams::compiled::{Scope, Value};
+
+use super::frames::{Frame, Link};
+use super::stubs::{self, Transfer};
+use super::{instance_fields, registry};
+use crate::interpreter::{self, ResumedFrame, Resumption};
+use crate::{Class, Handle, Method, ObjRef, Offset, Result, Thread, Type, allocate, monitor};
+
+#[derive(Clone, Copy)]
+pub(super) enum Cause {
+    /// The site's work is done, or is to be done again. A call gave this word.
+    Stopped(u64),
+    /// An exception is pending.
+    Threw,
+    /// An exception is pending, and the youngest of the frame's monitors was not entered.
+    FailedToLock,
+}
+
+#[derive(Clone, Copy)]
+enum Saved {
+    Bits(u64),
+    /// Valid only until the first safepoint.
+    Reference(u64),
+    Rooted(Handle),
+    Removed(u32),
+}
+
+struct Activation {
+    method: &'static Method,
+    bci: u32,
+    slots: Vec<Saved>,
+    /// Each object, and whether its lock was left out.
+    monitors: Vec<(Saved, bool)>,
+}
+
+pub(super) struct Deoptimization {
+    /// Outermost first.
+    activations: Vec<Activation>,
+    removed: Vec<(&'static Class, Vec<Saved>)>,
+    resumption: Resumption,
+}
+
+/// Called when a guard has failed, or a call has returned to invalid code.
+pub(super) extern "C" fn after_trap(_: &Thread, stub: Link, exit: &mut MaybeUninit<Transfer>) -> bool {
+    let mut frame = stub.calling_frame().expect("only compiled code traps");
+    frame.registers = Some(stub);
+    if frame.code.is_invalid() {
+        frame.offset -= 1;
+        frame.registers = frame.registers.filter(|_| frame.offset > frame.code.detours);
+    } else {
+        registry::guess_failed(frame.code, frame.code.guess_at(&frame.site(), None));
+    }
+    // SAFETY: the stub has saved `rax`, which is the first of the registers.
+    exit.write(Deoptimization::begin(frame, Cause::Stopped(unsafe { *stubs::saved_integer(stub, 0) })));
+    true
+}
+
+impl Deoptimization {
+    /// Reads the frame, and returns the jump that gives it up.
+    pub fn begin(frame: Frame, cause: Cause) -> Transfer {
+        let site = frame.site();
+        let mut activations: Vec<_> = site.scopes().map(|scope| Activation::read(&frame, &scope)).collect();
+        activations.reverse();
+        let removed = site.removed_objects().map(|(class, fields)| {
+            (frame.code.classes[class as usize], fields.map(|value| Saved::read(&frame, value)).collect())
+        });
+        let resumption = match cause {
+            Cause::Stopped(_) if site.scopes().next().is_some_and(|scope| scope.reexecute()) => Resumption::Reexecute,
+            Cause::Stopped(result) => Resumption::Return(result),
+            Cause::Threw => Resumption::Throw,
+            Cause::FailedToLock => {
+                step_before_lock(&mut activations);
+                Resumption::Throw
+            }
+        };
+        let argument = Box::into_raw(Box::new(Deoptimization { activations, removed: removed.collect(), resumption }));
+        let pc = stubs::resume as *const () as usize;
+        Transfer { pc, fp: frame.link, sp: frame.link.0, argument: argument as usize }
+    }
+
+    /// Allocates and fills the removed objects, and returns their handles.
+    #[inline(never)]
+    fn make_removed_objects(&mut self, thread: &Thread) -> Result<Vec<Handle>> {
+        let fields = self.removed.iter_mut().flat_map(|(_, fields)| fields);
+        for saved in self.activations.iter_mut().flat_map(Activation::values_mut).chain(fields) {
+            if let Saved::Reference(word) = *saved {
+                *saved = Saved::Rooted(thread.locals.push(crate::reference(word)));
+            }
+        }
+        // No frame is there to keep the classes.
+        let classes = self.activations.iter().map(|activation| activation.method.class());
+        classes.for_each(|class| _ = thread.locals.push(class.mirror.get()));
+        let exception = thread.locals.push(thread.take_exception());
+        // Nothing says whether a call's result is a reference, so it is pinned in case it is.
+        let result = if let Resumption::Return(word) = self.resumption { word } else { 0 };
+        let pinned = std::hint::black_box(&result);
+        let objects = self.removed.iter().map(|&(class, ref fields)| {
+            let object = thread.pinning(|| match class.is_array() {
+                true => allocate::array(thread, class, fields.len()),
+                false => allocate::instance(thread, class),
+            });
+            Ok(thread.locals.push(Some(object?)))
+        });
+        let objects = objects.collect::<Result<Vec<_>>>()?;
+        std::hint::black_box(pinned);
+        for ((class, fields), handle) in self.removed.iter().zip(&objects) {
+            let (object, words) = (handle.get().expect("it was just made"), fields.iter().map(|it| it.word(&objects)));
+            match class.element_type() {
+                Some(ty) => words.enumerate().for_each(|(index, word)| set_element(thread, object, ty, index, word)),
+                None => instance_fields(class).zip(words).for_each(|(field, word)| field.store(thread, object, word)),
+            }
+        }
+        thread.exception.set(exception.get());
+        Ok(objects)
+    }
+
+    /// Makes the objects and takes the locks, and returns each activation's slots.
+    fn rebuild(&mut self, thread: &Thread) -> Result<Vec<Vec<u64>>> {
+        let monitors = self.activations.iter().flat_map(|activation| &activation.monitors);
+        let height = thread.locks.height() - monitors.filter(|(_, elided)| !elided).count() as u32;
+        let objects = match self.removed.is_empty() {
+            true => Vec::new(),
+            // Without its objects the method cannot go on, not even to a handler.
+            false => self.make_removed_objects(thread).inspect_err(|_| monitor::exit_down_to(thread, height))?,
+        };
+        let monitors = self.activations.iter().flat_map(|activation| &activation.monitors);
+        for (index, (object, _)) in (height..).zip(monitors).filter(|(_, (_, elided))| *elided) {
+            monitor::insert_elided(thread, index, crate::reference(object.word(&objects)).expect("null is not locked"));
+        }
+        let words = |activation: &Activation| activation.slots.iter().map(|saved| saved.word(&objects)).collect();
+        Ok(self.activations.iter().map(words).collect())
+    }
+}
+
+/// Goes back from the state after a lock to where its failure is thrown: the `monitorenter`, or the caller.
+fn step_before_lock(activations: &mut Vec<Activation>) {
+    let innermost = activations.last_mut().expect("a site has a scope");
+    innermost.monitors.pop();
+    if innermost.method.is_synchronized() && innermost.monitors.is_empty() {
+        activations.pop();
+    } else {
+        innermost.bci -= 1;
+    }
+}
+
+/// Finishes the method in the interpreter, and returns its result.
+pub(super) extern "C" fn resume(thread: &Thread, mut deoptimization: Box<Deoptimization>, stub: Link) -> u64 {
+    stub.anchored(thread, None, || {
+        let Ok(slots) = thread.locals.scope(|| deoptimization.rebuild(thread)) else { return 0 };
+        let Deoptimization { activations, resumption, .. } = *deoptimization;
+        let frames = activations.iter().zip(&slots).map(|(activation, slots)| {
+            let Activation { method, bci, ref monitors, .. } = *activation;
+            ResumedFrame { method, bci, slots, monitors: monitors.len() as u32 }
+        });
+        if activations.is_empty() { 0 } else { interpreter::resume(thread, &frames.collect::<Vec<_>>(), resumption) }
+    })
+}
+
+impl Activation {
+    fn read(frame: &Frame, scope: &Scope) -> Activation {
+        let (method, state) = (frame.code.methods[scope.method as usize], scope.state());
+        let monitors = state.monitors().map(|monitor| (Saved::read(frame, monitor.object), monitor.elided)).collect();
+        let local_count = method.code().expect("a compiled method has code").max_locals.into();
+        let locals = state.locals.chain(std::iter::repeat(Value::Dead)).take(local_count);
+        let slots = locals.chain(state.stack).map(|value| Saved::read(frame, value)).collect();
+        Activation { method, bci: scope.bci, slots, monitors }
+    }
+
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut Saved> {
+        self.slots.iter_mut().chain(self.monitors.iter_mut().map(|(object, _)| object))
+    }
+}
+
+impl Saved {
+    fn read(frame: &Frame, value: Value) -> Saved {
+        // SAFETY: the site's record names only slots of this frame and of its saved registers.
+        let read = |slot| unsafe { *frame.slot(slot) };
+        match value {
+            Value::Dead | Value::Null => Saved::Bits(0),
+            Value::Constant(bits) => Saved::Bits(bits as u64),
+            Value::Slot(slot) => Saved::Bits(read(slot)),
+            Value::Reference(slot) => Saved::Reference(read(slot)),
+            Value::Object(index) => Saved::Reference(crate::word(frame.code.objects[index as usize].get())),
+            Value::Removed(index) => Saved::Removed(index),
+        }
+    }
+
+    fn word(self, removed: &[Handle]) -> u64 {
+        match self {
+            Saved::Bits(word) | Saved::Reference(word) => word,
+            Saved::Rooted(handle) => crate::word(handle.get()),
+            Saved::Removed(index) => crate::word(removed[index as usize].get()),
+        }
+    }
+}
+
+fn set_element(thread: &Thread, array: ObjRef, ty: Type, index: usize, word: u64) {
+    let offset = (ARRAY_DATA_OFFSET + index * ty.bytes()) as u32;
+    match (ty, ty.bytes()) {
+        (Type::Reference, _) => Offset::new(offset).set(thread, array, crate::reference(word)),
+        (_, 1) => Offset::new(offset).set(thread, array, word as u8),
+        (_, 2) => Offset::new(offset).set(thread, array, word as u16),
+        (_, 4) => Offset::new(offset).set(thread, array, word as u32),
+        _ => Offset::new(offset).set(thread, array, word),
+    }
+}

@@ -1,0 +1,63 @@
+//! What compiled code assumes about the classes that are linked, and noticing when a new class breaks it.
+//!
+//! Linking changes the hierarchy and then looks for dependents; installing checks the assumptions and registers the
+//! code, both under the registry's lock. So whichever comes second sees the other.
+
+use streams::compiled::Dependency;
+
+use super::registry;
+use crate::{Class, ClassId, Method, Thread, stop_the_world};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assumption {
+    /// No linked class overrides this method of a class.
+    NotOverridden(&'static Method),
+    /// No linked class extends this one.
+    NoSubclass(&'static Class),
+}
+
+const NOT_OVERRIDDEN: u32 = 0;
+const NO_SUBCLASS: u32 = 1;
+
+impl Assumption {
+    /// Only a new subtype of this class can break it.
+    pub fn class(self) -> &'static Class {
+        match self {
+            Assumption::NotOverridden(method) => method.class(),
+            Assumption::NoSubclass(class) => class,
+        }
+    }
+
+    pub fn encode(self) -> Dependency {
+        let (kind, member) = match self {
+            Assumption::NotOverridden(method) => (NOT_OVERRIDDEN, method.index().into()),
+            Assumption::NoSubclass(_) => (NO_SUBCLASS, 0),
+        };
+        Dependency { class: self.class().id.0, kind, member }
+    }
+
+    pub(super) fn decode(dependency: Dependency) -> Assumption {
+        let class = Class::with_id(ClassId(dependency.class)).expect("code is invalid once its classes are unloaded");
+        match dependency.kind {
+            NOT_OVERRIDDEN => Assumption::NotOverridden(&class.methods()[dependency.member as usize]),
+            _ => Assumption::NoSubclass(class),
+        }
+    }
+
+    pub(super) fn holds(self) -> bool {
+        match self {
+            Assumption::NotOverridden(method) => !method.is_overridden(),
+            Assumption::NoSubclass(class) => class.subclasses().is_empty(),
+        }
+    }
+}
+
+/// Invalidates the code that a newly linked class proves wrong, running frames included. It pins.
+pub fn class_defined(thread: &Thread, class: &'static Class) {
+    let supertypes = || class.ancestors().skip(1).chain(class.all_interfaces.iter().copied());
+    if !registry::broken_dependents(supertypes()).is_empty() {
+        thread.pinning(|| {
+            stop_the_world(|stopped| registry::invalidate(stopped, &registry::broken_dependents(supertypes())))
+        });
+    }
+}

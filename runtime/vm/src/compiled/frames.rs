@@ -1,0 +1,125 @@
+//! Walking a run of compiled frames, from the frame of the stub that they called.
+
+use heap::RootVisitor;
+use streams::compiled::{Safepoint, Value};
+
+use super::code::SAVED_INTEGERS;
+use super::{Code, Place, cache, stubs};
+use crate::{Anchor, AnchorKind, Method, ObjRef, Thread, Type};
+
+/// A frame pointer. It points to the caller's frame pointer, and above that lies the return address.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Link(pub(super) usize);
+
+impl Link {
+    /// The word this many words above the frame pointer.
+    #[inline]
+    pub(super) fn word(self, index: isize) -> *mut u64 {
+        (self.0 as *mut u64).wrapping_offset(index)
+    }
+
+    #[inline]
+    pub(super) fn caller(self) -> Link {
+        // SAFETY: a link is the frame pointer of a frame that is still on its stack.
+        Link(unsafe { *self.word(0) } as usize)
+    }
+
+    #[inline]
+    pub(super) fn return_address(self) -> usize {
+        // SAFETY: as above.
+        unsafe { *self.word(1) as usize }
+    }
+
+    /// The calling frame, if it is compiled.
+    #[inline]
+    pub(super) fn calling_frame(self) -> Option<Frame> {
+        let pc = self.return_address();
+        let code = cache::code_at(pc)?;
+        let offset = (pc - code.entry()) as u32;
+        Some(Frame { code, offset, link: self.caller(), registers: (offset > code.detours).then_some(self) })
+    }
+
+    #[inline]
+    pub(super) fn calling_frames(self) -> impl Iterator<Item = Frame> {
+        std::iter::successors(self.calling_frame(), |frame| frame.link.calling_frame())
+    }
+
+    /// Runs `body` on behalf of the stub with this frame. With a `callee`, the stub holds that method's arguments.
+    #[inline(always)]
+    pub(super) fn anchored<T>(self, thread: &Thread, callee: Option<&'static Method>, body: impl FnOnce() -> T) -> T {
+        thread.with_anchor(&mut Anchor { fp: self.0, callee, ..Anchor::new(AnchorKind::Compiled) }, body)
+    }
+}
+
+/// A compiled frame that waits at a site.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub code: &'static Code,
+    /// Of the site, in the code.
+    pub offset: u32,
+    pub link: Link,
+    /// The frame of the stub that saved the registers, unless the site is an ordinary call.
+    pub registers: Option<Link>,
+}
+
+impl Frame {
+    #[inline]
+    pub fn site(&self) -> Safepoint<'static> {
+        let missing = || panic!("{:?} has no site at offset {}", self.code.method, self.offset);
+        self.code.metadata.find(self.offset).unwrap_or_else(missing)
+    }
+
+    /// The inverse of [`Place::slot`].
+    #[inline]
+    pub fn slot(&self, slot: u32) -> *mut u64 {
+        let in_frame = |word| self.link.word(Place::frame_offset(word) as isize / 8);
+        let Some(registers) = self.registers else { return in_frame(slot) };
+        let Some(word) = slot.checked_sub(SAVED_INTEGERS) else { return stubs::saved_integer(registers, slot) };
+        match word.checked_sub(self.code.frame_bytes / 8) {
+            None => in_frame(word),
+            Some(number) => stubs::saved_float(registers, number),
+        }
+    }
+}
+
+/// All the compiled frames of a stopped thread.
+pub(super) fn of_thread(thread: &Thread) -> impl Iterator<Item = Frame> {
+    let anchors = thread.anchors().filter(|anchor| anchor.kind == AnchorKind::Compiled);
+    anchors.flat_map(|anchor| Link(anchor.fp).calling_frames())
+}
+
+/// The method and bci of each activation in the run that `anchor` ends, youngest first.
+pub(crate) fn java_frames(anchor: &Anchor) -> impl Iterator<Item = (&'static Method, u32)> + use<> {
+    let callee = anchor.callee.filter(|callee| !callee.is_abstract()).map(|callee| (callee, 0));
+    callee.into_iter().chain(Link(anchor.fp).calling_frames().flat_map(|frame| {
+        frame.site().scopes().map(move |scope| (frame.code.methods[scope.method as usize], scope.bci))
+    }))
+}
+
+/// A live reference among the locals of the run's activation at `depth`, unless the compiler removed the object.
+pub fn reference_local(anchor: &Anchor, depth: usize, slot: usize) -> Option<ObjRef> {
+    let depth = depth.checked_sub(anchor.callee.iter().filter(|callee| !callee.is_abstract()).count())?;
+    let frames = Link(anchor.fp).calling_frames();
+    let (frame, scope) = frames.flat_map(|frame| frame.site().scopes().map(move |scope| (frame, scope))).nth(depth)?;
+    match scope.state().locals.nth(slot)? {
+        // SAFETY: the site's record names a slot of this frame.
+        Value::Reference(slot) => crate::reference(unsafe { *frame.slot(slot) }),
+        Value::Object(index) => frame.code.objects[index as usize].get(),
+        _ => None,
+    }
+}
+
+pub(crate) fn visit_roots(anchor: &Anchor, visitor: &mut dyn RootVisitor) {
+    let stub = Link(anchor.fp);
+    if let Some(callee) = anchor.callee {
+        visitor.group(callee.class().group);
+        for (index, _) in callee.argument_types().enumerate().filter(|&(_, ty)| ty == Type::Reference) {
+            visitor.slot(stubs::arguments(stub).wrapping_add(index));
+        }
+    }
+    for frame in stub.calling_frames() {
+        frame.code.groups.iter().for_each(|&group| visitor.group(group));
+        frame.site().reference_slots().for_each(|slot| visitor.slot(frame.slot(slot)));
+    }
+}

@@ -1,0 +1,156 @@
+//! What the stubs call.
+
+use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+
+use super::deoptimize::{Cause, Deoptimization};
+use super::frames::Link;
+use super::stubs::{self, Outcome, Transfer};
+use super::{abi, cache};
+use crate::{Class, ClassId, Method, ObjRef, Result, Thread, allocate, interpreter, monitor, vm};
+
+type Exit = MaybeUninit<Transfer>;
+
+impl Outcome {
+    fn result(result: Result<u64>) -> Outcome {
+        Outcome { word: result.unwrap_or(0), entry: 0 }
+    }
+
+    fn jump(method: &'static Method, entry: usize) -> Outcome {
+        Outcome { word: std::ptr::from_ref(method) as u64, entry }
+    }
+}
+
+fn arguments<'a>(stub: Link, count: usize) -> &'a [u64] {
+    // SAFETY: the stub has lined up as many words as its caller passed.
+    unsafe { std::slice::from_raw_parts(stubs::arguments(stub), count) }
+}
+
+/// Runs a method that has no compiled code.
+pub(super) extern "C" fn interpret(thread: &Thread, method: &'static Method, stub: Link) -> Outcome {
+    let arguments = arguments(stub, method.argument_count());
+    Outcome::result(match method.linked_native() {
+        Some(native) if !method.is_synchronized() => {
+            stub.anchored(thread, Some(method), || native(thread, method, arguments))
+        }
+        // SAFETY: compiled code passes the arguments that the method's descriptor asks for.
+        _ => Ok(stub.anchored(thread, None, || unsafe { interpreter::enter(thread, method, arguments.as_ptr()) })),
+    })
+}
+
+pub(super) extern "C" fn routine(thread: &Thread, word: usize, stub: Link) -> Outcome {
+    // SAFETY: compiled code passes a routine's word.
+    let (routine, count) = unsafe { abi::split_routine_word(word) };
+    Outcome::result(stub.anchored(thread, None, || routine(thread, arguments(stub, count))))
+}
+
+/// Fills a slot of the receiver's method table, or throws.
+pub(super) extern "C" fn select(thread: &Thread, method: &'static Method, stub: Link) -> Outcome {
+    let class = Class::of(object(arguments(stub, 1)[0]));
+    match stub.anchored(thread, Some(method), || class.select(thread, method)) {
+        Ok(selected) => Outcome::jump(selected, selected.entry.load(Acquire)),
+        Err(thrown) => Outcome::result(Err(thrown)),
+    }
+}
+
+/// Polls and checks the stack on entry to a method. Its code may be gone after that, so the call starts afresh.
+pub(super) extern "C" fn check_stack(thread: &Thread, method: &'static Method, stub: Link) -> Outcome {
+    // A stopper sets the state first and the limit second, so either the poll or the next prologue notices it.
+    thread.compiled.entry_limit.store(thread.stack_limit.get(), SeqCst);
+    let checked = stub.anchored(thread, Some(method), || {
+        thread.poll_exact();
+        let frame_bytes = cache::code_at(method.entry.load(Acquire)).map_or(0, |code| code.frame_bytes);
+        if stub.0 - (frame_bytes as usize) < thread.stack_limit.get() { thread.stack_exhausted() } else { Ok(()) }
+    });
+    let entry = method.entry.load(Acquire);
+    match checked {
+        Ok(()) => Outcome::jump(method, entry + cache::code_at(entry).map_or(0, |code| code.body as usize)),
+        Err(thrown) => Outcome::result(Err(thrown)),
+    }
+}
+
+fn operands(stub: Link) -> [u64; 2] {
+    // SAFETY: the detour has pushed two words.
+    stubs::operands(stub).map(|operand| unsafe { *operand })
+}
+
+fn object(word: u64) -> ObjRef {
+    crate::reference(word).expect("compiled code has checked for null")
+}
+
+fn class(id: u64) -> &'static Class {
+    Class::with_id(ClassId(id as u32)).expect("running code keeps its classes")
+}
+
+pub(super) extern "C" fn poll(thread: &Thread, stub: Link) -> bool {
+    stub.anchored(thread, None, || thread.poll_exact());
+    false
+}
+
+pub(super) extern "C" fn new_instance(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {
+    let class = class(operands(stub)[0]);
+    finish_allocation(thread, stub, exit, stub.anchored(thread, None, || allocate::instance_exact(thread, class)))
+}
+
+pub(super) extern "C" fn new_array(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {
+    let [id, length] = operands(stub);
+    let array = stub.anchored(thread, None, || allocate::array_exact(thread, class(id), length as i32));
+    finish_allocation(thread, stub, exit, array)
+}
+
+/// The code goes on to store the buffer's top, as if it had taken the object from there.
+fn finish_allocation(thread: &Thread, stub: Link, exit: &mut Exit, made: Result<ObjRef>) -> bool {
+    let Ok(object) = made else { return leave_detour(stub, exit, Cause::Threw) };
+    let top = std::ptr::from_ref(&thread.mutator).wrapping_byte_add(vm().heap.barrier_parameters().tlab_top_offset);
+    let [first, second] = stubs::operands(stub);
+    // SAFETY: the detour pops these two words, and the offset is the heap's own.
+    unsafe { (*first, *second) = (object.word(), *top.cast::<u64>()) };
+    false
+}
+
+/// Detours have no handlers, so the interpreter deals with their rare exceptions.
+fn leave_detour(stub: Link, exit: &mut Exit, cause: Cause) -> bool {
+    let frame = stub.calling_frame().expect("a detour is part of compiled code");
+    exit.write(Deoptimization::begin(frame, cause));
+    true
+}
+
+pub(super) extern "C" fn monitor_enter(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {
+    let entered = stub.anchored(thread, None, || monitor::enter_exact(thread, object(operands(stub)[0])));
+    entered.is_err() && leave_detour(stub, exit, Cause::FailedToLock)
+}
+
+pub(super) extern "C" fn monitor_exit(thread: &Thread) -> bool {
+    monitor::exit_down_to(thread, thread.locks.height() - 1);
+    false
+}
+
+/// The address that the operands add up to, and the reference there.
+fn field(stub: Link) -> (usize, u64) {
+    let [base, offset] = operands(stub);
+    let address = base.wrapping_add(offset) as usize;
+    // SAFETY: a barrier's operands name a reference field.
+    let compressed = unsafe { AtomicU32::from_ptr(address as *mut u32) }.load(Relaxed);
+    (address, u64::from(compressed) << heap::COMPRESSION_SHIFT)
+}
+
+pub(super) extern "C" fn mark_card(thread: &Thread, stub: Link) -> bool {
+    let ((address, stored), barriers) = (field(stub), vm().heap.barrier_parameters());
+    if stored != 0 && (address ^ stored as usize) >> barriers.region_shift != 0 {
+        let card = barriers.card_table_base.wrapping_add(address >> barriers.card_shift);
+        // SAFETY: it is the field's card, which the code found clean.
+        unsafe { heap::mark_card(&thread.mutator, card as *mut u8) };
+    }
+    false
+}
+
+pub(super) extern "C" fn log_field(thread: &Thread, stub: Link) -> bool {
+    heap::log_overwritten(&thread.mutator, field(stub).1);
+    false
+}
+
+pub(super) extern "C" fn log_object(thread: &Thread, stub: Link) -> bool {
+    heap::log_overwritten(&thread.mutator, operands(stub)[0]);
+    false
+}

@@ -1,0 +1,114 @@
+//! Compiled code: where it lives, how it is entered and left, and when it is made and discarded.
+//!
+//! - A compiled frame starts with the caller's frame pointer, below the return address. The thread is in `r15`; no
+//!   other register survives a call. The callee's `&Method` is in `rdi`, and the argument words follow it as in C.
+//! - Wherever compiled code may stop there is a *site*, whose record in the method's metadata says where each
+//!   value lies. Stack traces, the collector, unwinding and deoptimization read nothing else.
+//! - Code is *in use*, then perhaps *retired* (no longer entered, but its frames run on) or *invalid* (its frames
+//!   deoptimize as soon as they are returned to). A pause that finds no frame of such code frees it.
+//!
+//! `docs/compiled-code.md` tells the whole story.
+
+pub mod abi;
+mod cache;
+mod code;
+mod deoptimize;
+mod dependencies;
+mod frames;
+mod helpers;
+mod policy;
+mod registry;
+mod stubs;
+mod traps;
+mod unwind;
+
+use std::cell::RefCell;
+use std::io;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+pub use cache::{Block, CacheUsage};
+pub use code::{Code, Guess, OnThrow, Place, instance_fields};
+pub use dependencies::{Assumption, class_defined};
+pub use frames::reference_local;
+pub(crate) use frames::{java_frames, visit_roots};
+use heap::RootVisitor;
+pub use policy::{MethodState, Task, on_invocations, on_loop};
+pub(crate) use registry::unload;
+pub use registry::{allocate, inspect, install, invalidate_running, reclaim};
+pub use stubs::{Stub, call, call_osr, interpreter_entry};
+pub use traps::INVALID_OPCODE;
+
+use crate::{Class, GroupId, Stopped, Thread, vm};
+
+/// The just-in-time compiler, as the VM calls it.
+pub trait Compiler: Sync {
+    /// Asks for code. The compiler calls [`Task::finish`] when it is done, and may make the thread wait for that,
+    /// without pinning.
+    fn request(&self, thread: &Thread, task: Task);
+
+    /// Says that `code` is discarded: because a guess failed, or else because the classes have changed.
+    fn discarded(&self, code: &Code, failed: Option<Guess>);
+
+    /// Drops all that refers to the classes of these groups, which are about to be freed.
+    fn unload(&self, stopped: &Stopped, dead: &[GroupId]);
+}
+
+struct Engine {
+    compiler: &'static dyn Compiler,
+    /// The heat at which a method is compiled.
+    threshold: u32,
+}
+
+static ENGINE: OnceLock<Engine> = OnceLock::new();
+
+/// Reserves the code cache, and from now on passes methods to `compiler` after about `threshold` calls.
+pub fn enable(compiler: &'static dyn Compiler, reserved_bytes: usize, threshold: u32) -> io::Result<()> {
+    cache::reserve(reserved_bytes)?;
+    traps::install_handlers();
+    assert!(ENGINE.set(Engine { compiler, threshold }).is_ok(), "a VM has one compiler");
+    Ok(())
+}
+
+/// A thread's part in running and making compiled code.
+#[repr(C)]
+pub struct ThreadState {
+    /// What prologues compare the stack pointer with: the thread's limit, or else a higher value, which sends the
+    /// next call through `helpers::check_stack`. So one test serves for both overflow and safepoints. Shared.
+    entry_limit: AtomicUsize,
+    /// What a full fence updates.
+    fence_word: AtomicUsize,
+    /// The groups whose classes the thread is compiling against.
+    kept: RefCell<Vec<GroupId>>,
+}
+
+impl Default for ThreadState {
+    fn default() -> ThreadState {
+        ThreadState { entry_limit: usize::MAX.into(), fence_word: 0.into(), kept: RefCell::default() }
+    }
+}
+
+impl ThreadState {
+    /// Makes the next call of a compiled method poll, and read the stack limit again.
+    pub(crate) fn request_stop(&self) {
+        self.entry_limit.store(usize::MAX, SeqCst);
+    }
+
+    /// Keeps the class from being unloaded until [`release_classes`](Self::release_classes). The thread is running.
+    pub fn keep_class(&self, class: &Class) {
+        let mut kept = self.kept.borrow_mut();
+        if class.group != GroupId::PERMANENT && !kept.contains(&class.group) {
+            vm().heap.keep_group_alive(class.group);
+            kept.push(class.group);
+        }
+    }
+
+    /// The thread is running.
+    pub fn release_classes(&self) {
+        self.kept.borrow_mut().clear();
+    }
+
+    pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
+        self.kept.borrow().iter().for_each(|&group| visitor.group(group));
+    }
+}

@@ -1,0 +1,119 @@
+//! When a method is compiled.
+//!
+//! A method's *heat* counts its interpreted calls, and a share of its loops' iterations. It is compiled when that
+//! reaches the threshold. A loop gets an on-stack replacement only if one activation stays in it for long.
+
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+
+use super::{ENGINE, Engine, interpreter_entry, registry};
+use crate::{ExecutionMode, Method, Thread, vm};
+
+/// How many calls and iterations the interpreter counts between reports.
+const CALLS_PER_REPORT: u32 = 64;
+const ITERATIONS_PER_REPORT: u32 = 256;
+/// So many iterations are as hot as a call.
+const ITERATIONS_PER_CALL: u32 = 8;
+/// Activations that go round more often than this, on average, are worth replacing.
+const LONG_ACTIVATION: u32 = 4000;
+
+// The flags. Those of on-stack replacements are one bit higher.
+const REQUESTED: u8 = 1 << 0;
+const REFUSED: u8 = 1 << 2;
+const HAS_LOOP_ENTRY: u8 = 1 << 4;
+
+/// The counters are updated without a lock, so some counts may be lost.
+#[derive(Default)]
+pub struct MethodState {
+    heat: AtomicU32,
+    /// The part of the heat that loops gave since code was last installed or discarded.
+    loop_heat: AtomicU32,
+    flags: AtomicU8,
+}
+
+/// A method to compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Task {
+    pub method: &'static Method,
+    /// The loop header to enter at, for an on-stack replacement.
+    pub osr_bci: Option<u32>,
+}
+
+impl Task {
+    /// It goes on rising while the task waits.
+    pub fn heat(self) -> u32 {
+        self.method.compiled.heat.load(Relaxed)
+    }
+
+    /// Lets the method be requested again, unless the compiler has `refused` it for good.
+    pub fn finish(self, refused: bool) {
+        let flags = &self.method.compiled.flags;
+        flags.fetch_or(if refused { self.flag(REFUSED) } else { 0 }, Relaxed);
+        flags.fetch_and(!self.flag(REQUESTED), Relaxed);
+    }
+
+    fn flag(self, flag: u8) -> u8 {
+        flag << u8::from(self.osr_bci.is_some())
+    }
+
+    fn request(self, thread: &Thread, engine: &Engine) {
+        let (flags, requested) = (&self.method.compiled.flags, self.flag(REQUESTED));
+        let claim = |flags| (flags & (requested | self.flag(REFUSED)) == 0).then_some(flags | requested);
+        if flags.fetch_update(Relaxed, Relaxed, claim).is_ok() {
+            engine.compiler.request(thread, self);
+        }
+    }
+}
+
+impl MethodState {
+    pub(super) fn installed(&self, is_loop_entry: bool) {
+        self.loop_heat.store(0, Relaxed);
+        self.flags.fetch_or(if is_loop_entry { HAS_LOOP_ENTRY } else { 0 }, Relaxed);
+    }
+
+    /// Gives the interpreter time to see what the discarded code did not expect.
+    pub(super) fn cool_down(&self) {
+        self.heat.store(ENGINE.get().map_or(0, |engine| engine.threshold / 2), Relaxed);
+        self.loop_heat.store(0, Relaxed);
+    }
+}
+
+fn add(counter: &AtomicU32, amount: u32) -> u32 {
+    let sum = counter.load(Relaxed).saturating_add(amount);
+    counter.store(sum, Relaxed);
+    sum
+}
+
+fn is_compiled(method: &Method) -> bool {
+    method.entry.load(Relaxed) != interpreter_entry()
+}
+
+/// The interpreter reports the first call of a method, and then every 64th. It may wait, and pins nothing.
+pub fn on_invocations(thread: &Thread, method: &'static Method) {
+    let Some(engine) = ENGINE.get().filter(|_| method.code().is_some() && !is_compiled(method)) else { return };
+    let heat = add(&method.compiled.heat, CALLS_PER_REPORT);
+    if heat >= engine.threshold || vm().options.mode == ExecutionMode::Compiled {
+        Task { method, osr_bci: None }.request(thread, engine);
+    }
+}
+
+/// The interpreter reports every 256th iteration of a loop, and gets the entry of its compiled code, if there is
+/// any. It may wait, and pins nothing.
+pub fn on_loop(thread: &Thread, method: &'static Method, header_bci: u32) -> Option<usize> {
+    let (engine, state) = (ENGINE.get()?, &method.compiled);
+    let entry =
+        || (state.flags.load(Relaxed) & HAS_LOOP_ENTRY != 0).then(|| registry::loop_entry(method, header_bci))?;
+    if let Some(entry) = entry() {
+        return Some(entry);
+    }
+    let [heat, loop_heat] =
+        [&state.heat, &state.loop_heat].map(|it| add(it, ITERATIONS_PER_REPORT / ITERATIONS_PER_CALL));
+    let (calls, iterations) = method.profile().map_or((0, 0), |it| (it.invocations(), it.back_edges()));
+    if heat >= engine.threshold && calls > 2 && !is_compiled(method) {
+        Task { method, osr_bci: None }.request(thread, engine);
+    }
+    if loop_heat >= engine.threshold && (is_compiled(method) || iterations / calls.max(1) >= LONG_ACTIVATION) {
+        Task { method, osr_bci: Some(header_bci) }.request(thread, engine);
+        return entry();
+    }
+    None
+}

@@ -1,0 +1,218 @@
+//! The life of compiled code: installed, retired or made invalid, and freed.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Assumption, Block, CacheUsage, Code, ENGINE, Guess, INVALID_OPCODE, cache, frames};
+use crate::{Class, GroupId, Method, Stopped, Thread, stop_the_world, vm};
+
+// A code's `state`. It only grows, and only under the registry's lock.
+const IN_USE: u8 = 0;
+const RETIRED: u8 = 1;
+const INVALID: u8 = 2;
+
+/// Discarded code is worth a pause of its own when it has grown by this much, and by an eighth of the cache's use.
+const MIN_GARBAGE_BYTES: usize = 256 << 10;
+
+#[derive(Default)]
+struct Registry {
+    /// It owns them. By entry.
+    all: BTreeMap<usize, &'static Code>,
+    /// Those that are no longer in use.
+    discarded: Vec<&'static Code>,
+    /// The size of those discarded since the last sweep.
+    garbage_bytes: usize,
+    /// By class id: the codes, invalid ones aside, that assume something about the class.
+    dependents: FxHashMap<u32, Vec<&'static Code>>,
+    /// The entries of the on-stack replacements in use.
+    loops: FxHashMap<(&'static Method, u32), usize>,
+    reclaimed: usize,
+}
+
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
+
+impl Code {
+    pub fn is_in_use(&self) -> bool {
+        self.state.load(Relaxed) == IN_USE
+    }
+
+    #[inline]
+    pub(super) fn is_invalid(&self) -> bool {
+        self.state.load(Relaxed) == INVALID
+    }
+
+    fn assumptions_hold(&self) -> bool {
+        self.metadata.dependencies().all(|dependency| Assumption::decode(dependency).holds())
+    }
+
+    /// The ids of the classes that it assumes something about, each once.
+    fn assumed_classes(&self) -> Vec<u32> {
+        let mut ids: Vec<_> = self.metadata.dependencies().map(|dependency| dependency.class).collect();
+        ids.dedup();
+        ids
+    }
+
+    fn free_objects(&self) {
+        self.objects.iter().for_each(|&handle| vm().heap.free_group_handle(self.method.class().group, handle));
+    }
+}
+
+/// Takes room in the code cache, first freeing discarded code if that is due. It may pause, and pins nothing.
+pub fn allocate(code_bytes: usize) -> Option<Block> {
+    let garbage = REGISTRY.lock().garbage_bytes;
+    if garbage > MIN_GARBAGE_BYTES && garbage > cache::usage().used_bytes / 8 {
+        reclaim();
+    }
+    Block::new(code_bytes).or_else(|| reclaim().then(|| Block::new(code_bytes))?)
+}
+
+/// Frees the discarded code that no frame runs, and says whether there was any.
+pub fn reclaim() -> bool {
+    let any = !REGISTRY.lock().discarded.is_empty();
+    any && stop_the_world(|stopped| REGISTRY.lock().sweep(stopped))
+}
+
+/// Puts the code to use, unless an assumption has broken since it was made. The thread is running.
+pub fn install(thread: &Thread, code: Code) -> bool {
+    debug_assert!(thread.is_running());
+    let mut registry = REGISTRY.lock();
+    if !code.assumptions_hold() {
+        code.free_objects();
+        return false;
+    }
+    let code: &'static Code = Box::leak(Box::new(code));
+    code.block.publish(code);
+    registry.all.insert(code.entry(), code);
+    for class in code.assumed_classes() {
+        registry.dependents.entry(class).or_default().push(code);
+    }
+    let replaced = match code.osr_bci {
+        Some(bci) => registry.loops.get(&(code.method, bci)).copied(),
+        None => Some(code.method.entry.load(Relaxed)),
+    };
+    if let Some(replaced) = replaced.and_then(cache::code_at) {
+        registry.retire(replaced);
+    }
+    match code.osr_bci {
+        Some(bci) => _ = registry.loops.insert((code.method, bci), code.entry()),
+        None => code.method.set_compiled(Some(code.entry())),
+    }
+    code.method.compiled.installed(code.osr_bci.is_some());
+    true
+}
+
+/// Shows `visit` all the code in the cache, and returns the cache's use and how many methods were freed.
+pub fn inspect(visit: impl FnMut(&Code)) -> (CacheUsage, usize) {
+    let registry = REGISTRY.lock();
+    registry.all.values().copied().for_each(visit);
+    (cache::usage(), registry.reclaimed)
+}
+
+/// Deoptimizes every compiled frame, to test deoptimization.
+pub fn invalidate_running() {
+    stop_the_world(|stopped| invalidate(stopped, &running(stopped).map(|frame| frame.code).collect::<Vec<_>>()));
+}
+
+pub(super) fn loop_entry(method: &'static Method, header_bci: u32) -> Option<usize> {
+    REGISTRY.lock().loops.get(&(method, header_bci)).copied()
+}
+
+/// Stops calls of the code. Its other frames may run on, since their own guards protect them.
+pub(super) fn guess_failed(code: &'static Code, guess: Guess) {
+    announce(code, Some(guess));
+    REGISTRY.lock().retire(code);
+}
+
+fn announce(code: &Code, failed: Option<Guess>) {
+    ENGINE.get().expect("code comes from a compiler").compiler.discarded(code, failed);
+}
+
+pub(super) fn broken_dependents(classes: impl Iterator<Item = &'static Class>) -> Vec<&'static Code> {
+    let registry = REGISTRY.lock();
+    let mut broken = Vec::new();
+    for class in classes {
+        let holds = |code: &Code| {
+            let mut on_class = code.metadata.dependencies().filter(|dependency| dependency.class == class.id.0);
+            on_class.all(|dependency| Assumption::decode(dependency).holds())
+        };
+        broken.extend(registry.dependents.get(&class.id.0).into_iter().flatten().filter(|code| !holds(code)));
+    }
+    broken
+}
+
+/// Makes every frame of these codes deoptimize before it runs another instruction.
+pub(super) fn invalidate(stopped: &Stopped, codes: &[&'static Code]) {
+    let mut registry = REGISTRY.lock();
+    for &code in codes {
+        if code.is_in_use() {
+            announce(code, None);
+        }
+        registry.retire(code);
+        registry.forget_assumptions(code);
+        code.state.store(INVALID, Relaxed);
+    }
+    for frame in running(stopped).filter(|frame| frame.code.is_invalid()) {
+        // SAFETY: the byte is in the code's block, and the code runs again only to trap at such a return address.
+        unsafe { ((frame.code.entry() + frame.offset as usize) as *mut u8).write_volatile(INVALID_OPCODE) };
+    }
+    registry.sweep(stopped);
+}
+
+/// Discards the code that names classes of the dead groups. That of their own methods has no frames, and is freed.
+pub(crate) fn unload(stopped: &Stopped, dead: &[GroupId]) {
+    let Some(engine) = ENGINE.get().filter(|_| !dead.is_empty()) else { return };
+    let groups: FxHashSet<_> = dead.iter().collect();
+    let names_dead = |code: &&Code| code.groups.iter().any(|group| groups.contains(group));
+    let doomed: Vec<_> = REGISTRY.lock().all.values().copied().filter(names_dead).collect();
+    if !doomed.is_empty() {
+        invalidate(stopped, &doomed);
+    }
+    engine.compiler.unload(stopped, dead);
+}
+
+fn running(stopped: &Stopped) -> impl Iterator<Item = frames::Frame> {
+    stopped.threads().iter().flat_map(|thread| frames::of_thread(thread))
+}
+
+impl Registry {
+    fn retire(&mut self, code: &'static Code) {
+        if !code.is_in_use() {
+            return;
+        }
+        code.state.store(RETIRED, Relaxed);
+        match code.osr_bci {
+            Some(bci) => _ = self.loops.remove(&(code.method, bci)),
+            None => code.method.set_compiled(None),
+        }
+        code.method.compiled.cool_down();
+        self.discarded.push(code);
+        self.garbage_bytes += code.block.size();
+    }
+
+    fn forget_assumptions(&mut self, code: &Code) {
+        for class in code.assumed_classes() {
+            if let Some(dependents) = self.dependents.get_mut(&class) {
+                dependents.retain(|&other| !std::ptr::eq(other, code));
+            }
+        }
+    }
+
+    fn sweep(&mut self, stopped: &Stopped) -> bool {
+        let active: FxHashSet<_> = running(stopped).map(|frame| frame.code.entry()).collect();
+        let idle: Vec<_> = self.discarded.extract_if(.., |code| !active.contains(&code.entry())).collect();
+        self.garbage_bytes = 0;
+        self.reclaimed += idle.len();
+        for &code in &idle {
+            self.all.remove(&code.entry());
+            self.forget_assumptions(code);
+            code.free_objects();
+            // SAFETY: `install` made the box. No method leads to the code, no frame runs it, and no list has it.
+            drop(unsafe { Box::from_raw(std::ptr::from_ref(code).cast_mut()) });
+        }
+        !idle.is_empty()
+    }
+}

@@ -1,0 +1,38 @@
+//! Finding the compiled frame that deals with an exception. Calls pay nothing for this until something is thrown.
+
+use std::mem::MaybeUninit;
+
+use super::deoptimize::{Cause, Deoptimization};
+use super::frames::Link;
+use super::stubs::Transfer;
+use super::{OnThrow, registry};
+
+/// Says where the pending exception goes when it leaves the frame `thrower`.
+pub(super) extern "C" fn find_handler(thrower: Link, exit: &mut MaybeUninit<Transfer>) {
+    exit.write(handler_above(thrower));
+}
+
+fn handler_above(mut thrower: Link) -> Transfer {
+    while let Some(frame) = thrower.calling_frame() {
+        let code = frame.code;
+        if code.catches {
+            let site = frame.site();
+            match OnThrow::of(&site) {
+                OnThrow::Unwind => {}
+                OnThrow::Catch(distance) if !code.is_invalid() => {
+                    let pc = thrower.return_address().wrapping_add_signed(distance as isize);
+                    return Transfer { pc, fp: frame.link, sp: frame.link.0 - code.frame_bytes as usize, argument: 0 };
+                }
+                action => {
+                    if let OnThrow::Deoptimize { reason } = action {
+                        registry::guess_failed(code, code.guess_at(&site, Some(reason)));
+                    }
+                    return Deoptimization::begin(frame, Cause::Threw);
+                }
+            }
+        }
+        thrower = frame.link;
+    }
+    // The stub that entered compiled code returns, and its caller finds the exception.
+    Transfer { pc: thrower.return_address(), fp: thrower.caller(), sp: thrower.0, argument: 0 }
+}

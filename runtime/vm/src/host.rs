@@ -1,0 +1,62 @@
+//! What the VM needs from the code that knows the JDK.
+
+use std::borrow::Cow;
+
+use crate::{Class, Handle, Method, Name, ObjRef, Result, Thread, ThreadStatus};
+
+/// A native method. It gets one word for each argument, the receiver first, and returns one.
+///
+/// The words are the slots of the method's own frame, so the collector keeps them alive and up to date.
+pub type NativeFn = fn(&Thread, &'static Method, &[u64]) -> Result<u64>;
+
+/// A class file on the boot loader's path.
+pub struct BootClass {
+    pub bytes: Cow<'static, [u8]>,
+    /// Where it came from, for `-verbose:class`.
+    pub source: String,
+    /// Whether it is the JDK's own, and so needs no checking.
+    pub trusted: bool,
+}
+
+/// An `invokedynamic` or signature-polymorphic call site: the adapter takes the site's arguments, then the appendix.
+#[derive(Clone, Copy)]
+pub struct Linked {
+    pub adapter: &'static Method,
+    /// A handle in the calling class's root group.
+    pub appendix: Option<Handle>,
+}
+
+/// The class library, as the VM calls it. The VM caches what the `link` and `resolve` functions return.
+pub trait Host: Send + Sync {
+    /// The newest class file version that the JDK accepts.
+    fn class_file_version(&self) -> u16;
+
+    fn find_boot_class(&self, thread: &Thread, name: &Name) -> Option<BootClass>;
+
+    /// Finds the implementation of a native method, or throws `UnsatisfiedLinkError`.
+    fn link_native(&self, thread: &Thread, method: &'static Method) -> Result<NativeFn>;
+
+    /// A faster equivalent, for the interpreter, of a method of the JDK that has bytecode. It must not poll.
+    fn substitute(&self, _: &'static Method) -> Option<NativeFn> {
+        None
+    }
+
+    /// Runs the bootstrap method of the `InvokeDynamic` constant at `index`.
+    fn link_call_site(&self, thread: &Thread, caller: &'static Class, index: u16) -> Result<Linked>;
+
+    /// Links a call of `MethodHandle.invoke`, `invokeExact` or an access mode of `VarHandle`, declared by `holder`.
+    fn link_polymorphic(
+        &self,
+        thread: &Thread,
+        caller: &'static Class,
+        holder: &'static Class,
+        name: &Name,
+        descriptor: &Name,
+    ) -> Result<Linked>;
+
+    /// Makes the value of a `MethodHandle`, `MethodType` or `Dynamic` constant. A primitive comes boxed.
+    fn resolve_constant(&self, thread: &Thread, class: &'static Class, index: u16) -> Result<Option<ObjRef>>;
+
+    /// Records the status in the thread's `java.lang.Thread`. Must not allocate.
+    fn set_thread_status(&self, thread: &Thread, status: ThreadStatus);
+}

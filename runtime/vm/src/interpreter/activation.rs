@@ -1,0 +1,104 @@
+//! The ways into the interpreter: from Rust, from compiled code, and by deoptimization.
+
+use super::cursor::{Cursor, Exit, Next, handler};
+use super::frame::Frame;
+use super::ops::entry;
+use super::program::{Program, Resumed, code_of};
+use super::unit::{Pc, Unit};
+use super::unwind::unwind;
+use crate::{Anchor, AnchorKind, Method, Result, Thread, Thrown};
+
+/// What an entry frame runs: the tail of a call whose result goes to slot 0, and then out.
+static LEAVE: [Unit; 2] = [Unit::empty(), Unit::new(handler(|at| Exit(at.frame.get(0))), 0, 0, 0)];
+
+/// Calls `method` itself, with no selection by the receiver. Its class must be initialized.
+pub fn call(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Result<u64> {
+    assert_eq!(arguments.len(), method.argument_count(), "the arguments of {method}");
+    debug_assert!(thread.exception().is_none(), "{method} is called with an exception pending");
+    // SAFETY: there is a word for each argument.
+    let result = thread.pinning(|| unsafe { enter(thread, method, arguments.as_ptr()) });
+    if thread.exception().is_some() { Err(Thrown) } else { Ok(result) }
+}
+
+/// As [`call`], but it pins nothing, and leaves any exception to be found in the thread.
+///
+/// # Safety
+/// `arguments` points to a word for each argument. They are copied before any safepoint.
+#[inline]
+pub unsafe fn enter(thread: &Thread, method: &'static Method, arguments: *const u64) -> u64 {
+    if thread.check_stack().is_err() {
+        return 0;
+    }
+    activation(thread, |entry_frame| {
+        let frame = entry_frame.push(Some(method));
+        for slot in 0..method.argument_count() {
+            // SAFETY: the caller's promise. Volatile, as a call of `memcpy` would cost more than these few words.
+            frame.set(slot as u16, unsafe { arguments.add(slot).read_volatile() });
+        }
+        entry::start(thread, frame, method)
+    })
+}
+
+/// A frame that deoptimization has recovered.
+#[derive(Clone, Copy)]
+pub struct ResumedFrame<'a> {
+    pub method: &'static Method,
+    pub bci: u32,
+    /// The locals and then the stack, by JVM slot, with zero in the dead ones.
+    pub slots: &'a [u64],
+    /// How many entries of the lock stack are this frame's.
+    pub monitors: u32,
+}
+
+/// How the innermost frame goes on. Each of the others is in a call, whose arguments it has popped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resumption {
+    Reexecute,
+    /// Its call has returned this.
+    Return(u64),
+    /// It throws the thread's exception.
+    Throw,
+}
+
+/// Runs `frames`, outermost first, to the end, and returns as [`enter`] does. Slots are copied before any safepoint.
+pub fn resume(thread: &Thread, frames: &[ResumedFrame], resumption: Resumption) -> u64 {
+    activation(thread, |mut frame| {
+        let mut lock_height = thread.locks.height() - frames.iter().map(|frame| frame.monitors).sum::<u32>();
+        for (index, resumed) in frames.iter().enumerate() {
+            let is_innermost = index + 1 == frames.len();
+            frame = push_resumed(frame, resumed, !is_innermost || resumption != Resumption::Reexecute);
+            frame.set_lock_height(lock_height);
+            lock_height += resumed.monitors;
+        }
+        thread.frame.set(frame);
+        let Next { pc, frame } = match resumption {
+            Resumption::Reexecute => Next { pc: frame.pc(), frame },
+            Resumption::Return(result) => Next::returning(frame, result),
+            Resumption::Throw => unwind(thread),
+        };
+        Cursor { pc, frame, thread }.run()
+    })
+}
+
+fn push_resumed(caller: Frame, resumed: &ResumedFrame, in_call: bool) -> Frame {
+    let method = resumed.method;
+    let program = Program::of(method).expect("a method that was compiled has a frame of usable size");
+    let (locals, stack) = resumed.slots.split_at(code_of(method).max_locals.into());
+    let frame = caller.push(Some(method));
+    (0..).zip(locals).for_each(|(local, &word)| frame.set(program.slots.local(local), word));
+    (program.slots.stack..).zip(stack).for_each(|(slot, &word)| frame.set(slot, word));
+    frame.set_pc(program.fragment(method, Resumed { bci: resumed.bci as u16, depth: stack.len() as u16, in_call }));
+    frame
+}
+
+/// Pushes an entry frame, and gives it to `run`.
+#[inline(always)]
+fn activation(thread: &Thread, run: impl FnOnce(Frame) -> Exit) -> u64 {
+    let outside = thread.frame.get();
+    let entry_frame = outside.push(None);
+    entry_frame.set_pc(Pc::first(&LEAVE));
+    let mut anchor = Anchor { fp: outside.address(), ..Anchor::new(AnchorKind::Interpreted) };
+    let Exit(result) = thread.with_anchor(&mut anchor, || run(entry_frame));
+    thread.frame.set(outside);
+    result
+}

@@ -1,0 +1,75 @@
+//! The interpreter.
+//!
+//! On its first call a method's bytecode is translated (`translate`) into instructions that name their operands by
+//! frame slot, so that most loads, stores and constants cost nothing. Each instruction starts with the address of its
+//! handler (`ops`), and each handler ends by jumping to the next one (`cursor`). A site that names the constant pool
+//! gets its final handler when it first runs (`link`).
+//!
+//! Java calls push a frame on the interpreter's own stack (`frame`) and do not recurse in Rust. The profile is counted
+//! in the instructions themselves (`profile`). The same counters pace the safepoint polls: one in so many calls and
+//! taken branches goes through a slow path, which also tells the compiler.
+//!
+//! No handler holds a reference across a safepoint: a slow path reads its operands from the frame again.
+
+mod activation;
+mod cursor;
+mod frame;
+mod link;
+mod ops;
+mod profile;
+mod program;
+mod translate;
+mod unit;
+mod unwind;
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::*};
+
+pub use activation::{ResumedFrame, Resumption, call, enter, resume};
+pub(crate) use frame::{Frame, MAX_FRAME_BYTES};
+use ops::entry::Start;
+pub use profile::{Profile, Receivers};
+use program::Program;
+use unit::{Pc, Unit};
+
+/// The interpreter's part of a method.
+pub(crate) struct MethodState {
+    /// Where a call goes once it has made the frame: the first instruction, or a [`Start`].
+    start: AtomicPtr<Unit>,
+    invocations: AtomicU32,
+    back_edges: AtomicU32,
+    program: OnceLock<Box<Program>>,
+}
+
+impl Default for MethodState {
+    fn default() -> MethodState {
+        MethodState {
+            start: AtomicPtr::new(Start::Prepare.pc().as_ptr()),
+            invocations: AtomicU32::new(0),
+            back_edges: AtomicU32::new(0),
+            program: OnceLock::new(),
+        }
+    }
+}
+
+impl MethodState {
+    pub(crate) fn profile(&self) -> Option<Profile<'_>> {
+        Some(Profile::new(self, self.program.get()?))
+    }
+
+    pub(crate) fn redirect(&self, to_compiled_code: bool) {
+        let start = if to_compiled_code { Start::Compiled } else { Start::Prepare };
+        self.start.store(start.pc().as_ptr(), Release);
+    }
+
+    #[inline(always)]
+    fn start(&self) -> Pc {
+        // SAFETY: it is a static instruction or the first of `program`.
+        unsafe { Pc::from_ptr(self.start.load(Acquire)) }
+    }
+
+    /// Makes calls go to `start`, unless the method has been compiled meanwhile.
+    fn prepared(&self, start: Pc) {
+        let _ = self.start.compare_exchange(Start::Prepare.pc().as_ptr(), start.as_ptr(), Release, Relaxed);
+    }
+}

@@ -1,0 +1,154 @@
+//! Entering a method whose frame holds its arguments, and leaving it.
+
+use super::locks;
+use crate::interpreter::cursor::{Cursor, Exit, Handler, Next, handler};
+use crate::interpreter::frame::Frame;
+use crate::interpreter::program::Program;
+use crate::interpreter::unit::{B, Pc, Unit, count};
+use crate::{Class, Linker, Method, ObjRef, Result, Thread, Thrown, compiled, error, fields, monitor, vm};
+
+const CALLS_PER_POLL: u32 = 64;
+
+/// Instructions that take the place of a method's first one.
+#[derive(Clone, Copy)]
+pub enum Start {
+    /// Finds out which start the method needs.
+    Prepare,
+    Compiled,
+    Native,
+    Linker,
+    /// Enters the method as a call's fast path would.
+    Counted,
+}
+
+static STARTS: [Unit; 5] = [
+    Unit::new(handler(|at| at.slow(prepare)), 0, 0, 0),
+    Unit::new(handler(|at| at.slow(call_compiled)), 0, 0, 0),
+    Unit::new(handler(|at| at.slow(call_native)), 0, 0, 0),
+    Unit::new(handler(jump_through_linker), 0, 0, 0),
+    Unit::new(handler(|at| start(at.thread, at.frame, at.frame.method())), 0, 0, 0),
+];
+
+impl Start {
+    #[inline(always)]
+    pub fn pc(self) -> Pc {
+        Pc::first(&STARTS).plus(self as usize)
+    }
+}
+
+#[inline(always)]
+pub fn start(thread: &Thread, frame: Frame, method: &'static Method) -> Exit {
+    frame.set_method(method);
+    if count(&method.interpreted.invocations) % CALLS_PER_POLL == 1 || frame.address() > thread.frame_limit.get() {
+        return Cursor { pc: Start::Prepare.pc(), frame, thread }.slow(poll_on_entry);
+    }
+    Cursor { pc: method.interpreted.start(), frame, thread }.run()
+}
+
+fn poll_on_entry(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
+    if frame.address() > thread.frame_limit.get() {
+        thread.stack_exhausted()?;
+    }
+    thread.poll_exact();
+    let method = frame.method();
+    if method.code().is_some() && method.interpreted.start() != Start::Compiled.pc() && substitute(method).is_none() {
+        compiled::on_invocations(thread, method);
+    }
+    Ok(Next { pc: method.interpreted.start(), frame })
+}
+
+fn substitute(method: &'static Method) -> Option<crate::NativeFn> {
+    method.class().is_privileged().then(|| vm().host.substitute(method))?
+}
+
+fn prepare(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
+    let method = frame.method();
+    let pc = if method.linker().is_some() {
+        Start::Linker.pc()
+    } else if method.is_native() {
+        method.link_native(thread)?;
+        Start::Native.pc()
+    } else if method.code().is_none() {
+        return Err(thread.throw(error::ABSTRACT_METHOD, method.external_name()));
+    } else if let Some(native) = substitute(method) {
+        method.bind_native(native);
+        Start::Native.pc()
+    } else {
+        method.class().link(thread)?;
+        Program::of(method).ok_or_else(|| thread.throw_without_message(error::STACK_OVERFLOW))?.main.start()
+    };
+    method.interpreted.prepared(pc);
+    Ok(Next { pc, frame })
+}
+
+/// Pops the frame, and has `finish` do the rest of its work.
+#[inline(always)]
+pub fn replace_frame(at: Cursor, finish: impl FnOnce() -> u64) -> Result<Next> {
+    let caller = at.frame.caller();
+    at.thread.frame.set(caller);
+    let result = finish();
+    if at.thread.exception().is_some() { Err(Thrown) } else { Ok(Next::returning(caller, result)) }
+}
+
+#[inline(always)]
+fn call_compiled(at: Cursor) -> Result<Next> {
+    // SAFETY: the frame's first slots are the arguments.
+    replace_frame(at, || unsafe { compiled::call(at.thread, at.frame.method(), at.frame.slot(0)) })
+}
+
+#[inline(always)]
+fn call_native(at: Cursor) -> Result<Next> {
+    let Cursor { frame, thread, .. } = at;
+    let method = frame.method();
+    let native = method.link_native(thread)?;
+    let lock_height = method.is_synchronized().then(|| thread.locks.height());
+    if lock_height.is_some() {
+        monitor::enter_exact(thread, locks::method_lock(at).expect("a receiver is not null"))?;
+    }
+    // SAFETY: the frame's first slots are the arguments.
+    let result = native(thread, method, unsafe { std::slice::from_raw_parts(frame.slot(0), method.argument_count()) });
+    if let Some(height) = lock_height {
+        monitor::exit_down_to(thread, height);
+    }
+    Ok(Next::returning(frame.caller(), result?))
+}
+
+/// Reuses the frame, whose arguments are those of the target and perhaps a `MemberName`.
+#[inline(always)]
+fn jump_through_linker(at: Cursor) -> Exit {
+    at.publish();
+    match linker_target(at.frame, at.thread) {
+        Ok(target) => start(at.thread, at.frame, target),
+        Err(Thrown) => at.slow(|_| Err(Thrown)),
+    }
+}
+
+#[inline(never)]
+fn linker_target(frame: Frame, thread: &Thread) -> Result<&'static Method> {
+    let linker = frame.method();
+    let not_null = |object: Option<ObjRef>| object.ok_or_else(|| thread.throw_null_pointer());
+    let argument = |index: usize| not_null(crate::reference(frame.get(index as u16)));
+    let member = match linker.linker() {
+        Some(Linker::InvokeBasic) => {
+            not_null(fields::LAMBDA_FORM_ENTRY.get(not_null(fields::METHOD_HANDLE_FORM.get(argument(0)?))?))?
+        }
+        _ => argument(linker.argument_count() - 1)?,
+    };
+    let target = Method::of_member_name(member).ok_or_else(|| thread.throw(error::INTERNAL, "unresolved member"))?;
+    match linker.linker() {
+        Some(Linker::Virtual | Linker::Interface) => Class::of(argument(0)?).select(thread, target),
+        Some(Linker::Special) => argument(0).map(|_| target),
+        _ => Ok(target),
+    }
+}
+
+pub const RETURN: Handler = handler(|at| at.go_to(Next::returning(at.frame.caller(), at.get(B))));
+
+/// Returns the wide operand, with its sign extended.
+pub const RETURN_CONSTANT: Handler =
+    handler(|at| at.go_to(Next::returning(at.frame.caller(), at.pc.wide() as i32 as u64)));
+
+pub const RETURN_NOTHING: Handler = handler(|at| {
+    let caller = at.frame.caller();
+    at.go_to(Next { pc: caller.pc().plus(1), frame: caller })
+});

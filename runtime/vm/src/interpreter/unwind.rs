@@ -1,0 +1,53 @@
+//! Finding the handler of an exception.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::cursor::Next;
+use super::frame::Frame;
+use super::program::code_of;
+use crate::{Method, Thread, error, monitor, resolve};
+
+/// Pops frames until one catches the thread's exception. If none does, the activation ends with it pending.
+#[inline(never)]
+pub(super) fn unwind(thread: &Thread) -> Next {
+    let mut frame = thread.frame.get();
+    while !frame.is_entry() {
+        if let Some((program, site)) = frame.position() {
+            site.threw.store(true, Relaxed);
+            if let Some(handler) = find_handler(thread, frame.method(), site.bci) {
+                frame.set(program.slots.stack, crate::word(thread.take_exception()));
+                return Next { pc: program.enter_handler(handler), frame };
+            }
+            if program.uses_monitors {
+                release_monitors(thread, frame);
+            }
+        }
+        frame = frame.caller();
+        thread.frame.set(frame);
+    }
+    Next::returning(frame, 0)
+}
+
+fn find_handler(thread: &Thread, method: &'static Method, bci: u16) -> Option<u16> {
+    let mut covering = code_of(method).handlers.iter().filter(|handler| handler.covers(bci.into()));
+    covering.find(|handler| catches(thread, method, handler.catch_type)).map(|handler| handler.handler)
+}
+
+/// If the handler's class cannot be resolved, that error replaces the exception.
+fn catches(thread: &Thread, method: &'static Method, catch_type: u16) -> bool {
+    if catch_type == 0 {
+        return true;
+    }
+    let exception = thread.take_exception().expect("an exception is being thrown");
+    let Ok(class) = resolve::class(thread, method.class(), catch_type) else { return false };
+    thread.throw_object(exception);
+    class.is_instance(exception)
+}
+
+fn release_monitors(thread: &Thread, frame: Frame) {
+    let is_balanced = thread.locks.height() <= frame.lock_height() + u32::from(frame.method().is_synchronized());
+    monitor::exit_down_to(thread, frame.lock_height());
+    if !is_balanced {
+        thread.throw_without_message(error::ILLEGAL_MONITOR_STATE);
+    }
+}

@@ -1,0 +1,50 @@
+//! What the launcher decides about the core of the VM.
+
+use heap::HeapConfig;
+use streams::Transforms;
+
+#[derive(Clone)]
+pub struct Options {
+    pub heap: HeapConfig,
+    pub mode: ExecutionMode,
+    /// `-Xss`: the room for a thread's Java frames, in bytes.
+    pub stack_size: usize,
+    pub verification: Verification,
+    pub transforms: Transforms,
+    /// `-verbose:class`.
+    pub verbose_class: bool,
+    /// `--enable-preview`.
+    pub preview: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            heap: HeapConfig::default(),
+            mode: ExecutionMode::Mixed,
+            stack_size: 1 << 20,
+            verification: Verification::Untrusted,
+            transforms: Transforms::default(),
+            verbose_class: false,
+            preview: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExecutionMode {
+    /// `-Xint`.
+    Interpreted,
+    Mixed,
+    /// `-Xcomp`: each method is compiled before its first call.
+    Compiled,
+}
+
+/// Which classes are verified.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verification {
+    None,
+    /// All but the JDK's own.
+    Untrusted,
+    All,
+}

@@ -1,0 +1,92 @@
+//! What a class's references have resolved to. The first outcome stands, be it a value or a `LinkageError`.
+//!
+//! The interpreter and compiled code keep what they need at each instruction, so this is consulted about once for each.
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::{Constant, Resolver};
+use crate::{Class, Field, Handle, Linked, Method, Result, Thread, Thrown, classes, error, fields, vm};
+
+#[derive(Default)]
+pub(crate) struct PoolCache(Mutex<FxHashMap<Site, Entry>>);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Site {
+    Pool(u16),
+    /// The adapter for the signature-polymorphic method that this entry names.
+    Adapter(u16),
+    /// An `invokedynamic`.
+    Instruction {
+        method: u16,
+        bci: u32,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Entry {
+    Class(&'static Class),
+    Field(Field),
+    Method(&'static Method),
+    Linked(Linked),
+    Constant(Constant),
+    /// The error that the first attempt threw.
+    Failed(Handle),
+}
+
+impl Entry {
+    fn handle(self) -> Option<Handle> {
+        match self {
+            Entry::Constant(Constant::Reference(handle)) | Entry::Failed(handle) => Some(handle),
+            Entry::Linked(linked) => linked.appendix,
+            _ => None,
+        }
+    }
+}
+
+impl Resolver<'_> {
+    /// Threads may race to run `resolve`; all get the outcome of the first to finish.
+    pub(super) fn cached(self, class: &Class, site: Site, resolve: impl FnOnce() -> Result<Entry>) -> Result<Entry> {
+        let known = class.resolved.0.lock().get(&site).copied();
+        match known {
+            Some(entry) => self.outcome(entry),
+            None => self.record(class, site, resolve()),
+        }
+    }
+
+    fn record(self, class: &Class, site: Site, attempt: Result<Entry>) -> Result<Entry> {
+        let entry = attempt.or_else(|_| {
+            let error = self.thread()?.catch(&classes::LINKAGE_ERROR).ok_or(Thrown)?;
+            Ok(Entry::Failed(vm().heap.new_group_handle(class.group, Some(error))))
+        })?;
+        let first = *class.resolved.0.lock().entry(site).or_insert(entry);
+        match entry {
+            _ if first.handle() != entry.handle() => {
+                entry.handle().inspect(|&handle| vm().heap.free_group_handle(class.group, handle));
+                self.outcome(first)
+            }
+            Entry::Failed(error) => Err(self.thread()?.throw_object(error.get().expect("a failure has its error"))),
+            _ => Ok(first),
+        }
+    }
+
+    fn outcome(self, entry: Entry) -> Result<Entry> {
+        match entry {
+            Entry::Failed(error) => Err(throw_again(self.thread()?, error)),
+            _ => Ok(entry),
+        }
+    }
+}
+
+/// Throws an error like the first, with a stack trace of its own.
+#[cold]
+fn throw_again(thread: &Thread, first: Handle) -> Thrown {
+    let first = first.get().expect("a failure has its error");
+    let Ok(error) = thread.new_exception(Class::of(first), error::message_of(first).as_deref()) else {
+        return thread.throw_object(first);
+    };
+    if let Some(cause) = fields::THROWABLE_CAUSE.get(first).filter(|&cause| cause != first) {
+        fields::THROWABLE_CAUSE.set(thread, error, Some(cause));
+    }
+    thread.throw_object(error)
+}

@@ -1,0 +1,51 @@
+//! Finding a member in a class or its supertypes, with no checks (JVMS 5.4.3.2 to 5.4.3.4).
+
+use smallvec::SmallVec;
+
+use crate::{Class, Field, Method, Name, classes};
+
+pub fn lookup_field(class: &'static Class, name: &Name, descriptor: &Name) -> Option<Field> {
+    class.ancestors().find_map(|class| {
+        let in_interfaces = || {
+            // The list of all interfaces answers the usual case, that none has it, without walking a lattice.
+            class.all_interfaces.iter().find_map(|interface| interface.find_field(name, descriptor))?;
+            class.interfaces.iter().find_map(|interface| lookup_field(interface, name, descriptor))
+        };
+        class.find_field(name, descriptor).or_else(in_interfaces)
+    })
+}
+
+/// The method that a reference through `class`, which may be an interface, resolves to.
+pub fn lookup_method(class: &'static Class, name: &Name, descriptor: &Name) -> Option<&'static Method> {
+    lookup_in_classes(class, name, descriptor).or_else(|| signature_polymorphic(class, name)).or_else(|| {
+        let candidates = maximally_specific(class, name, descriptor);
+        candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
+    })
+}
+
+/// Searches the class and its superclasses. An interface inherits only the public instance methods of `Object`.
+pub(super) fn lookup_in_classes(class: &'static Class, name: &Name, descriptor: &Name) -> Option<&'static Method> {
+    let key = Method::key(name, descriptor);
+    let declared_by = |class: &'static Class| class.find_method_by_key(key, name, descriptor);
+    match class.is_interface() {
+        true => declared_by(class).or_else(|| {
+            declared_by(classes::OBJECT.loaded()).filter(|it| it.is_public() && !it.is_static() && !it.is_constructor())
+        }),
+        false => class.ancestors().find_map(declared_by),
+    }
+}
+
+fn signature_polymorphic(class: &'static Class, name: &Name) -> Option<&'static Method> {
+    let holder = class.ancestors().find(|it| classes::METHOD_HANDLE.is(it) || classes::VAR_HANDLE.is(it))?;
+    holder.methods().iter().find(|method| method.name() == name && method.is_signature_polymorphic())
+}
+
+/// The methods of the class's superinterfaces that no other of them overrides.
+pub fn maximally_specific(class: &'static Class, name: &Name, descriptor: &Name) -> SmallVec<[&'static Method; 4]> {
+    let key = Method::key(name, descriptor);
+    let declared = class.all_interfaces.iter().filter_map(|it| it.find_method_by_key(key, name, descriptor));
+    let all: SmallVec<[_; 4]> = declared.filter(|method| !method.is_private() && !method.is_static()).collect();
+    let is_overridden =
+        |method: &Method| all.iter().any(|&it| it != method && it.class().is_subtype_of(method.class()));
+    all.iter().copied().filter(|method| !is_overridden(method)).collect()
+}

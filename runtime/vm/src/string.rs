@@ -1,0 +1,151 @@
+//! Java strings: making, reading and interning them.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+
+use classfile::mutf8;
+use heap::WeakHandle;
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use crate::{Array, ObjRef, Result, Thread, allocate, classes, fields, vm};
+
+const LATIN1: u8 = 0;
+const UTF16: u8 = 1;
+
+/// A string's content as the library stores it. Latin-1 is used whenever it can be, so equal strings look the same.
+#[derive(PartialEq, Eq, Hash)]
+struct Content<'a> {
+    coder: u8,
+    bytes: Cow<'a, [u8]>,
+}
+
+impl Content<'_> {
+    fn of(string: ObjRef) -> Self {
+        let bytes = fields::STRING_VALUE.get(string).map_or(&[][..], |value| Array::<u8>::of(value).as_slice());
+        Content { coder: fields::STRING_CODER.get(string), bytes: bytes.into() }
+    }
+
+    fn from_utf16(units: &[u16]) -> Self {
+        match units.iter().all(|&unit| unit <= 0xFF) {
+            true => Content { coder: LATIN1, bytes: units.iter().map(|&unit| unit as u8).collect() },
+            false => Content { coder: UTF16, bytes: units.iter().flat_map(|unit| unit.to_ne_bytes()).collect() },
+        }
+    }
+
+    fn from_mutf8(bytes: &[u8]) -> Content<'_> {
+        match bytes.is_ascii() {
+            true => Content { coder: LATIN1, bytes: bytes.into() },
+            false => Content::from_utf16(&mutf8::to_utf16(bytes)),
+        }
+    }
+
+    fn allocate(&self, thread: &Thread) -> Result<ObjRef> {
+        let value = Array::<u8>::from_slice(thread, &self.bytes)?;
+        let string = allocate::instance(thread, classes::STRING.load(thread)?)?;
+        fields::STRING_VALUE.set(thread, string, Some(value.object()));
+        fields::STRING_CODER.set(thread, string, self.coder);
+        Ok(string)
+    }
+}
+
+pub fn new(thread: &Thread, text: &str) -> Result<ObjRef> {
+    match text.is_ascii() {
+        true => from_mutf8(thread, text.as_bytes()),
+        false => from_utf16(thread, &text.encode_utf16().collect::<Vec<_>>()),
+    }
+}
+
+pub fn from_mutf8(thread: &Thread, bytes: &[u8]) -> Result<ObjRef> {
+    Content::from_mutf8(bytes).allocate(thread)
+}
+
+pub fn from_utf16(thread: &Thread, units: &[u16]) -> Result<ObjRef> {
+    Content::from_utf16(units).allocate(thread)
+}
+
+/// The number of UTF-16 units.
+pub fn length(string: ObjRef) -> usize {
+    let content = Content::of(string);
+    content.bytes.len() >> content.coder
+}
+
+pub fn to_utf16(string: ObjRef) -> Vec<u16> {
+    let content = Content::of(string);
+    match content.coder {
+        LATIN1 => content.bytes.iter().map(|&byte| byte.into()).collect(),
+        _ => content.bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+    }
+}
+
+pub fn to_mutf8(string: ObjRef) -> Vec<u8> {
+    let content = Content::of(string);
+    match content.coder == LATIN1 && content.bytes.iter().all(|byte| (1..0x80).contains(byte)) {
+        true => content.bytes.into_owned(),
+        false => mutf8::from_utf16(&to_utf16(string)),
+    }
+}
+
+/// The text, with any lone surrogate replaced.
+pub fn to_rust(string: ObjRef) -> String {
+    String::from_utf16_lossy(&to_utf16(string))
+}
+
+/// The interned strings, held weakly, by the hash of their content.
+struct InternTable {
+    strings: FxHashMap<u64, SmallVec<[WeakHandle; 1]>>,
+    /// The size at which dead entries are next swept out.
+    sweep_at: usize,
+}
+
+const FIRST_SWEEP: usize = 1 << 14;
+
+static INTERNED: Mutex<InternTable> =
+    Mutex::new(InternTable { strings: FxHashMap::with_hasher(FxBuildHasher), sweep_at: FIRST_SWEEP });
+
+impl InternTable {
+    fn find(&self, thread: &Thread, hash: u64, content: &Content) -> Option<ObjRef> {
+        let candidates = self.strings.get(&hash)?;
+        candidates.iter().filter_map(|it| it.get(&thread.mutator)).find(|&it| Content::of(it) == *content)
+    }
+
+    fn sweep(&mut self) {
+        self.strings.retain(|_, handles| {
+            handles.retain(|handle| {
+                let alive = handle.peek().is_some();
+                if !alive {
+                    vm().heap.free_weak(*handle);
+                }
+                alive
+            });
+            !handles.is_empty()
+        });
+        self.sweep_at = (2 * self.strings.len()).max(FIRST_SWEEP);
+    }
+}
+
+pub fn intern(thread: &Thread, string: ObjRef) -> ObjRef {
+    let content = Content::of(string);
+    let hash = FxBuildHasher.hash_one(&content);
+    let mut table = INTERNED.lock();
+    if let Some(interned) = table.find(thread, hash, &content) {
+        return interned;
+    }
+    if table.strings.len() >= table.sweep_at {
+        table.sweep();
+    }
+    let handles = table.strings.entry(hash).or_default();
+    if let Some(dead) = handles.iter().position(|handle| handle.peek().is_none()) {
+        vm().heap.free_weak(handles.swap_remove(dead));
+    }
+    handles.push(vm().heap.new_weak(string));
+    string
+}
+
+/// The interned string with this text.
+pub fn intern_mutf8(thread: &Thread, bytes: &[u8]) -> Result<ObjRef> {
+    let content = Content::from_mutf8(bytes);
+    let interned = INTERNED.lock().find(thread, FxBuildHasher.hash_one(&content), &content);
+    interned.map_or_else(|| Ok(intern(thread, content.allocate(thread)?)), Ok)
+}

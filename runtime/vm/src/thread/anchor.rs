@@ -1,0 +1,103 @@
+//! Anchors divide a thread's native stack into runs that the collector treats alike.
+//!
+//! ```text
+//! Interpreted | slow path (Rust) | Pinning | Interpreted | compiled frames | Compiled | helper (Rust) | Pinning
+//!              <-conservative->                           <-by stack maps->           <-conservative->
+//! ```
+//!
+//! Rust frames are scanned only between a `Pinning` anchor and the next older anchor. Where no `Pinning` anchor is
+//! pushed they are not scanned at all, so that a stale word in them keeps nothing alive.
+
+use std::arch::asm;
+use std::ptr::null;
+
+use super::Thread;
+use crate::Method;
+
+/// A record on the native stack.
+pub struct Anchor {
+    pub previous: *const Anchor,
+    pub kind: AnchorKind,
+    /// For `Compiled`: the frame pointer of the stub that compiled code called.
+    pub fp: usize,
+    /// For `Compiled`: the method whose arguments that stub holds, if they are roots.
+    pub callee: Option<&'static Method>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(usize)]
+pub enum AnchorKind {
+    /// Starts an activation of the interpreter.
+    Interpreted = 0,
+    /// Ends a run of compiled frames.
+    Compiled = 1,
+    /// Ends a run of Rust frames that may hold references.
+    Pinning = 2,
+}
+
+/// The callee-saved registers lie above the anchor, so in the range that is scanned.
+#[repr(C)]
+struct PinningAnchor {
+    anchor: Anchor,
+    registers: [usize; 6],
+}
+
+impl Anchor {
+    #[inline(always)]
+    pub fn new(kind: AnchorKind) -> Anchor {
+        Anchor { previous: null(), kind, fp: 0, callee: None }
+    }
+}
+
+impl Thread {
+    /// Runs `body` with `anchor` as the youngest.
+    #[inline(always)]
+    pub fn with_anchor<T>(&self, anchor: &mut Anchor, body: impl FnOnce() -> T) -> T {
+        anchor.previous = self.anchor.get();
+        self.anchor.set(anchor);
+        let result = body();
+        self.anchor.set(anchor.previous);
+        result
+    }
+
+    /// Runs `body`, during which whatever the caller's Rust frames point to stays alive and in place.
+    #[inline(never)]
+    pub fn pinning<T>(&self, body: impl FnOnce() -> T) -> T {
+        let mut pinning = PinningAnchor { anchor: Anchor::new(AnchorKind::Pinning), registers: [0; 6] };
+        // SAFETY: it writes only the six words of `registers`. A register that this function has already changed was
+        // saved by its prologue, above the anchor.
+        unsafe {
+            asm!(
+                "mov [{0}], rbx", "mov [{0} + 8], rbp", "mov [{0} + 16], r12",
+                "mov [{0} + 24], r13", "mov [{0} + 32], r14", "mov [{0} + 40], r15",
+                in(reg) pinning.registers.as_mut_ptr(),
+                options(nostack, preserves_flags),
+            );
+        }
+        self.with_anchor(&mut pinning.anchor, || in_own_frame(body))
+    }
+
+    /// The anchors, youngest first. The thread is the caller, or stopped.
+    pub fn anchors(&self) -> impl Iterator<Item = &Anchor> {
+        // SAFETY: an anchor is unlinked before its frame is left.
+        let follow = |anchor: *const Anchor| unsafe { anchor.as_ref() };
+        std::iter::successors(follow(self.anchor.get()), move |anchor| follow(anchor.previous))
+    }
+
+    pub(crate) fn visit_conservative_words(&self, visit: &mut dyn FnMut(usize)) {
+        for anchor in self.anchors().filter(|anchor| anchor.kind == AnchorKind::Pinning) {
+            let start = std::ptr::from_ref(anchor) as usize;
+            let end = if anchor.previous.is_null() { self.stacks.native_base() } else { anchor.previous as usize };
+            for address in (start..end).step_by(size_of::<usize>()) {
+                // SAFETY: the range is part of a stopped thread's stack.
+                visit(unsafe { (address as *const usize).read_volatile() });
+            }
+        }
+    }
+}
+
+/// Keeps anchors that `body` pushes out of the caller's frame, so that younger anchors are at lower addresses.
+#[inline(never)]
+fn in_own_frame<T>(body: impl FnOnce() -> T) -> T {
+    body()
+}

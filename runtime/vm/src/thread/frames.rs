@@ -1,0 +1,59 @@
+//! Walking a thread's Java frames. The thread is the caller, or stopped.
+
+use heap::RootVisitor;
+
+use super::{Anchor, AnchorKind, Thread};
+use crate::interpreter::Frame;
+use crate::{Method, compiled};
+
+/// One method activation: interpreted, native, compiled or inlined.
+#[derive(Clone, Copy, Debug)]
+pub struct JavaFrame {
+    pub method: &'static Method,
+    /// Zero for a native method.
+    pub bci: u32,
+}
+
+/// Frames of one kind, next to each other.
+enum Run<'a> {
+    Interpreted(Frame),
+    Compiled(&'a Anchor),
+}
+
+impl Thread {
+    /// The frames, youngest first. Do not poll while iterating.
+    pub fn frames(&self) -> impl Iterator<Item = JavaFrame> {
+        self.runs().flat_map(|run| {
+            let (interpreted, compiled) = match run {
+                Run::Interpreted(youngest) => (Some(youngest.activation()), None),
+                Run::Compiled(anchor) => (None, Some(compiled::java_frames(anchor))),
+            };
+            let interpreted = interpreted.into_iter().flatten().map(|frame| (frame.method(), frame.bci()));
+            interpreted.chain(compiled.into_iter().flatten()).map(|(method, bci)| JavaFrame { method, bci })
+        })
+    }
+
+    pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
+        for field in [&self.exception, &self.object, &self.scoped_value_cache, &self.blocked_on] {
+            visitor.slot(field.as_ptr().cast());
+        }
+        self.locals.visit(|slot| visitor.slot(slot));
+        self.locks.visit_roots(visitor);
+        self.compiled.visit_roots(visitor);
+        for run in self.runs() {
+            match run {
+                Run::Interpreted(youngest) => youngest.activation().for_each(|frame| frame.visit_roots(visitor)),
+                Run::Compiled(anchor) => compiled::visit_roots(anchor, visitor),
+            }
+        }
+    }
+
+    fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        let mut youngest = self.frame.get();
+        self.anchors().filter_map(move |anchor| match anchor.kind {
+            AnchorKind::Interpreted => Some(Run::Interpreted(std::mem::replace(&mut youngest, Frame::outside(anchor)))),
+            AnchorKind::Compiled => Some(Run::Compiled(anchor)),
+            AnchorKind::Pinning => None,
+        })
+    }
+}
