@@ -1,25 +1,31 @@
 //! Access control (JVMS 5.4.4).
 
 use super::Resolver;
-use crate::{Class, KnownClass, Result, Thread, Thrown, access};
+use crate::{Class, KnownClass, Result, Thread, Thrown, access, error};
 
 static VIRTUAL_MACHINE_ERROR: KnownClass = KnownClass::new("java/lang/VirtualMachineError");
 
-/// Says why `from` may not name the class `to`, if it may not.
-pub fn check_class_access(from: &Class, to: &Class) -> std::result::Result<(), String> {
+/// Whether `from` may name the class `to`.
+pub fn can_access_class(from: &Class, to: &Class) -> bool {
     let to = to.innermost_element();
-    let (reader, source) = (from.module(), to.module());
-    let is_public = to.access & access::PUBLIC != 0;
-    if to.is_primitive() || is_public && std::ptr::eq(reader, source) || from.is_in_package_of(to) {
+    let is_visible = || from.module() == to.module() || to.is_visible_to(from.module());
+    to.is_primitive()
+        || to.access & access::PUBLIC != 0 && is_visible()
+        || from.is_in_package_of(to)
+        || from.is_accessor()
+}
+
+/// Throws `IllegalAccessError` unless `from` may name the class `to`.
+pub fn check_class_access(thread: &Thread, from: &Class, to: &Class) -> Result<()> {
+    if can_access_class(from, to) {
         return Ok(());
     }
-    if is_public && to.is_visible_to(reader) || from.is_accessor() {
-        return Ok(());
-    }
-    if !is_public {
-        return Err(format!("failed to access class {to} from class {from} ({})", to.describe_places(from)));
-    }
-    Err(to.explain_invisibility(&from.to_string(), reader))
+    let to = to.innermost_element();
+    let message = match to.access & access::PUBLIC != 0 {
+        true => to.explain_invisibility(&from.to_string(), from.module()),
+        false => format!("failed to access class {to} from class {from} ({})", to.describe_places(from)),
+    };
+    Err(thread.throw(error::ILLEGAL_ACCESS, message))
 }
 
 /// The host of the class's nest. A class whose claim to a nest does not hold is its own host.

@@ -1,7 +1,5 @@
 //! Finding a member in a class or its supertypes, with no checks (JVMS 5.4.3.2 to 5.4.3.4).
 
-use smallvec::SmallVec;
-
 use crate::{Class, Field, Method, Name, classes};
 
 pub fn lookup_field(class: &'static Class, name: &Name, descriptor: &Name) -> Option<Field> {
@@ -18,7 +16,7 @@ pub fn lookup_field(class: &'static Class, name: &Name, descriptor: &Name) -> Op
 /// The method that a reference through `class`, which may be an interface, resolves to.
 pub fn lookup_method(class: &'static Class, name: &Name, descriptor: &Name) -> Option<&'static Method> {
     lookup_in_classes(class, name, descriptor).or_else(|| signature_polymorphic(class, name)).or_else(|| {
-        let candidates = maximally_specific(class, name, descriptor);
+        let candidates = class.maximally_specific_methods(name, descriptor);
         candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
     })
 }
@@ -38,14 +36,4 @@ pub(super) fn lookup_in_classes(class: &'static Class, name: &Name, descriptor: 
 fn signature_polymorphic(class: &'static Class, name: &Name) -> Option<&'static Method> {
     let holder = class.ancestors().find(|it| classes::METHOD_HANDLE.is(it) || classes::VAR_HANDLE.is(it))?;
     holder.methods().iter().find(|method| method.name() == name && method.is_signature_polymorphic())
-}
-
-/// The methods of the class's superinterfaces that no other of them overrides.
-pub fn maximally_specific(class: &'static Class, name: &Name, descriptor: &Name) -> SmallVec<[&'static Method; 4]> {
-    let key = Method::key(name, descriptor);
-    let declared = class.all_interfaces.iter().filter_map(|it| it.find_method_by_key(key, name, descriptor));
-    let all: SmallVec<[_; 4]> = declared.filter(|method| !method.is_private() && !method.is_static()).collect();
-    let is_overridden =
-        |method: &Method| all.iter().any(|&it| it != method && it.class().is_subtype_of(method.class()));
-    all.iter().copied().filter(|method| !is_overridden(method)).collect()
 }

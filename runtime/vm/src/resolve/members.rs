@@ -3,7 +3,7 @@
 use classfile::descriptor;
 
 use super::cache::{Entry, Site};
-use super::lookup::{lookup_field, lookup_in_classes, lookup_method, maximally_specific};
+use super::lookup::{lookup_field, lookup_in_classes, lookup_method};
 use super::{Call, Dispatch, FieldUse, InvokeKind, Resolver};
 use crate::{Class, Field, Method, Name, Result, Thread, Thrown, access, classes, error, vm};
 
@@ -96,6 +96,7 @@ impl Resolver<'_> {
             return Err(self.deny(from, holder, field.access(), format!("field {holder}.{name}")));
         }
         if is_constrained && let Err(conflict) = from.loader().constrain(holder.loader(), descriptor) {
+            let thread = self.thread()?;
             let message = format!(
                 "loader constraint violation: when resolving field \"{name}\" of type {}, {} the field's defining {}, \
                  {holder}, have different Class objects for type {} ({})",
@@ -105,7 +106,7 @@ impl Resolver<'_> {
                 descriptor::dotted(conflict),
                 holder.describe_places(from),
             );
-            return Err(self.fail(error::LINKAGE, message));
+            return Err(thread.throw(error::LINKAGE, message));
         }
         Ok(field)
     }
@@ -167,6 +168,7 @@ impl Resolver<'_> {
             && !method.is_signature_polymorphic()
             && let Err(conflict) = from.loader().constrain(holder.loader(), descriptor)
         {
+            let thread = self.thread()?;
             let message = format!(
                 "loader constraint violation: when resolving {} '{}' {} the method's defining class, {}, have \
                  different Class objects for the type {conflict} used in the signature ({})",
@@ -176,7 +178,7 @@ impl Resolver<'_> {
                 holder.name(),
                 from.describe_places(holder),
             );
-            return Err(self.fail(error::LINKAGE, message));
+            return Err(thread.throw(error::LINKAGE, message));
         }
         Ok(method)
     }
@@ -237,7 +239,7 @@ impl Resolver<'_> {
         let method = match lookup_in_classes(start, name, descriptor) {
             Some(method) => method,
             None => {
-                let mut defaults = maximally_specific(start, name, descriptor);
+                let mut defaults = start.maximally_specific_methods(name, descriptor);
                 defaults.retain(|method| !method.is_abstract());
                 if defaults.len() > 1 {
                     let names: Vec<_> = defaults.iter().map(|it| format!("{}.{name}", it.class().name())).collect();
@@ -267,10 +269,11 @@ impl Resolver<'_> {
 
     #[cold]
     fn deny(self, from: &Class, holder: &Class, flags: u16, member: String) -> Thrown {
+        let Some(thread) = self.0 else { return Thrown };
         let words = [(access::ABSTRACT, "abstract "), (access::PROTECTED, "protected "), (access::PRIVATE, "private ")];
         let modifiers: String = words.iter().filter(|(flag, _)| flags & flag != 0).map(|(_, word)| *word).collect();
         let places = from.describe_places(holder);
-        self.fail(error::ILLEGAL_ACCESS, format!("class {from} tried to access {modifiers}{member} ({places})"))
+        thread.throw(error::ILLEGAL_ACCESS, format!("class {from} tried to access {modifiers}{member} ({places})"))
     }
 }
 

@@ -10,15 +10,15 @@ mod members;
 
 use std::fmt::Display;
 
-pub use access::{check_class_access, nest_host};
+pub use access::{can_access_class, check_class_access, nest_host};
 pub(crate) use cache::PoolCache;
 use cache::{Entry, Site};
 use classfile::Constant as PoolEntry;
 pub use classfile::bytecode::InvokeKind;
-pub use lookup::{lookup_field, lookup_method, maximally_specific};
+pub use lookup::{lookup_field, lookup_method};
 pub use members::{Accessor, link_field, link_method};
 
-use crate::{Class, Field, Handle, Linked, Method, ObjRef, Result, Thread, Thrown, Type, error, string, vm};
+use crate::{Class, Field, Handle, Linked, Method, ObjRef, Result, Thread, Thrown, Type, string, vm};
 
 /// The instruction that uses a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,7 +137,7 @@ pub fn peek_constant(class: &'static Class, index: u16) -> Option<Constant> {
     Resolver(None).constant(class, index).ok()
 }
 
-/// With no thread, `Thrown` only means that the resolver gave up.
+/// With no thread, `Thrown` only means that the resolver gave up, and it must not read the heap, even for a message.
 #[derive(Clone, Copy)]
 struct Resolver<'a>(Option<&'a Thread>);
 
@@ -161,7 +161,9 @@ impl<'a> Resolver<'a> {
                 Some(thread) => from.loader().load(thread, name)?,
                 None => from.loader().find(name).ok_or(Thrown)?,
             };
-            check_class_access(from, class).map_err(|message| self.fail(error::ILLEGAL_ACCESS, message))?;
+            if !can_access_class(from, class) {
+                check_class_access(self.thread()?, from, class)?;
+            }
             Ok(Entry::Class(class))
         })?;
         let Entry::Class(class) = entry else { unreachable!("a class entry resolves to a class") };
