@@ -11,6 +11,8 @@ pub struct Request<'a> {
     pub use_profile: bool,
     /// Whether a guess has failed before.
     pub has_failed: &'a dyn Fn(Guess) -> bool,
+    /// How often the method's code has been discarded because a guess failed.
+    pub recompilations: u32,
     /// Print each decision about inlining.
     pub print_inlining: bool,
     /// Print the graph as built and as optimized.

@@ -23,7 +23,7 @@ impl Loops {
     pub fn new(graph: &Graph) -> Loops {
         let dominators = Dominators::new(graph);
         let mut all = Vec::new();
-        let mut headed = SecondaryMap::new();
+        let mut headed = SecondaryMap::<Block, Option<u32>>::new();
         let mut last_seen_by = SecondaryMap::<Block, Option<Block>>::new();
         for &header in graph.order.iter().rev() {
             let is_latch = |&block: &Block| dominators.position(block) >= dominators.position(header);
@@ -40,7 +40,7 @@ impl Loops {
                 }
             }
             blocks.sort_unstable_by_key(|&block| dominators.position(block));
-            let is_innermost = blocks.iter().all(|&block| headed[block] == None::<u32>);
+            let is_innermost = blocks.iter().all(|&block| headed[block].is_none());
             headed[header] = Some(all.len() as u32);
             all.push(Loop { header, blocks, is_innermost });
         }

@@ -55,7 +55,10 @@ impl Checker<'_> {
             let is_retreating = self.dominators.position(successor) <= self.dominators.position(block);
             require(!is_retreating || self.dominators.dominates(successor, block), "an irreducible loop")?;
         }
-        require(data.predecessors.iter().all(|&other| graph[other].successors.contains(&block)), "a stale predecessor")?;
+        require(
+            data.predecessors.iter().all(|&other| graph[other].successors.contains(&block)),
+            "a stale predecessor",
+        )?;
         let catching = data.body().iter().position(|&value| graph[value].on_throw == OnThrow::Catch);
         require((terminator == Op::Catch) == catching.is_some(), "a catch without its node")?;
         require(catching.is_none_or(|index| index + 1 == data.body().len()), "a node between a call and its catch")?;

@@ -21,10 +21,10 @@ mod state;
 
 pub use check::check;
 pub use edit::Replacements;
-pub use graph::{Reference, Assumption, Block, BlockData, Graph, Inputs, Node, ObjectId, OnThrow, Value};
+pub use graph::{Assumption, Block, BlockData, Graph, Inputs, Node, ObjectId, OnThrow, Reference, Value};
 pub use op::{
-    Access, AtomicOp, Barriers, BinaryOp, Callee, Condition, Constant, Conversion, Fence, Lanes, Leaf,
-    Location, Op, Routine, Storage, Type, UnaryOp,
+    Access, AtomicOp, Barriers, BinaryOp, Callee, Condition, Constant, Conversion, Fence, Lanes, Leaf, Location, Op,
+    Routine, Storage, Type, UnaryOp,
 };
 pub use state::{FrameState, Guess, Monitor, Reason, RemovedField, RemovedObject, Resume, StateId};
 

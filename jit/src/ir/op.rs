@@ -416,6 +416,14 @@ impl Storage {
     }
 }
 
+impl Access {
+    /// An element of an array, by an index.
+    pub fn element(storage: Storage) -> Access {
+        let offset = heap::ARRAY_DATA_OFFSET as i32;
+        Access { storage, location: Location::Element(storage), offset, shift: storage.shift(), ordered: false }
+    }
+}
+
 impl Barriers {
     pub const NONE: Barriers = Barriers { pre: false, post: false };
     pub const BOTH: Barriers = Barriers { pre: true, post: true };

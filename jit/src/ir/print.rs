@@ -74,7 +74,8 @@ impl Graph {
                 write!(out, "; {} {}", if monitor.elided { "elided" } else { "locked" }, self.operand(monitor.object))?;
             }
             for object in &frame.removed {
-                let fields = object.fields.iter().map(|field| format!("+{} {}", field.offset, self.operand(field.value)));
+                let fields =
+                    object.fields.iter().map(|field| format!("+{} {}", field.offset, self.operand(field.value)));
                 write!(out, "; {} is {}({})", object.identity, object.class.name(), list(fields))?;
             }
             write!(out, "}}")?;

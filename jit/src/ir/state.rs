@@ -71,7 +71,7 @@ pub struct RemovedField {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Reason {
-    /// A branch, case or handler that never ran will not run.
+    /// A branch or case that never ran will not run.
     Unreached,
     /// A site that was never resolved, or whose class is not initialized, will not run.
     Unresolved,
@@ -94,6 +94,8 @@ pub enum Reason {
     Intrinsic,
     /// `monitorexit` names the object locked last.
     BalancedMonitors,
+    /// The exception handler at this bci is not entered.
+    NoHandler,
 }
 
 /// A guess made at a bytecode. Once it has failed it is not made again.

@@ -1,0 +1,76 @@
+//! Counted loops. The builder has rotated them, so their test comes last.
+
+use super::Loop;
+use crate::ir::{BinaryOp, Block, Condition, Graph, Op, Type, Value};
+
+/// The test on which a loop goes round again: `condition` holds of `a` and `b`.
+#[derive(Clone, Copy)]
+pub struct LatchTest {
+    pub block: Block,
+    pub condition: Condition,
+    pub a: Value,
+    pub b: Value,
+}
+
+/// A loop whose counter starts at `first` and moves by `stride` for as long as `counter + lead` is short of `limit`.
+#[derive(Clone, Copy)]
+pub struct Counted {
+    /// An `I32` phi.
+    pub counter: Value,
+    pub first: Value,
+    pub stride: i64,
+    pub lead: i64,
+    /// It may be defined in the loop.
+    pub limit: Value,
+    /// Reaching the limit does not end the loop; only passing it does.
+    pub is_inclusive: bool,
+    pub test: Block,
+}
+
+impl Loop {
+    pub fn latch_test(&self, graph: &Graph) -> Option<LatchTest> {
+        let latch = self.latch(graph);
+        let [block] = graph[latch].predecessors[..] else { return None };
+        let branch = &graph[graph[block].terminator()];
+        let Op::Branch(condition) = branch.op else { return None };
+        let (a, b) = (branch.inputs[0], branch.inputs[1]);
+        let condition = if graph[block].successors[0] == latch { condition } else { condition.negated(graph[a].ty) };
+        Some(LatchTest { block, condition, a, b })
+    }
+
+    pub fn counted(&self, graph: &Graph) -> Option<Counted> {
+        let LatchTest { block, condition, a, b } = self.latch_test(graph)?;
+        [(condition, a, b), (condition.swapped(), b, a)].into_iter().find_map(|(condition, tested, limit)| {
+            let (counter, lead) = graph.as_offset(tested);
+            let stride = self.stride(graph, counter).filter(|_| graph[counter].ty == Type::I32)?;
+            let is_inclusive = match (condition, stride > 0) {
+                (Condition::Lt, true) | (Condition::Gt, false) => false,
+                (Condition::Le, true) | (Condition::Ge, false) => true,
+                _ => return None,
+            };
+            Some(Counted { counter, first: graph[counter].inputs[0], stride, lead, limit, is_inclusive, test: block })
+        })
+    }
+
+    /// The constant by which a phi of the header changes each time round.
+    pub fn stride(&self, graph: &Graph, phi: Value) -> Option<i64> {
+        let (base, stride) = graph[self.header].phis.contains(&phi).then(|| graph.as_offset(graph[phi].inputs[1]))?;
+        (base == phi && (1..1 << 16).contains(&stride.unsigned_abs())).then_some(stride)
+    }
+}
+
+impl Graph {
+    /// The value as `base + offset`, wrapping.
+    pub fn as_offset(&self, value: Value) -> (Value, i64) {
+        self.as_binary_with(BinaryOp::Add, value).unwrap_or((value, 0))
+    }
+
+    /// The operands, if the value is `op` of something and an integer constant.
+    pub fn as_binary_with(&self, op: BinaryOp, value: Value) -> Option<(Value, i64)> {
+        let node = &self[value];
+        if node.op != Op::Binary(op) {
+            return None;
+        }
+        Some((node.inputs[0], self.as_integer(node.inputs[1])?))
+    }
+}

@@ -1,0 +1,190 @@
+//! Invoke instructions: finding the methods that a call can reach, from types, the class hierarchy and the profile.
+
+use classfile::bytecode::InvokeKind;
+use classfile::descriptor;
+use vm::resolve::{self, Call, Dispatch};
+use vm::{Class, Method};
+
+use super::paths::Arms;
+use super::{Builder, Step, routines, unless_ended, value_type};
+use crate::ir::{Assumption, Callee, Identity, Inputs, Reason, Reference, Type, Value};
+
+/// A class is worth a test in front of a dispatch if it takes this share of the calls.
+const DOMINANT_CLASS: f32 = 0.3;
+
+impl Builder<'_> {
+    /// `kind` is `None` for `invokedynamic`.
+    pub(super) fn invoke(&mut self, kind: Option<InvokeKind>, index: u16) -> Step {
+        let caller = self.here.method;
+        let signature = caller.class().pool().name_and_type(index).1;
+        let has_receiver = kind.is_some_and(|kind| kind != InvokeKind::Static);
+        let count = descriptor::parameters(signature).count() + usize::from(has_receiver);
+        let mut arguments: Inputs = (0..count).map(|_| self.pop()).collect();
+        arguments.reverse();
+        let call = match kind {
+            Some(kind) => resolve::peek_call(caller, kind, index),
+            None => resolve::peek_dynamic_call(caller, self.here.bci, index),
+        };
+        let Some(call) = call else {
+            let result = value_type(vm::Type::of(descriptor::result(signature)));
+            let arms = self.call_unresolved(kind, index, arguments, result)?;
+            return self.proceed(&arms);
+        };
+        if has_receiver {
+            self.check_not_null(arguments[0])?;
+        } else {
+            self.initialize(call.method.class())?;
+        }
+        if let Some(interface) = call.receiver_must_implement {
+            let interface = self.class_constant(interface);
+            let implements = self.is_instance(arguments[0], interface);
+            let (test, [method, index]) = (self.is_not_zero(implements), self.site(index));
+            let site = [method, index, self.ssa.int(routines::site_kind(kind)), arguments[0]];
+            self.check(test, Reason::CastCheck, &routines::THROW_NOT_IMPLEMENTED, &site)?;
+        }
+        if let Some(appendix) = call.appendix {
+            arguments.push(self.object_constant(appendix.get()));
+        }
+        let arms = self.call(call, &arguments)?;
+        self.proceed(&arms)
+    }
+
+    fn call_unresolved(
+        &mut self,
+        kind: Option<InvokeKind>,
+        index: u16,
+        mut arguments: Inputs,
+        result: Type,
+    ) -> Step<Arms> {
+        self.skip_if_never_run()?;
+        let [method, pool_index] = self.site(index);
+        let last = match kind {
+            None => self.ssa.int(self.here.bci as i32),
+            Some(InvokeKind::Static) => self.ssa.null(),
+            Some(_) => arguments[0],
+        };
+        let site = [method, pool_index, self.ssa.int(routines::site_kind(kind)), last];
+        let target = self.call_routine(&routines::SELECT, Type::I64, &site)?;
+        let pool = self.here.method.class().pool();
+        if kind.is_none_or(|_| pool.member(index).class_name.starts_with(b"java/lang/invoke/")) {
+            arguments.push(self.op(crate::ir::Op::CallLeaf(routines::appendix()), Type::Ref, &site));
+        }
+        arguments.push(target);
+        let state = self.state_in_call();
+        let value = self.add_call(Callee::Indirect, result, &arguments, state)?;
+        self.only((result != Type::Void).then_some(value))
+    }
+
+    /// Calls what `call` selects. A receiver is not null, and a static method's class is initialized.
+    pub(super) fn call(&mut self, call: Call, arguments: &[Value]) -> Step<Arms> {
+        if call.dispatch == Dispatch::Direct {
+            return self.call_direct(call.method, arguments);
+        }
+        let receiver = self.ssa.reference(arguments[0]);
+        let method = self.most_specific(call.method, receiver);
+        if let Some(target) = self.only_target(method, receiver) {
+            return self.call_direct(target, arguments);
+        }
+        let mut arms = Arms::new();
+        unless_ended(self.call_by_profile(method, arguments, &mut arms))?;
+        Ok(arms)
+    }
+
+    /// A method that, for this receiver, selects the same as `method` does.
+    fn most_specific(&self, method: &'static Method, receiver: Reference) -> &'static Method {
+        let bound = receiver.class.filter(|bound| !bound.is_interface() && bound.is_subtype_of(method.class()));
+        let selected = bound.and_then(|bound| bound.0.peek_select(method));
+        let is_equivalent =
+            |it: &&Method| !it.class().is_interface() && (it.is_public() || !method.class().is_interface());
+        selected.filter(is_equivalent).unwrap_or(method)
+    }
+
+    fn only_target(&mut self, method: &'static Method, receiver: Reference) -> Option<&'static Method> {
+        if let Some(class) = receiver.class.filter(|_| receiver.exact) {
+            return select(class.0, method);
+        }
+        if method.class().is_interface() || method.is_abstract() {
+            return None;
+        }
+        if method.is_statically_bound() {
+            return Some(method);
+        }
+        if !method.is_overridden() {
+            self.assume(Assumption::NotOverridden(Identity(method)));
+            return Some(method);
+        }
+        let class = receiver.class.filter(|class| class.is_concrete() && class.subclasses().is_empty())?;
+        let target = select(class.0, method).filter(|_| self.request.use_profile)?;
+        self.assume(Assumption::NoSubclass(class));
+        Some(target)
+    }
+
+    /// Tests for the classes that the profile saw, so as to inline their methods, and dispatches for the rest.
+    fn call_by_profile(&mut self, method: &'static Method, arguments: &[Value], arms: &mut Arms) -> Step {
+        let receiver = arguments[0];
+        let seen = self.seen_classes();
+        let mut is_complete =
+            seen.as_ref().is_some_and(|seen| seen.is_complete) && self.may_guess(Reason::ProfiledClass);
+        let mut cases = smallvec::SmallVec::<[_; 2]>::new();
+        for &(class, share) in seen.iter().flat_map(|seen| &seen.classes).filter(|it| self.may_be_of(receiver, it.0)) {
+            match select(class, method) {
+                Some(target) => cases.push((class, share, target)),
+                None => is_complete = false,
+            }
+        }
+        let is_inlined = |&(_, share, target): &(_, f32, _)| self.would_inline(target, arguments, share).is_ok();
+        if !is_complete || !cases.iter().any(is_inlined) {
+            // A test that usually passes is cheaper than the dispatch of an interface's method.
+            let saves_dispatch = |share: f32| method.class().is_interface() && share > 0.9;
+            cases.retain(|case| saves_dispatch(case.1) || (case.1 >= DOMINANT_CLASS && is_inlined(case)));
+            is_complete = false;
+        }
+        let mut remaining = 1.0f32;
+        for (index, &(class, share, target)) in cases.iter().enumerate() {
+            let test = self.has_class(receiver, class);
+            let others = if is_complete && index + 1 == cases.len() {
+                self.guard(test, Reason::ProfiledClass)?;
+                None
+            } else {
+                let Ok(others) = self.fork_off(test, (share / remaining).clamp(0.01, 0.99)) else { continue };
+                others
+            };
+            arms.extend(unless_ended(self.call_direct(target, arguments))?.into_iter().flatten());
+            let Some(others) = others else { return Ok(()) };
+            self.resume(others);
+            remaining -= share;
+        }
+        self.log_inlining(method, "not inlined: it has several targets");
+        let callee = if method.class().is_interface() { Callee::Interface } else { Callee::Virtual };
+        arms.extend(self.call_out(callee(Identity(method)), method, arguments)?);
+        Ok(())
+    }
+
+    /// Calls exactly this method: as an intrinsic, inlined, or for real.
+    pub(super) fn call_direct(&mut self, method: &'static Method, arguments: &[Value]) -> Step<Arms> {
+        if let Some(arms) = self.intrinsic(method, arguments)? {
+            self.log_inlining(method, "intrinsic");
+            return Ok(arms);
+        }
+        match self.try_to_inline(method, arguments)? {
+            Some(arms) => Ok(arms),
+            None => self.call_out(Callee::Direct(Identity(method)), method, arguments),
+        }
+    }
+
+    pub(super) fn call_out(&mut self, callee: Callee, method: &'static Method, arguments: &[Value]) -> Step<Arms> {
+        let (ty, state) = (value_type(method.result()), self.state_in_call());
+        let result = self.add_call(callee, ty, arguments, state)?;
+        // A linker's descriptor is erased.
+        if method.linker().is_none() {
+            self.declare(result, method.class(), descriptor::result(method.descriptor()));
+        }
+        self.only((ty != Type::Void).then_some(result))
+    }
+}
+
+/// What a call of `method` runs on an instance of `class`, unless it throws.
+fn select(class: &'static Class, method: &'static Method) -> Option<&'static Method> {
+    let selected = class.is_subtype_of(method.class()).then(|| class.peek_select(method)).flatten();
+    selected.filter(|selected| !selected.is_abstract())
+}

@@ -1,0 +1,113 @@
+//! Constants, and what is known of values from their declarations.
+
+use classfile::descriptor;
+use vm::{Class, Name, ObjRef, resolve, vm};
+
+use super::instructions::storage_of;
+use super::{Builder, Step, routines, type_of};
+use crate::ir::{Constant, Identity, Reference, Type, Value};
+use crate::simplify::Range;
+
+impl Builder<'_> {
+    pub(super) fn class_constant(&mut self, class: &'static Class) -> Value {
+        self.ssa.graph.constant(Constant::Class(Identity(class)))
+    }
+
+    pub(super) fn object_constant(&mut self, object: Option<ObjRef>) -> Value {
+        let Some(object) = object else { return self.ssa.null() };
+        let graph = &mut *self.ssa.graph;
+        let known = graph.objects.iter().find(|(_, handle)| handle.get() == Some(object)).map(|(id, _)| id);
+        let id = known.unwrap_or_else(|| graph.objects.push(vm().heap.new_global(Some(object))));
+        let value = graph.constant(Constant::Object(id));
+        self.thread.compiled.keep_class(Class::of(object));
+        graph.declared[value] = Reference::exactly(Identity(Class::of(object)));
+        value
+    }
+
+    /// The object, if the value is a constant one.
+    pub(super) fn as_object(&self, value: Value) -> Option<ObjRef> {
+        match self.ssa.graph.as_constant(value)? {
+            Constant::Object(id) => self.ssa.graph.objects[id].get(),
+            _ => None,
+        }
+    }
+
+    /// The constant in an argument word.
+    pub(super) fn word_constant(&mut self, ty: Type, word: u64) -> Value {
+        match ty {
+            Type::Ref => self.object_constant(vm::reference(word)),
+            Type::F32 => self.ssa.graph.constant(Constant::F32(word as u32)),
+            Type::F64 => self.ssa.graph.constant(Constant::F64(word)),
+            _ => self.ssa.graph.integer(ty, word as i64),
+        }
+    }
+
+    /// The present method and an index into its constant pool, as routines take them.
+    pub(super) fn site(&mut self, index: u16) -> [Value; 2] {
+        [self.ssa.long(std::ptr::from_ref(self.here.method) as i64), self.ssa.int(index.into())]
+    }
+
+    pub(super) fn load_constant(&mut self, index: u16) -> Step<Value> {
+        let class = self.here.method.class();
+        let ty = type_of(class.pool().loadable_kind(index).expect("verified code loads a constant"));
+        let word = match class.pool().get(index) {
+            classfile::Constant::Integer(int) => int as u64,
+            classfile::Constant::Long(long) => long as u64,
+            classfile::Constant::Float(float) => float.to_bits().into(),
+            classfile::Constant::Double(double) => double.to_bits(),
+            _ => match resolve::peek_constant(class, index) {
+                Some(resolve::Constant::Word(word)) => word,
+                Some(resolve::Constant::Reference(handle)) => vm::word(handle.get()),
+                None => {
+                    self.skip_if_never_run()?;
+                    let site = self.site(index);
+                    return self.call_routine(&routines::CONSTANT, ty, &site);
+                }
+            },
+        };
+        Ok(self.word_constant(ty, word))
+    }
+
+    /// The class that `name` means in `user`, if it is loaded.
+    pub(super) fn find_class(&self, user: &Class, name: &Name) -> Option<&'static Class> {
+        // Every loader must leave these to the JDK.
+        let is_the_jdks = name.strip_prefix(b"[L").unwrap_or(name).starts_with(b"java/");
+        let class = if is_the_jdks { vm().boot_loader } else { user.loader() }.find(name)?;
+        self.thread.compiled.keep_class(class);
+        Some(class)
+    }
+
+    /// Notes that `user` declares the value to be of the type with this descriptor.
+    pub(super) fn declare(&mut self, value: Value, user: &Class, declared: &Name) {
+        match vm::Type::of(declared) {
+            vm::Type::Reference => self.declare_reference(value, user, declared),
+            vm::Type::Boolean => self.ssa.refine_range(value, Range::BOOLEAN),
+            small @ (vm::Type::Byte | vm::Type::Char | vm::Type::Short) => {
+                self.ssa.refine_range(value, Range::of_storage(storage_of(small)));
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn declare_reference(&mut self, value: Value, user: &Class, declared: &Name) {
+        if self.ssa.graph.is_floating(value) || self.ssa.graph.declared[value].class.is_some() {
+            return;
+        }
+        let name = descriptor::class_name(declared).filter(|&name| name != "java/lang/Object");
+        // The verifier lets any object pass for an interface.
+        let class =
+            name.and_then(|name| self.find_class(user, name)).filter(|it| !it.innermost_element().is_interface());
+        if let Some(class) = class {
+            let reference = Reference::instance_of(Identity(class));
+            // The value may be an older one that was stored here, of which this holds only on the present path.
+            if self.ssa.graph[self.ssa.block()].nodes.last() == Some(&value) || self.is_at_entry() {
+                self.ssa.graph.declared[value] = self.ssa.graph.declared[value].and(reference);
+            }
+            self.ssa.refine_reference(value, reference);
+        }
+    }
+
+    fn is_at_entry(&self) -> bool {
+        self.here.next_bci == 0 && self.callers.is_empty()
+    }
+}

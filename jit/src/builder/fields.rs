@@ -1,0 +1,151 @@
+//! Fields: loads, stores, and the folding of those that never change.
+
+use vm::resolve::{self, FieldUse};
+use vm::{Class, ClassState, Field};
+
+use super::instructions::storage_of;
+use super::{Builder, Step, routines, value_type};
+use crate::ir::{Access, Barriers, Condition, Conversion, Fence, Inputs, Location, Op, Storage, Type, Value};
+use crate::simplify::Test;
+
+/// Whether nothing writes the field after its constructor or initializer: not reflection, and not the VM.
+fn is_truly_final(field: &Field) -> bool {
+    let class = field.class;
+    let is_in_jdk = |package: &str| class.loader().is_boot() && class.package() == package;
+    match &**class.name() {
+        _ if !field.is_final() => false,
+        b"java/lang/System" => !field.is_static() || !field.descriptor().starts_with(b"Ljava/io/"),
+        b"java/lang/invoke/CallSite" => field.is_static(),
+        // Old class files may assign a final field in any of their methods.
+        _ if field.is_static() => !assigns_outside_initializer(field),
+        _ if is_in_jdk("java/util/concurrent/atomic") => class.name().ends_with(b"UpdaterImpl"),
+        _ => class.is_hidden() || class.is_record() || is_in_jdk("java/lang") || is_in_jdk("java/lang/invoke"),
+    }
+}
+
+fn assigns_outside_initializer(field: &Field) -> bool {
+    const FIRST_STRICT_VERSION: u16 = 53;
+    let class = field.class;
+    let assigns = |code: &classfile::Code| {
+        classfile::bytecode::instructions(&code.bytecode).any(|(_, instruction, _)| {
+            matches!(instruction, classfile::bytecode::Instruction::PutStatic(index) if class.pool().member(index).name == field.name())
+        })
+    };
+    class.file().is_some_and(|file| file.major < FIRST_STRICT_VERSION)
+        && class.methods().iter().any(|method| !method.is_initializer() && method.code().is_some_and(assigns))
+}
+
+pub fn field_access(field: &Field) -> Access {
+    let class = field.class.id.0;
+    let is_constant = !field.is_static() && is_truly_final(field);
+    Access {
+        storage: storage_of(field.value_type()),
+        location: match field.is_referent() {
+            true => Location::Any,
+            false if is_constant => Location::Final(class),
+            false => Location::Field(class),
+        },
+        offset: field.offset() as i32,
+        shift: 0,
+        ordered: field.is_volatile(),
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn get_field(&mut self, index: u16, usage: FieldUse) -> Step<Value> {
+        let object = (!usage.is_static()).then(|| self.pop());
+        let Some(field) = resolve::peek_field(self.here.method, index, usage) else {
+            let declared = self.here.method.class().pool().name_and_type(index).1;
+            let arguments = self.unresolved_field(index, usage, object)?;
+            return self.call_routine(&routines::GET_FIELD, value_type(vm::Type::of(declared)), &arguments);
+        };
+        let holder = self.holder(&field, object)?;
+        Ok(self.load_field(holder, &field))
+    }
+
+    pub(super) fn put_field(&mut self, index: u16, usage: FieldUse) -> Step {
+        let value = self.pop();
+        let object = (!usage.is_static()).then(|| self.pop());
+        let Some(field) = resolve::peek_field(self.here.method, index, usage) else {
+            let mut arguments = self.unresolved_field(index, usage, object)?;
+            self.call_routine(&routines::PREPARE_FIELD, Type::Void, &arguments)?;
+            arguments.push(match self.ssa.graph[value].ty {
+                Type::F32 => self.op(Op::Convert(Conversion::Bits), Type::I32, &[value]),
+                Type::F64 => self.op(Op::Convert(Conversion::Bits), Type::I64, &[value]),
+                _ => value,
+            });
+            self.op(Op::CallLeaf(routines::put_field()), Type::Void, &arguments);
+            return Ok(());
+        };
+        let holder = self.holder(&field, object)?;
+        let value = if field.value_type() == vm::Type::Boolean { self.narrow(value, vm::Type::Boolean) } else { value };
+        self.store(field_access(&field), &[holder], value);
+        if field.is_volatile() {
+            self.op(Op::Fence(Fence::Full), Type::Void, &[]);
+        }
+        Ok(())
+    }
+
+    /// The arguments of the routines for fields.
+    fn unresolved_field(&mut self, index: u16, usage: FieldUse, object: Option<Value>) -> Step<Inputs> {
+        self.skip_if_never_run()?;
+        let [method, index] = self.site(index);
+        Ok([method, index, self.ssa.int(usage as i32), object.unwrap_or_else(|| self.ssa.null())].into())
+    }
+
+    /// The object that has the field, ready for use.
+    fn holder(&mut self, field: &Field, object: Option<Value>) -> Step<Value> {
+        match object {
+            Some(object) => self.check_not_null(object).map(|()| object),
+            None => self.initialize(field.class).map(|()| self.object_constant(Some(field.class.object()))),
+        }
+    }
+
+    pub(super) fn store(&mut self, access: Access, address: &[Value], value: Value) {
+        let barriers = if access.storage == Storage::Ref { Barriers::BOTH } else { Barriers::NONE };
+        let inputs: Inputs = address.iter().copied().chain([value]).collect();
+        self.op(Op::Store(access, barriers), Type::Void, &inputs);
+    }
+
+    /// The holder is not null. For a static field it is the mirror.
+    pub(super) fn load_field(&mut self, holder: Value, field: &Field) -> Value {
+        let access = field_access(field);
+        let is_stable = field.record.stable && field.class.is_privileged();
+        if let Some(object) = self.as_object(holder).filter(|&it| field.is_static() || field.class.is_instance(it)) {
+            let is_final = (!field.is_static() || field.class.is_initialized()) && is_truly_final(field);
+            let word = (is_final || is_stable).then(|| field.load(self.thread, object));
+            if let Some(word) = word.filter(|&word| is_final || word != 0) {
+                let constant = self.word_constant(access.storage.ty(), word);
+                if is_stable {
+                    let dimensions = field.descriptor().iter().take_while(|&&letter| letter == b'[').count();
+                    self.stable_dimensions.insert(constant, dimensions);
+                }
+                return constant;
+            }
+        }
+        let value = self.op(Op::Load(access), access.storage.ty(), &[holder]);
+        self.declare(value, field.class, field.descriptor());
+        if field.is_referent() {
+            self.op(Op::LogReferent, Type::Void, &[value]);
+        }
+        value
+    }
+
+    /// Goes on once the class is initialized, or is being initialized by the thread that runs the code.
+    pub(super) fn initialize(&mut self, class: &'static Class) -> Step {
+        let implies = |method: &vm::Method| method.is_static() && method.class().ancestors().any(|it| it == class);
+        if class.is_initialized() || self.activations().any(|activation| implies(activation.method)) {
+            return Ok(());
+        }
+        if !class.has_reached(ClassState::Initializing) {
+            self.skip_if_never_run()?;
+        }
+        let address = self.ssa.long(std::ptr::from_ref(class) as i64);
+        let offset = std::mem::offset_of!(Class, state) as i32;
+        let access = Access { storage: Storage::U8, location: Location::Any, offset, shift: 0, ordered: true };
+        let state = self.op(Op::Load(access), Type::I32, &[address]);
+        let is_unready = Test::new(Condition::Ne, state, self.ssa.int(ClassState::Initialized as i32));
+        let id = self.class_constant(class);
+        self.when(is_unready, 0.01, |builder| builder.call_routine(&routines::INITIALIZE, Type::Void, &[id]).map(drop))
+    }
+}

@@ -1,0 +1,209 @@
+//! The basic blocks of a method's bytecode, here called spans, and the loops among them.
+
+use classfile::bytecode::{self, Instruction};
+use classfile::{Code, ConstantPool, Handler};
+use smallvec::SmallVec;
+
+/// The longest loop test that rotation copies, in bytes.
+const MAX_ROTATED_BYTES: u32 = 24;
+
+#[derive(Clone)]
+pub struct Span {
+    pub start: u32,
+    /// The bci of the last instruction.
+    pub last: u32,
+    pub end: u32,
+    /// Handlers included.
+    pub successors: SmallVec<[usize; 2]>,
+}
+
+pub struct Nesting {
+    pub spans: Vec<Span>,
+    /// For each span, the headers of the loops that it is in, outermost first.
+    pub enclosing: Vec<SmallVec<[usize; 2]>>,
+    /// The spans that run the first test of a rotated loop.
+    first_tests: std::ops::Range<usize>,
+}
+
+/// `monitorexit` is left out: compiled code makes sure that it succeeds.
+pub fn may_throw(instruction: &Instruction) -> bool {
+    use Instruction::*;
+    match instruction {
+        Binary(kind, bytecode::BinaryOp::Div | bytecode::BinaryOp::Rem) => {
+            matches!(kind, classfile::Kind::Int | classfile::Kind::Long)
+        }
+        Ldc(_) | ArrayLoad(_) | ArrayStore(_) | ArrayLength | Throw | CheckCast(_) | InstanceOf(_) | MonitorEnter => {
+            true
+        }
+        GetStatic(_) | PutStatic(_) | GetField(_) | PutField(_) | Invoke(..) | InvokeDynamic(_) => true,
+        New(_) | NewArray(_) | NewReferenceArray(_) | NewMultiArray(..) => true,
+        _ => false,
+    }
+}
+
+pub fn catches_all(handler: &Handler, pool: &ConstantPool) -> bool {
+    handler.catch_type == 0 || pool.class_name(handler.catch_type) == "java/lang/Throwable"
+}
+
+/// The handlers that an exception at `bci` may reach, in order.
+pub fn handlers_at<'a>(code: &'a Code, pool: &'a ConstantPool, bci: u32) -> impl Iterator<Item = &'a Handler> {
+    let mut is_caught = false;
+    let covering = code.handlers.iter().filter(move |handler| handler.covers(bci as usize));
+    covering.take_while(move |handler| !std::mem::replace(&mut is_caught, catches_all(handler, pool)))
+}
+
+impl Span {
+    pub fn instructions<'a>(&self, code: &'a Code) -> impl Iterator<Item = (u32, Instruction<'a>)> + use<'a> {
+        let (mut next, end) = (self.start as usize, self.end as usize);
+        std::iter::from_fn(move || {
+            let bci = next;
+            (bci < end).then(|| {
+                let instruction;
+                (instruction, next) = bytecode::decode(&code.bytecode, bci);
+                (bci as u32, instruction)
+            })
+        })
+    }
+}
+
+impl Nesting {
+    pub fn new(code: &Code, pool: &ConstantPool) -> Nesting {
+        let spans = spans(code, pool);
+        let mut nesting =
+            Nesting { enclosing: enclosing_loops(&spans, 0), first_tests: spans.len()..spans.len(), spans };
+        nesting.rotate(code);
+        if !nesting.first_tests.is_empty() {
+            nesting.enclosing = enclosing_loops(&nesting.spans, nesting.entry(0));
+        }
+        nesting
+    }
+
+    /// The span by which the code at `bci` is entered from outside.
+    pub fn entry(&self, bci: u32) -> usize {
+        let first_test = self.first_tests.clone().find(|&span| self.spans[span].start == bci);
+        first_test.unwrap_or_else(|| self.spans[..self.first_tests.start].partition_point(|span| span.start < bci))
+    }
+
+    pub fn is_in(&self, span: usize, header: usize) -> bool {
+        self.enclosing[span].contains(&header)
+    }
+
+    /// Loop rotation: a loop that begins by comparing numbers gets a copy of that test in front of it, and so ends
+    /// with the original.
+    fn rotate(&mut self, code: &Code) {
+        let count = self.spans.len();
+        let mut entries = vec![0; count];
+        self.spans.iter().flat_map(|span| &span.successors).for_each(|&successor| entries[successor] += 1);
+        let mut copies = vec![None; count];
+        for (header, copy) in copies.iter_mut().enumerate() {
+            let span = &self.spans[header];
+            let [a, b] = span.successors[..] else { continue };
+            let (body, exit) = if self.is_in(a, header) { (a, b) } else { (b, a) };
+            let is_test = self.is_in(body, header) && !self.is_in(exit, header) && body != header && entries[body] == 1;
+            let compares = match bytecode::decode(&code.bytecode, span.last as usize).0 {
+                Instruction::IfInt(..) | Instruction::IfZero(..) => span.last > span.start,
+                _ => false,
+            };
+            if is_test && compares && span.end - span.start <= MAX_ROTATED_BYTES {
+                *copy = Some(self.spans.len());
+                self.spans.push(span.clone());
+                let outer = self.enclosing[header].split_last().expect("a header is in its loop").1.into();
+                self.enclosing.push(outer);
+            }
+        }
+        self.first_tests.end = self.spans.len();
+        for (span, enclosing) in self.spans.iter_mut().zip(&self.enclosing) {
+            for successor in span.successors.iter_mut().filter(|successor| !enclosing.contains(successor)) {
+                *successor = copies[*successor].unwrap_or(*successor);
+            }
+        }
+    }
+}
+
+/// A span also starts where the result of a call is tested or returned, so that each way in which an inlined method
+/// returns can go on by itself.
+fn spans(code: &Code, pool: &ConstantPool) -> Vec<Span> {
+    use Instruction::*;
+    let mut starts = vec![0, code.bytecode.len() as u32];
+    let mut has_several_results = false;
+    for (bci, instruction, next) in bytecode::instructions(&code.bytecode) {
+        let before = starts.len();
+        instruction.for_each_target(|target| starts.push(target));
+        if starts.len() > before || !instruction.falls_through() {
+            starts.push(next as u32);
+        }
+        if has_several_results && matches!(instruction, IfZero(..) | IfNull(..) | Return(Some(_))) {
+            starts.push(bci as u32);
+        }
+        has_several_results = matches!(instruction, Invoke(..) | InstanceOf(_));
+    }
+    starts.extend(code.handlers.iter().map(|handler| u32::from(handler.handler)));
+    starts.sort_unstable();
+    starts.dedup();
+
+    let span_at = |bci: u32| starts.partition_point(|&start| start < bci);
+    let spans = starts.windows(2).enumerate().map(|(index, bounds)| {
+        let mut span = Span { start: bounds[0], last: bounds[0], end: bounds[1], successors: SmallVec::new() };
+        let mut falls_through = true;
+        for (bci, instruction) in span.instructions(code) {
+            if !code.handlers.is_empty() && may_throw(&instruction) {
+                span.successors.extend(handlers_at(code, pool, bci).map(|handler| span_at(handler.handler.into())));
+            }
+            instruction.for_each_target(|target| span.successors.push(span_at(target)));
+            (span.last, falls_through) = (bci, instruction.falls_through());
+        }
+        if falls_through && index + 2 < starts.len() {
+            span.successors.push(index + 1);
+        }
+        span.successors.sort_unstable();
+        span.successors.dedup();
+        span
+    });
+    spans.collect()
+}
+
+/// A loop is a header, with those of its descendants in a depth-first search that lead back to it. It may have other
+/// entries too.
+fn enclosing_loops(spans: &[Span], entry: usize) -> Vec<SmallVec<[usize; 2]>> {
+    const OPEN: usize = usize::MAX;
+    let mut enclosing = vec![SmallVec::<[usize; 2]>::new(); spans.len()];
+    if spans.iter().enumerate().all(|(index, span)| span.successors.iter().all(|&successor| successor > index)) {
+        return enclosing;
+    }
+    // By span, the pre-order numbers of it and its descendants.
+    let mut subtrees = vec![None; spans.len()];
+    let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); spans.len()];
+    let (mut preorder, mut path) = (vec![entry], vec![(entry, 0)]);
+    subtrees[entry] = Some(0..OPEN);
+    while let Some((span, visited)) = path.last_mut() {
+        let Some(&next) = spans[*span].successors.get(*visited) else {
+            subtrees[*span].as_mut().expect("it is on the path").end = preorder.len();
+            path.pop();
+            continue;
+        };
+        *visited += 1;
+        predecessors[next].push(*span);
+        if subtrees[next].is_none() {
+            subtrees[next] = Some(preorder.len()..OPEN);
+            preorder.push(next);
+            path.push((next, 0));
+        }
+    }
+    let subtree = |span: usize| subtrees[span].as_ref().expect("it was reached");
+    let mut pending = Vec::new();
+    for header in preorder {
+        let is_below = |span: &&usize| subtree(header).contains(&subtree(**span).start);
+        pending.extend(predecessors[header].iter().filter(is_below));
+        if !pending.is_empty() {
+            enclosing[header].push(header);
+        }
+        while let Some(span) = pending.pop() {
+            let span: usize = span;
+            if enclosing[span].last() != Some(&header) {
+                enclosing[span].push(header);
+                pending.extend(predecessors[span].iter().filter(is_below));
+            }
+        }
+    }
+    enclosing
+}

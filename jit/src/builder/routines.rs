@@ -1,0 +1,169 @@
+//! What compiled code calls to throw, and to run a site that was not resolved when it was compiled.
+//!
+//! A site is passed as its method and its index in the constant pool.
+
+use std::hint::black_box;
+
+use classfile::bytecode::InvokeKind;
+use vm::resolve::{self, Call, Dispatch, FieldUse};
+use vm::{Class, ClassId, Field, Method, ObjRef, Result, Thread, allocate, error};
+
+use crate::ir::{Leaf, Location, Routine, Type};
+
+macro_rules! routines {
+    ($($name:ident = $text:literal, $function:expr;)*) => {
+        $(pub static $name: Routine = Routine { name: $text, function: $function };)*
+    };
+}
+
+routines! {
+    THROW_NULL_POINTER = "throw_null_pointer", |thread, _| Err(thread.throw_null_pointer());
+    THROW_DIVISION_BY_ZERO = "throw_division_by_zero", |thread, _| Err(thread.throw_division_by_zero());
+    THROW_ARRAY_INDEX = "throw_array_index", |thread, words| {
+        Err(thread.throw_array_index(words[0] as i32, words[1] as u32 as usize))
+    };
+    THROW_NEGATIVE_SIZE = "throw_negative_size", |thread, words| {
+        Err(thread.throw(error::NEGATIVE_ARRAY_SIZE, words[0] as i32))
+    };
+    THROW_ARRAY_STORE = "throw_array_store", |thread, words| Err(thread.throw_array_store(class_of(words[0])));
+    THROW_CLASS_CAST = "throw_class_cast", |thread, words| {
+        Err(thread.throw_class_cast(class_of(words[0]), class_with_id(words[1])))
+    };
+    THROW_NOT_IMPLEMENTED = "throw_not_implemented", select;
+
+    INITIALIZE = "initialize", |thread, words| class_with_id(words[0]).initialize(thread).map(|()| 0);
+    CONSTANT = "constant", |thread, words| {
+        Ok(match resolve::constant(thread, method_in(words).class(), words[1] as u16)? {
+            resolve::Constant::Word(word) => word,
+            resolve::Constant::Reference(handle) => vm::word(handle.get()),
+        })
+    };
+    CLASS = "class", |thread, words| Ok(class_at(thread, words)?.id.0.into());
+    ARRAY_CLASS = "array_class", |thread, words| Ok(class_at(thread, words)?.array_class(thread)?.id.0.into());
+    NEW = "new", |thread, words| {
+        let class = class_at(thread, words)?;
+        allocate::prepare_instantiation(thread, class)?;
+        allocate::instance_exact(thread, class).map(ObjRef::word)
+    };
+    NEW_MULTI_ARRAY = "new_multi_array", |thread, words| {
+        let lengths: smallvec::SmallVec<[i32; 4]> = words[2..].iter().map(|&word| word as i32).collect();
+        allocate::multi_array(thread, class_at(thread, words)?, &lengths).map(ObjRef::word)
+    };
+    GET_FIELD = "get_field", |thread, words| prepare_field(thread, words).map(|(field, holder)| field.load(thread, holder));
+    PREPARE_FIELD = "prepare_field", |thread, words| prepare_field(thread, words).map(|_| 0);
+    SELECT = "select", select;
+}
+
+const INVOKE_KINDS: [InvokeKind; 4] =
+    [InvokeKind::Virtual, InvokeKind::Special, InvokeKind::Static, InvokeKind::Interface];
+const FIELD_USES: [FieldUse; 4] = [FieldUse::GetStatic, FieldUse::PutStatic, FieldUse::GetField, FieldUse::PutField];
+
+/// A number for the kind of a call, `None` being `invokedynamic`.
+pub fn site_kind(kind: Option<InvokeKind>) -> i32 {
+    INVOKE_KINDS.iter().position(|&it| Some(it) == kind).unwrap_or(INVOKE_KINDS.len()) as i32
+}
+
+fn invoke_kind(word: u64) -> Option<InvokeKind> {
+    INVOKE_KINDS.get(word as u32 as usize).copied()
+}
+
+fn field_use(word: u64) -> FieldUse {
+    FIELD_USES.into_iter().find(|&usage| usage as u32 == word as u32).expect("the builder passes a use")
+}
+
+fn method_in(words: &[u64]) -> &'static Method {
+    // SAFETY: the builder passes the method that is running.
+    unsafe { &*(words[0] as *const Method) }
+}
+
+fn class_of(word: u64) -> &'static Class {
+    Class::of(vm::reference(word).expect("the object was tested for null"))
+}
+
+fn class_with_id(word: u64) -> &'static Class {
+    Class::with_id(ClassId(word as u32)).expect("the class is resolved")
+}
+
+fn class_at(thread: &Thread, words: &[u64]) -> Result<&'static Class> {
+    resolve::class(thread, method_in(words).class(), words[1] as u16)
+}
+
+/// Takes a site, its use and the object. Returns the field and the object that has it.
+fn prepare_field(thread: &Thread, words: &[u64]) -> Result<(Field, ObjRef)> {
+    // Once in this frame, the object is pinned.
+    let (usage, object) = (field_use(words[2]), black_box(vm::reference(words[3])));
+    let field = resolve::field(thread, method_in(words), words[1] as u16, usage)?;
+    if usage.is_static() {
+        field.class.initialize(thread)?;
+        return Ok((field, field.class.object()));
+    }
+    Ok((field, object.ok_or_else(|| thread.throw_null_pointer())?))
+}
+
+/// Takes a site, its kind, and the receiver, or for `invokedynamic` the bci. Returns the `&Method` to run.
+fn select(thread: &Thread, words: &[u64]) -> Result<u64> {
+    let (caller, index, kind, last) = (method_in(words), words[1] as u16, invoke_kind(words[2]), black_box(words[3]));
+    let Call { method, dispatch, receiver_must_implement, .. } = match kind {
+        Some(kind) => resolve::call(thread, caller, kind, index)?,
+        None => resolve::dynamic_call(thread, caller, last as u32, index)?,
+    };
+    if kind.is_none_or(|kind| kind == InvokeKind::Static) {
+        method.class().initialize(thread)?;
+        return Ok(std::ptr::from_ref(method) as u64);
+    }
+    let class = Class::of(vm::reference(last).ok_or_else(|| thread.throw_null_pointer())?);
+    match receiver_must_implement.filter(|interface| !class.is_subtype_of(interface)) {
+        Some(interface) if kind == Some(InvokeKind::Special) => {
+            let message =
+                format_args!("Receiver class {class} must be the current class or a subtype of interface {interface}");
+            Err(thread.throw(error::ILLEGAL_ACCESS, message))
+        }
+        Some(interface) => Err(thread.throw_not_implemented(class, interface)),
+        None if dispatch == Dispatch::Direct => Ok(std::ptr::from_ref(method) as u64),
+        None => class.select(thread, method).map(|selected| std::ptr::from_ref(selected) as u64),
+    }
+}
+
+/// Takes what [`SELECT`] took, after it. Gives the appendix, or null.
+pub fn appendix() -> Leaf {
+    extern "C" fn appendix(caller: &'static Method, index: u32, kind: u32, last: u64) -> u64 {
+        let call = match invoke_kind(kind.into()) {
+            Some(kind) => resolve::peek_call(caller, kind, index as u16),
+            None => resolve::peek_dynamic_call(caller, last as u32, index as u16),
+        };
+        vm::word(call.expect("the site is resolved").appendix.and_then(vm::Handle::get))
+    }
+    Leaf { name: "appendix", address: appendix as *const () as usize, reads: true, writes: None }
+}
+
+/// Takes what [`PREPARE_FIELD`] took, after it, and the value's bits.
+pub fn put_field() -> Leaf {
+    extern "C" fn put_field(user: &'static Method, index: u32, usage: u32, object: u64, value: u64) {
+        let field = resolve::peek_field(user, index as u16, field_use(usage.into())).expect("the site is resolved");
+        let holder = vm::reference(object).unwrap_or_else(|| field.class.object());
+        field.store(Thread::current().expect("compiled code runs in a thread"), holder, value);
+    }
+    Leaf { name: "put_field", address: put_field as *const () as usize, reads: true, writes: Some(Location::Any) }
+}
+
+/// Takes a site that names a class, and an exception. Verification loads the classes that a method catches, so the
+/// method is unverified, and trusted not to mean another class of the same name.
+pub fn catches() -> Leaf {
+    extern "C" fn catches(user: &'static Method, index: u32, exception: u64) -> u32 {
+        let name = user.class().pool().class_name(index as u16);
+        class_of(exception).ancestors().any(|class| class.name() == name).into()
+    }
+    Leaf { name: "catches", address: catches as *const () as usize, reads: true, writes: None }
+}
+
+/// `frem` or `drem`.
+pub fn remainder(ty: Type) -> Leaf {
+    extern "C" fn of_floats(a: f32, b: f32) -> f32 {
+        a % b
+    }
+    extern "C" fn of_doubles(a: f64, b: f64) -> f64 {
+        a % b
+    }
+    let function = if ty == Type::F32 { of_floats as *const () } else { of_doubles as *const () };
+    Leaf { name: "remainder", address: function as usize, reads: false, writes: None }
+}

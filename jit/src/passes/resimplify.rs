@@ -1,0 +1,152 @@
+//! Feeds the finished graph through a [`Simplifier`] again. It now knows what each loop writes and how its counter
+//! moves, and sees what other passes have exposed.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::analysis::{Effects, Loop, Loops};
+use crate::ir::{Block, Graph, Op, Replacements, Type, Value};
+use crate::simplify::{Decision, Fact, Range, Simplifier, Test};
+
+struct Pass<'g> {
+    ssa: Simplifier<'g>,
+    replacements: Replacements,
+    visited: EntitySet<Value>,
+    /// For each phi, its inputs so far, with what held of each where it came from.
+    arrivals: FxHashMap<Value, SmallVec<[(Value, Fact); 2]>>,
+}
+
+pub fn run(graph: &mut Graph) {
+    let (loops, order) = (Loops::new(graph), graph.order.clone());
+    let visited = EntitySet::with_capacity(graph.nodes.len());
+    let mut pass =
+        Pass { ssa: Simplifier::new(graph), replacements: Default::default(), visited, arrivals: Default::default() };
+    for (position, &block) in order.iter().enumerate() {
+        if position > 0 && !pass.ssa.graph[block].predecessors.iter().any(|&from| pass.ssa.has_entered(from)) {
+            for successor in std::mem::take(&mut pass.ssa.graph[block].successors) {
+                pass.ssa.graph.remove_predecessor(successor, block);
+            }
+            continue;
+        }
+        pass.ssa.enter(block);
+        match loops.headed_by(block) {
+            Some(natural) => pass.loop_header(natural),
+            None => pass.phis(block),
+        }
+        pass.nodes(block);
+    }
+    let replacements = pass.replacements;
+    graph.reorder();
+    replacements.apply(graph);
+    super::prune::run(graph);
+}
+
+impl Pass<'_> {
+    fn phis(&mut self, block: Block) {
+        let mut kept: Vec<Value> = Vec::new();
+        for phi in std::mem::take(&mut self.ssa.graph[block].phis) {
+            let graph = &*self.ssa.graph;
+            let inputs = &graph[phi].inputs;
+            let only = Some(inputs[0]).filter(|&first| inputs.iter().all(|&input| input == first));
+            let equal = only.or_else(|| kept.iter().copied().find(|&other| graph[other].inputs == *inputs));
+            match equal {
+                Some(equal) => self.replacements.insert(phi, equal),
+                None => kept.push(phi),
+            }
+            self.visited.insert(phi);
+            let fact = self.ssa.join(self.arrivals.remove(&phi).unwrap_or_default());
+            self.ssa.refine(equal.unwrap_or(phi), fact);
+        }
+        self.ssa.graph[block].phis = kept;
+    }
+
+    fn loop_header(&mut self, natural: &Loop) {
+        self.ssa.forget(&Effects::of_blocks(self.ssa.graph, &natural.blocks));
+        self.bound_counter(natural);
+        self.carry_test(natural);
+        self.visited.extend(self.ssa.graph[natural.header].phis.iter().copied());
+    }
+
+    /// A counter that cannot overflow stays between its first value and its limit.
+    fn bound_counter(&mut self, natural: &Loop) {
+        let Some(counted) = natural.counted(self.ssa.graph) else { return };
+        let [first, limit] =
+            [counted.first, counted.limit].map(|value| self.ssa.range(self.replacements.resolve(value)));
+        let beyond = counted.stride - counted.lead - counted.stride.signum() * i64::from(!counted.is_inclusive);
+        let range = match counted.stride > 0 {
+            true => Range::new(first.low, first.high.max(limit.high + beyond)),
+            false => Range::new(first.low.min(limit.low + beyond), first.high),
+        };
+        if range.is_within(Range::INT)
+            && Range::new(range.low + counted.lead, range.high + counted.lead).is_within(Range::INT)
+        {
+            self.ssa.refine_range(counted.counter, range);
+        }
+    }
+
+    /// A test that a phi's first value passes, and that lets each later one in, holds of the phi.
+    fn carry_test(&mut self, natural: &Loop) {
+        let Some(latch) = natural.latch_test(self.ssa.graph) else { return };
+        let test = Test::new(latch.condition, latch.a, latch.b);
+        for test in [test, test.swapped()] {
+            let graph = &*self.ssa.graph;
+            let phi = graph[natural.header].phis.iter().copied().find(|&phi| graph[phi].inputs[1] == test.a);
+            let Some(phi) = phi.filter(|_| graph.is_floating(test.b) || self.visited.contains(test.b)) else {
+                continue;
+            };
+            let first = Test { a: graph[phi].inputs[0], b: self.replacements.resolve(test.b), ..test };
+            if self.ssa.decide(first) == Decision::Known(true) {
+                self.ssa.learn(Test { a: phi, ..first });
+            }
+        }
+    }
+
+    fn nodes(&mut self, block: Block) {
+        let mut nodes = std::mem::take(&mut self.ssa.graph[block].nodes);
+        let terminator = nodes.pop().expect("a block ends in a terminator");
+        self.ssa.graph[block].nodes.reserve(nodes.len() + 1);
+        for value in nodes {
+            let inputs = self.ssa.graph[value].inputs.iter().map(|&input| self.replacements.resolve(input)).collect();
+            let simpler = self.ssa.add_again(value, inputs);
+            if simpler != value && self.ssa.graph[value].ty != Type::Void {
+                self.replacements.insert(value, simpler);
+            }
+            self.visited.insert(value);
+        }
+        self.ssa.graph[block].nodes.push(terminator);
+        self.ssa.graph[terminator].inputs.iter_mut().for_each(|input| *input = self.replacements.resolve(*input));
+        if let Some(taken) = self.decided_successor(terminator) {
+            self.ssa.graph.keep_only_successor(block, self.ssa.graph[block].successors[taken]);
+        }
+        if let [next] = self.ssa.graph[block].successors[..] {
+            let edge = self.ssa.graph[next].predecessor_index(block);
+            for phi in self.ssa.graph[next].phis.clone() {
+                let input = self.replacements.resolve(self.ssa.graph[phi].inputs[edge]);
+                self.ssa.graph[phi].inputs[edge] = input;
+                self.ssa.note_alias(input);
+                self.arrivals.entry(phi).or_default().push((input, self.ssa.fact(input)));
+            }
+        }
+    }
+
+    fn decided_successor(&mut self, terminator: Value) -> Option<usize> {
+        let node = &self.ssa.graph[terminator];
+        match node.op {
+            Op::Branch(condition) => match self.ssa.decide(Test::new(condition, node.inputs[0], node.inputs[1])) {
+                Decision::Known(holds) => Some(usize::from(!holds)),
+                Decision::Open(Test { condition, a, b }) => {
+                    let node = &mut self.ssa.graph[terminator];
+                    (node.op, node.inputs[0], node.inputs[1]) = (Op::Branch(condition), a, b);
+                    None
+                }
+            },
+            Op::Switch(table) => {
+                let key = self.ssa.graph.as_integer(node.inputs[0])?;
+                let case = self.ssa.graph.switches[table as usize].iter().find(|case| i64::from(case.0) == key);
+                Some(case.map_or(0, |case| case.1 as usize))
+            }
+            _ => None,
+        }
+    }
+}

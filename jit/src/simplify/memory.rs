@@ -1,0 +1,187 @@
+//! Load elimination: the values that fields and elements are known to hold.
+
+use super::{Range, Simplifier};
+use crate::analysis::{Effects, place};
+use crate::ir::{Access, Barriers, BinaryOp, Conversion, Graph, Location, Node, Op, Storage, Value};
+
+/// How much is remembered, which keeps compile time linear.
+const CELL_LIMIT: usize = 32;
+const FRESH_LIMIT: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Address {
+    base: Value,
+    index: Option<Value>,
+    access: Access,
+}
+
+#[derive(Clone, Default)]
+pub struct Memory {
+    /// Addresses, each with the value last loaded from it or stored to it, oldest first.
+    cells: Vec<(Address, Value)>,
+    /// New objects that no other code has seen, each with the 4-byte words that may not be zero.
+    fresh: Vec<(Value, u64)>,
+}
+
+impl Address {
+    fn new(access: Access, inputs: &[Value]) -> Address {
+        Address { base: inputs[0], index: inputs.get(1).copied(), access }
+    }
+
+    fn is_tracked(self) -> bool {
+        !self.access.ordered && !matches!(self.access.location, Location::Any | Location::Immutable)
+    }
+
+    /// The 4-byte words of the object that it may touch. The last bit stands for all later ones.
+    fn words(self) -> u64 {
+        let word = |offset: i32| (offset / 4).clamp(0, 63);
+        let last = self.access.offset + (1 << self.access.storage.shift()) - 1;
+        let touched = (u64::MAX << word(self.access.offset)) & (u64::MAX >> (63 - word(last)));
+        if self.index.is_some() { u64::MAX } else { touched }
+    }
+
+    fn may_overlap(self, other: Address, graph: &Graph) -> bool {
+        let (a, b) = (self.access, other.access);
+        if place(a.location, a.offset) != place(b.location, b.offset) {
+            return false;
+        }
+        let is_new = |base: Value| matches!(graph[base].op, Op::New(_) | Op::NewArray(_));
+        let is_distinct = |base: Value| is_new(base) || matches!(graph[base].op, Op::Parameter(_) | Op::Constant(_));
+        let (x, y) = (self.base, other.base);
+        if x != y && ((is_new(x) && is_distinct(y)) || (is_new(y) && is_distinct(x))) {
+            return false;
+        }
+        let end = |access: Access| access.offset + (1 << access.storage.shift());
+        self.index != other.index || a.shift != b.shift || (a.offset < end(b) && b.offset < end(a))
+    }
+}
+
+impl Memory {
+    pub fn intersect(&mut self, other: &Memory) {
+        self.cells.retain(|cell| other.cells.contains(cell));
+        self.fresh.retain_mut(|(object, written)| {
+            let same = other.fresh.iter().find(|fresh| fresh.0 == *object);
+            same.inspect(|fresh| *written |= fresh.1).is_some()
+        });
+    }
+
+    pub fn forget(&mut self, effects: &Effects) {
+        if !effects.is_empty() {
+            self.cells.retain(|(address, _)| !effects.may_change(address.access));
+            self.fresh.clear();
+        }
+    }
+
+    /// Notes what a node that was just added does.
+    pub fn record(&mut self, graph: &Graph, value: Value) {
+        let Node { op, ref inputs, .. } = graph[value];
+        match op {
+            Op::Guard(..) => {}
+            Op::Select(_) => inputs.iter().for_each(|&input| self.alias(input)),
+            Op::New(_) | Op::NewArray(_) => push_within(&mut self.fresh, FRESH_LIMIT, (value, 0)),
+            Op::Load(access) if Address::new(access, inputs).is_tracked() => {
+                push_within(&mut self.cells, CELL_LIMIT, (Address::new(access, inputs), value));
+            }
+            Op::Store(access, _) if Address::new(access, inputs).is_tracked() => {
+                let (&stored, address) = inputs.split_last().expect("a store has a value");
+                let address = Address::new(access, address);
+                let is_unseen = self.fresh.iter().any(|fresh| fresh.0 == address.base);
+                self.cells
+                    .retain(|(cell, _)| (is_unseen && cell.base != address.base) || !cell.may_overlap(address, graph));
+                push_within(&mut self.cells, CELL_LIMIT, (address, stored));
+                self.fresh.retain(|fresh| fresh.0 != stored);
+                self.fresh
+                    .iter_mut()
+                    .filter(|fresh| fresh.0 == address.base)
+                    .for_each(|fresh| fresh.1 |= address.words());
+            }
+            _ => {
+                let mut effects = Effects::default();
+                effects.add(op);
+                self.forget(&effects);
+            }
+        }
+    }
+
+    /// Notes that `object` may from now on go by another name.
+    pub fn alias(&mut self, object: Value) {
+        self.fresh.retain(|fresh| fresh.0 != object);
+    }
+
+    fn holds_zero(&self, address: Address) -> bool {
+        let is_scalar = !matches!(address.access.storage, Storage::Vector(_));
+        is_scalar
+            && self.fresh.iter().any(|&(object, written)| object == address.base && written & address.words() == 0)
+    }
+}
+
+fn push_within<T>(list: &mut Vec<T>, limit: usize, item: T) {
+    if list.len() == limit {
+        list.remove(0);
+    }
+    list.push(item);
+}
+
+impl Simplifier<'_> {
+    pub(super) fn simplify_access(&mut self, node: &mut Node) -> Option<Value> {
+        let stored = matches!(node.op, Op::Store(..)).then(|| node.inputs.pop()).flatten();
+        let (Op::Load(access) | Op::Store(access, _)) = &mut node.op else { unreachable!("the node is an access") };
+        if let Some(&index) = node.inputs.get(1) {
+            self.fold_index(access, index, &mut node.inputs);
+        }
+        let address = Address::new(*access, &node.inputs);
+        let storage = access.storage;
+        let known = match self.memory.cells.iter().rev().find(|cell| cell.0 == address) {
+            Some(cell) => Some(cell.1),
+            None => (address.is_tracked() && self.memory.holds_zero(address)).then(|| self.graph.zero(storage.ty())),
+        };
+        let Some(stored) = stored else { return known.map(|value| self.truncate(value, storage)) };
+        let stored = self.without_truncation(stored, storage);
+        node.inputs.push(stored);
+        if let Op::Store(_, barriers) = &mut node.op {
+            let pre = barriers.pre && !self.memory.holds_zero(address);
+            *barriers = Barriers { pre, post: barriers.post && !self.is_null(stored) && stored != address.base };
+        }
+        known.filter(|&value| value == stored)
+    }
+
+    /// Moves a constant index, or a constant term of the index, into the offset.
+    fn fold_index(&self, access: &mut Access, index: Value, inputs: &mut crate::ir::Inputs) {
+        const SMALL: Range = Range::new(-(1 << 20), 1 << 20);
+        let (rest, constant) = match (self.graph.as_integer(index), self.graph.as_offset(index)) {
+            (Some(constant), _) => (None, constant),
+            (None, (rest, constant))
+                if constant != 0 && self.graph[rest].op == Op::Phi && self.range(rest).low >= 0 =>
+            {
+                (Some(rest), constant)
+            }
+            _ => return,
+        };
+        if Range::new(constant, constant).is_within(SMALL) && Range::new(0, access.offset.into()).is_within(SMALL) {
+            access.offset += (constant as i32) << access.shift;
+            inputs.truncate(1);
+            inputs.extend(rest);
+        }
+    }
+
+    /// A narrow store drops the upper bits by itself.
+    fn without_truncation(&self, value: Value, storage: Storage) -> Value {
+        let node = &self.graph[value];
+        let kept_bytes = match node.op {
+            Op::Convert(Conversion::ToByte) => 1,
+            Op::Convert(Conversion::ToShort) => 2,
+            Op::Binary(BinaryOp::And) => match self.graph.as_integer(node.inputs[1]) {
+                Some(0xff) => 1,
+                Some(0xffff) => 2,
+                _ => 0,
+            },
+            _ => 0,
+        };
+        if kept_bytes >= 1 << storage.shift() { node.inputs[0] } else { value }
+    }
+
+    /// Notes that a reference flows into a phi, under whose name it may be written to.
+    pub fn note_alias(&mut self, object: Value) {
+        self.memory.alias(object);
+    }
+}
