@@ -1,6 +1,30 @@
 //! What the JDK's class library expects of a VM: JNI, the `JVM_*` exports and its native methods.
-#![allow(dead_code)]
+//!
+//! [`run`] boots the installed JDK's library on the VM and runs a program. A native method is found in one of two
+//! places: first among the Rust functions that `host` lists (see `table` for how to add one), and otherwise through
+//! `jni` in a shared library, the JDK's own included. Those libraries call back through `exports`. What differs between
+//! JDK versions is in `jdk::differences`.
 
+mod actions;
+mod boot;
+mod boot_path;
+mod crash;
+mod exit;
+mod exports;
+mod host;
+mod invoke;
 mod jdk;
+mod jni;
+mod lang;
+mod launch;
+mod properties;
+mod reflect;
+mod signals;
+mod stack;
+mod table;
+mod thread_dump;
+mod threads;
+mod unsafe_access;
 
 pub use jdk::{Jdk, Version};
+pub use launch::{Action, Assertions, Callback, Launch, Main, Stream, run};

@@ -253,7 +253,7 @@ fn park(thread: &Thread, (): (), is_deadline: bool, time: i64) {
 }
 
 fn unpark(_: &Thread, (): (), target: Option<ObjRef>) {
-    if let Some(target) = target.and_then(crate::lang::thread::vm_thread) {
+    if let Some(target) = target.and_then(crate::threads::vm_thread) {
         target.unpark();
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use classfile::mutf8;
 use heap::WeakHandle;
@@ -72,10 +73,14 @@ pub fn length(string: ObjRef) -> usize {
 }
 
 pub fn to_utf16(string: ObjRef) -> Vec<u16> {
+    region_to_utf16(string, 0..length(string))
+}
+
+pub fn region_to_utf16(string: ObjRef, units: Range<usize>) -> Vec<u16> {
     let content = Content::of(string);
     match content.coder {
-        LATIN1 => content.bytes.iter().map(|&byte| byte.into()).collect(),
-        _ => content.bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+        LATIN1 => content.bytes[units].iter().map(|&byte| byte.into()).collect(),
+        _ => content.bytes.as_chunks().0[units].iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
     }
 }
 

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 /// An open shared library. It stays loaded until `dlclose` is called on its handle.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub(crate) struct Library(NonNull<c_void>);
 
 // SAFETY: the dynamic linker's handles may be used from any thread.

@@ -1,5 +1,6 @@
 //! The installed JDK: its version, its classes and its native libraries.
 
+pub(crate) mod differences;
 mod image;
 pub(crate) mod library;
 
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use image::Image;
+use library::Library;
 
 /// A supported release of the class library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +28,15 @@ impl Version {
     pub fn class_file_version(self) -> u16 {
         self.feature() + 44
     }
+
+    /// The newest version of JNI that the release has.
+    pub(crate) fn jni_version(self) -> i32 {
+        match self {
+            Version::Jdk17 => 10 << 16,
+            Version::Jdk21 => 21 << 16,
+            Version::Jdk25 => 24 << 16,
+        }
+    }
 }
 
 /// A JDK that the VM can run on.
@@ -33,6 +44,8 @@ pub struct Jdk {
     pub home: PathBuf,
     pub version: Version,
     pub(crate) image: Image,
+    /// `libjava`, which the class library expects the VM to have loaded.
+    pub(crate) java_library: Library,
 }
 
 static RUNNING: OnceLock<Jdk> = OnceLock::new();
@@ -57,7 +70,8 @@ impl Jdk {
         };
         let home = home.canonicalize().map_err(|error| no_jdk(error.to_string()))?;
         let image = Image::open(&home).map_err(no_jdk)?;
-        Ok(Jdk { home, version, image })
+        let java_library = Library::open(&home.join("lib/libjava.so")).map_err(no_jdk)?;
+        Ok(Jdk { home, version, image, java_library })
     }
 
     /// The names of a module's classes, such as `java/lang/Object`, sorted. None if there is no such module.

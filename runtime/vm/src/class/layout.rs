@@ -35,6 +35,7 @@ const INJECTED: &[InjectedField] = &[
     inject("java/lang/Module", "vmmodule", "J"),
     inject("java/lang/invoke/MemberName", "vmtarget", "J"),
     inject("java/lang/invoke/MemberName", "vmindex", "J"),
+    inject("java/lang/invoke/ResolvedMethodName", "vmindex", "J"),
 ];
 
 /// The injected field whose record has this `name`.

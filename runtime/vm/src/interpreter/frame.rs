@@ -13,7 +13,7 @@ use heap::RootVisitor;
 
 use super::program::{Program, Site};
 use super::unit::{Pc, Slot};
-use crate::{Anchor, Method, Type};
+use crate::{Anchor, Method, ObjRef, Type};
 
 pub(super) const HEADER_SLOTS: usize = size_of::<Header>() / size_of::<u64>();
 /// So that the distance to the next frame fits an operand.
@@ -163,6 +163,17 @@ impl Frame {
     #[inline]
     pub(crate) fn bci(self) -> u32 {
         self.position().map_or(0, |(_, site)| site.bci.into())
+    }
+
+    pub(crate) fn reference_local(self, local: usize) -> Option<ObjRef> {
+        let (program, site) = self.position()?;
+        let mut found = None;
+        program.for_each_reference(self.method(), site, |slot| {
+            if usize::from(slot) == local {
+                found = crate::reference(self.get(slot));
+            }
+        });
+        found
     }
 
     pub(crate) fn visit_roots(self, visitor: &mut dyn RootVisitor) {

@@ -4,7 +4,7 @@ use heap::RootVisitor;
 
 use super::{Anchor, AnchorKind, Thread};
 use crate::interpreter::Frame;
-use crate::{Method, compiled};
+use crate::{Method, ObjRef, compiled};
 
 /// One method activation: interpreted, native, compiled or inlined.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +31,22 @@ impl Thread {
             let interpreted = interpreted.into_iter().flatten().map(|frame| (frame.method(), frame.bci()));
             interpreted.chain(compiled.into_iter().flatten()).map(|(method, bci)| JavaFrame { method, bci })
         })
+    }
+
+    /// The reference in a local of the frame at `depth`, whose method is known to keep that local live.
+    pub fn reference_local(&self, mut depth: usize, slot: usize) -> Option<ObjRef> {
+        for run in self.runs() {
+            let length = match run {
+                Run::Interpreted(youngest) => youngest.activation().take(depth + 1).count(),
+                Run::Compiled(anchor) => compiled::java_frames(anchor).take(depth + 1).count(),
+            };
+            match run {
+                _ if length <= depth => depth -= length,
+                Run::Interpreted(youngest) => return youngest.activation().nth(depth)?.reference_local(slot),
+                Run::Compiled(anchor) => return compiled::reference_local(anchor, depth, slot),
+            }
+        }
+        None
     }
 
     pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {

@@ -1,0 +1,80 @@
+//! What the launcher asked for: usually, running a program's `main`.
+
+use std::ffi::{OsStr, OsString};
+
+use vm::{Class, KnownClass, KnownMethod, Result, Thread, allocate, error};
+
+use crate::jdk::differences::{self, MainForm};
+use crate::launch::{Action, Main, Stream};
+use crate::{exit, jni, properties};
+
+const HELPER: &str = "sun/launcher/LauncherHelper";
+
+/// `LauncherHelper`'s modes.
+const CLASS: u64 = 1;
+const JAR: u64 = 2;
+const MODULE: u64 = 3;
+const SOURCE: u64 = 4;
+
+static HELPER_CLASS: KnownClass = KnownClass::new(HELPER);
+static LOAD_MAIN: KnownMethod = KnownMethod::new(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;");
+static LIST_MODULES: KnownMethod = KnownMethod::new(HELPER, "listModules", "()V");
+static DESCRIBE_MODULE: KnownMethod = KnownMethod::new(HELPER, "describeModule", "(Ljava/lang/String;)V");
+static PRINT_VERSION: KnownMethod = KnownMethod::new("java/lang/VersionProps", "print", "(Z)V");
+
+/// Gives the exit status. What `main` throws is left pending, to be reported as any thread's would be.
+pub(crate) fn perform(thread: &Thread, show_version: Option<Stream>, action: Action) -> i32 {
+    let print_version = |stream| PRINT_VERSION.call(thread, &[u64::from(stream == Stream::Error)]);
+    let result = show_version.map_or(Ok(0), print_version).and_then(|_| match action {
+        Action::Run { main, arguments } => run_main(thread, &main, arguments).map(|()| 0),
+        Action::PrintVersion(stream) => print_version(stream).map(|_| 0),
+        Action::ListModules => LIST_MODULES.call(thread, &[]).map(|_| 0),
+        Action::DescribeModule(name) => {
+            DESCRIBE_MODULE.call(thread, &[properties::platform_string(thread, &name)?.word()]).map(|_| 0)
+        }
+        Action::Custom(work) => work(thread),
+    });
+    result.unwrap_or(1)
+}
+
+fn run_main(thread: &Thread, main: &Main, mut arguments: Vec<OsString>) -> Result<()> {
+    let (mode, name) = match main {
+        Main::Class(name) => (CLASS, name.as_os_str()),
+        Main::Jar(path) => (JAR, path.as_os_str()),
+        Main::Module(name) => (MODULE, name.as_os_str()),
+        Main::Source(file) => {
+            arguments.insert(0, file.clone());
+            (SOURCE, OsStr::new(differences::source_launcher()))
+        }
+    };
+    let class = load_main_class(thread, mode, name).unwrap_or_else(|_| {
+        jni::describe_pending(thread);
+        exit::halt(thread, 1)
+    });
+    let MainForm { is_static, takes_arguments } = differences::main_form(HELPER_CLASS.loaded().object());
+    class.initialize(thread)?;
+    let find = |class: &'static Class, name: &str, descriptor: &str| class.find_method(name.into(), descriptor.into());
+    let missing = |name| thread.throw(error::NO_SUCH_METHOD, name);
+    let descriptor = if takes_arguments { "([Ljava/lang/String;)V" } else { "()V" };
+    let mut holders = class.ancestors().chain(class.all_interfaces.iter().copied());
+    let mut method = holders.find_map(|class| find(class, "main", descriptor)).ok_or_else(|| missing("main"))?;
+
+    let mut receiver = None;
+    if !is_static {
+        let constructor = find(class, "<init>", "()V").ok_or_else(|| missing("<init>"))?;
+        let instance = allocate::instance(thread, class)?;
+        vm::call(thread, constructor, &[instance.word()])?;
+        (receiver, method) = (Some(instance), class.select(thread, method)?);
+    }
+    let arguments = properties::platform_strings(thread, arguments.iter().map(AsRef::as_ref))?.object();
+    let words = [vm::word(receiver), arguments.word()];
+    vm::call(thread, method, &words[usize::from(is_static)..][..method.argument_count()]).map(drop)
+}
+
+/// The helper reports a class that is missing or has no `main`, and exits.
+fn load_main_class(thread: &Thread, mode: u64, name: &OsStr) -> Result<&'static Class> {
+    const TO_STANDARD_ERROR: u64 = 1;
+    let name = properties::platform_string(thread, name)?;
+    let mirror = vm::reference(LOAD_MAIN.call(thread, &[TO_STANDARD_ERROR, mode, name.word()])?);
+    mirror.map(Class::of_mirror).ok_or_else(|| thread.throw_null_pointer())
+}

@@ -1,0 +1,78 @@
+//! Bringing up the class library, in the order that it expects.
+
+use std::fmt::Display;
+
+use vm::{Class, KnownClass, KnownMethod, Result, Thread, error, vm};
+
+use crate::{crash, signals, threads};
+
+const SYSTEM: &str = "java/lang/System";
+
+/// Sets up properties and the standard streams.
+static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
+/// Sets up the module system, and prints why if it cannot.
+static PHASE_2: KnownMethod = KnownMethod::new(SYSTEM, "initPhase2", "(ZZ)I");
+/// Sets up the security manager and the system class loader.
+static PHASE_3: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
+
+/// Returns once the library is ready for a program; otherwise says why and exits.
+pub(crate) fn boot(thread: &Thread) {
+    if run_phases(thread).is_err() {
+        fail(describe_pending(thread));
+    }
+}
+
+pub(crate) fn fail(cause: impl Display) -> ! {
+    crash::print_error(format_args!("Error occurred during initialization of VM\n{cause}\n"));
+    std::process::exit(1)
+}
+
+fn run_phases(thread: &Thread) -> Result<()> {
+    let initialize =
+        |names: &[&'static str]| names.iter().try_for_each(|name| KnownClass::new(name).initialized(thread).map(drop));
+    vm().bootstrap(thread)?;
+    initialize(&["java/lang/String", SYSTEM, "java/lang/Class"])?;
+    describe_machine(thread)?;
+    threads::create_main(thread)?;
+    initialize(&["java/lang/Module", "java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
+    PHASE_1.call(thread, &[])?;
+    // When these are needed there may be no memory or stack to initialize them with.
+    initialize(&[error::OUT_OF_MEMORY, error::STACK_OVERFLOW])?;
+    signals::start_dispatcher(thread)?;
+    // Their initializers form cycles, which two threads could enter from different ends.
+    initialize(&[
+        "java/lang/invoke/MethodHandle",
+        "java/lang/invoke/MemberName",
+        "java/lang/invoke/MethodHandleNatives",
+    ])?;
+    if PHASE_2.call(thread, &[0, 0])? as i32 != 0 {
+        std::process::exit(1);
+    }
+    PHASE_3.call(thread, &[]).map(drop)
+}
+
+/// The library leaves these constants for the VM to fill in.
+fn describe_machine(thread: &Thread) -> Result<()> {
+    let class = KnownClass::new("jdk/internal/misc/UnsafeConstants").initialized(thread)?;
+    // SAFETY: it only reads a setting.
+    let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+    for (name, value) in
+        [("ADDRESS_SIZE0", size_of::<usize>() as u64), ("PAGE_SIZE", page_size), ("UNALIGNED_ACCESS", 1)]
+    {
+        class.field_named(name).expect("a field of every JDK").store(thread, class.object(), value);
+    }
+    Ok(())
+}
+
+/// The pending exception and its causes, without the library's help.
+fn describe_pending(thread: &Thread) -> String {
+    let cause =
+        |&throwable: &vm::ObjRef| vm::fields::THROWABLE_CAUSE.get(throwable).filter(|&cause| cause != throwable);
+    let chain = std::iter::successors(thread.take_exception(), cause).take(8).map(|throwable| {
+        let message = error::message_of(throwable).map(|message| format!(": {message}")).unwrap_or_default();
+        let frames = crate::lang::throwable::frames_of(throwable)
+            .map(|frame| format!("\n\tat {}", crate::stack::describe(frame)));
+        format!("{}{message}{}", Class::of(throwable), frames.collect::<String>())
+    });
+    chain.collect::<Vec<_>>().join("\nCaused by: ")
+}

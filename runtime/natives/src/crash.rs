@@ -1,0 +1,94 @@
+//! The report that a crash in the VM or in a native library leaves on standard error.
+//!
+//! The process is lost by then, so the report does things that a signal handler otherwise must not. An alarm ends the
+//! process if they hang, and a second fault ends it at once.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::fmt::{Arguments, Display};
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use vm::{Thread, string};
+
+use crate::jdk::jdk;
+use crate::launch::settings;
+use crate::{signals, stack, threads};
+
+pub(crate) const SIGNALS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
+
+const MAX_FRAMES: usize = 64;
+const SECONDS_TO_REPORT: u32 = 10;
+
+/// Writes to standard error, which may be closed.
+pub(crate) fn print_error(text: Arguments) {
+    let _ = std::io::stderr().write_all(text.to_string().as_bytes());
+}
+
+pub(crate) fn install() {
+    std::panic::set_hook(Box::new(|panic| report(format_args!("internal error: {panic}"))));
+    for signal in SIGNALS {
+        // SAFETY: a zeroed action is valid, and the handler has the type that `SA_SIGINFO` asks for.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = on_fault as *const () as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}
+
+extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &libc::ucontext_t) {
+    let pc = context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize;
+    // SAFETY: these signals come with an address.
+    let address = unsafe { details.si_addr() };
+    report(format_args!("SIG{} at pc {pc:#x}{}, address {address:p}", signals::name_of(signal), locate(pc)))
+}
+
+/// The library and function that hold an instruction.
+fn locate(pc: usize) -> String {
+    // SAFETY: `dladdr` fills in the structure with C strings or nulls.
+    unsafe {
+        let mut place: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(pc as *const c_void, &mut place) == 0 {
+            return String::new();
+        }
+        let text =
+            |name: *const libc::c_char| if name.is_null() { c"" } else { CStr::from_ptr(name) }.to_string_lossy();
+        let place = format!("{}+{:#x} {}", text(place.dli_fname), pc - place.dli_fbase as usize, text(place.dli_sname));
+        format!(" ({})", place.trim_end())
+    }
+}
+
+/// JNI's `FatalError`.
+pub(crate) fn fatal_error_in_native(message: impl Display) -> ! {
+    report(format_args!("FATAL ERROR in native method: {message}"))
+}
+
+fn report(cause: Arguments) -> ! {
+    static REPORTING: AtomicBool = AtomicBool::new(false);
+    // SAFETY: these calls have no preconditions.
+    unsafe {
+        libc::signal(libc::SIGALRM, libc::SIG_DFL);
+        if REPORTING.swap(true, SeqCst) {
+            // Another thread is reporting, or this one failed to.
+            libc::sleep(1);
+            libc::abort();
+        }
+        libc::alarm(SECONDS_TO_REPORT);
+    }
+    let flags: Vec<_> = settings().vm_arguments.iter().map(|flag| flag.to_string_lossy()).collect();
+    let (version, home, flags) = (env!("CARGO_PKG_VERSION"), jdk().home.display(), flags.join(" "));
+    print_error(format_args!("\nminijvm {version} has crashed: {cause}\nJDK: {home}\nFlags: {flags}\n"));
+    if let Some(thread) = Thread::current() {
+        let name = thread.object.get().and_then(|object| threads::NAME.get(object)).map(string::to_rust);
+        print_error(format_args!("Java stack of thread \"{}\":\n", name.unwrap_or_default()));
+        for frame in thread.frames().take(MAX_FRAMES) {
+            print_error(format_args!("\tat {}\n", stack::describe(frame)));
+        }
+    }
+    let native_stack = std::backtrace::Backtrace::capture();
+    if native_stack.status() == std::backtrace::BacktraceStatus::Captured {
+        print_error(format_args!("Native stack:\n{native_stack}"));
+    }
+    std::process::abort()
+}

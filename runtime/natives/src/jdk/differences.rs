@@ -1,0 +1,194 @@
+//! Where JDK 17, 21 and 25 ask different things of the VM. A native that was only renamed lists its names in its table.
+
+use vm::{KnownField, KnownMethod, Method, ObjRef, Result, Thread, error, fields, string};
+
+use super::Version::*;
+use super::jdk;
+
+type Reference = KnownField<Option<ObjRef>>;
+
+const THREAD: &str = "java/lang/Thread";
+const THREAD_HOLDER: &str = "java/lang/Thread$FieldHolder";
+const LAUNCHER: &str = "sun/launcher/LauncherHelper";
+
+/// A field of `Thread` that moved into its `FieldHolder` after 17.
+pub(crate) struct ThreadField<T> {
+    in_thread: KnownField<T>,
+    in_holder: KnownField<T>,
+}
+
+impl<T: vm::FieldValue + Default> ThreadField<T> {
+    pub const fn new(name: &'static str) -> Self {
+        ThreadField { in_thread: KnownField::new(THREAD, name), in_holder: KnownField::new(THREAD_HOLDER, name) }
+    }
+
+    /// None while a thread that is attaching has no holder yet.
+    fn place(&self, thread: ObjRef) -> Option<(&KnownField<T>, ObjRef)> {
+        static HOLDER: Reference = KnownField::new(THREAD, "holder");
+        if jdk().version == Jdk17 {
+            Some((&self.in_thread, thread))
+        } else {
+            Some((&self.in_holder, HOLDER.get(thread)?))
+        }
+    }
+
+    pub fn get(&self, object: ObjRef) -> T {
+        self.place(object).map(|(field, owner)| field.get(owner)).unwrap_or_default()
+    }
+
+    pub fn set(&self, thread: &Thread, object: ObjRef, value: T) {
+        if let Some((field, owner)) = self.place(object) {
+            field.set(thread, owner, value);
+        }
+    }
+}
+
+/// The first id that the library gives a thread. The main thread's is fixed, and lower.
+pub(crate) fn first_thread_id() -> u64 {
+    if jdk().version >= Jdk25 { 4 } else { 2 }
+}
+
+/// Does for an attached thread what `Thread.start` does besides starting it.
+pub(crate) fn join_group(thread: &Thread, group: ObjRef, object: ObjRef) -> Result<()> {
+    static ADD: KnownMethod = KnownMethod::new("java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V");
+    if jdk().version == Jdk17 {
+        ADD.call(thread, &[group.word(), object.word()])?;
+    }
+    Ok(())
+}
+
+/// The address of `symbol` in the libraries that the loader of `method` has loaded, or zero.
+pub(crate) fn find_native(thread: &Thread, method: &Method, symbol: &str) -> Result<u64> {
+    const LOADER: &str = "java/lang/ClassLoader";
+    static FIND: KnownMethod = KnownMethod::new(LOADER, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
+    static FIND_AND_CHECK: KnownMethod = KnownMethod::new(
+        LOADER,
+        "findNative",
+        "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
+    );
+    let (symbol, class) = (string::new(thread, symbol)?, method.class().object());
+    if jdk().version < Jdk25 {
+        return FIND.call(thread, &[vm::word(fields::CLASS_LOADER.get(class)), symbol.word()]);
+    }
+    let name = string::from_mutf8(thread, method.name())?;
+    FIND_AND_CHECK.call(thread, &[vm::word(fields::CLASS_LOADER.get(class)), class.word(), symbol.word(), name.word()])
+}
+
+/// A `ByteBuffer` over memory that it does not own.
+pub(crate) fn new_direct_buffer(thread: &Thread, address: u64, capacity: i64) -> Result<ObjRef> {
+    static WITH_INT: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JI)V");
+    static WITH_LONG: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JJ)V");
+    if jdk().version == Jdk17 { &WITH_INT } else { &WITH_LONG }.construct(thread, &[address, capacity as u64])
+}
+
+/// The form of the `main` method that `LauncherHelper` has found.
+pub(crate) struct MainForm {
+    pub is_static: bool,
+    pub takes_arguments: bool,
+}
+
+pub(crate) fn main_form(launcher_helper: ObjRef) -> MainForm {
+    static FORM: KnownField<i32> = KnownField::new(LAUNCHER, "mainType");
+    static IS_STATIC: KnownField<bool> = KnownField::new(LAUNCHER, "isStaticMain");
+    static NO_ARGUMENTS: KnownField<bool> = KnownField::new(LAUNCHER, "noArgMain");
+    let (is_static, takes_arguments) = match jdk().version {
+        Jdk17 => (true, true),
+        Jdk21 => (FORM.get(launcher_helper) & 2 == 0, FORM.get(launcher_helper) & 1 == 0),
+        Jdk25 => (IS_STATIC.get(launcher_helper), !NO_ARGUMENTS.get(launcher_helper)),
+    };
+    MainForm { is_static, takes_arguments }
+}
+
+/// The module and class that compile and run a source file.
+pub(crate) fn source_launcher() -> &'static str {
+    match jdk().version {
+        Jdk17 | Jdk21 => "jdk.compiler/com.sun.tools.javac.launcher.Main",
+        Jdk25 => "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher",
+    }
+}
+
+/// The arguments of `callStackWalk` and `fetchStackFrames` end with these three in every version.
+pub(crate) struct WalkBuffer {
+    pub frames: vm::ReferenceArray,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl WalkBuffer {
+    pub fn from_arguments(thread: &Thread, words: &[u64]) -> Result<WalkBuffer> {
+        let [.., size, start, frames] = *words else { unreachable!("every version takes these") };
+        let frames = vm::ReferenceArray::of(vm::reference(frames).ok_or_else(|| thread.throw_null_pointer())?);
+        let (size, start) = (size as u32 as usize, start as u32 as usize);
+        // 25 gives the size of the buffer, and the others of the batch.
+        let end = if jdk().version >= Jdk25 { size } else { start + size };
+        match end <= frames.len() {
+            true => Ok(WalkBuffer { frames, start, end }),
+            false => Err(thread.throw(error::ILLEGAL_ARGUMENT, "not enough space in buffers")),
+        }
+    }
+
+    /// What `fetchStackFrames` returns once it has filled in `count` frames.
+    pub fn fetched(&self, count: usize) -> u64 {
+        (if jdk().version >= Jdk25 { count } else { self.start + count }) as u64
+    }
+}
+
+const FRAME_INFO: &str = "java/lang/StackFrameInfo";
+const CLASS_FRAME_INFO: &str = "java/lang/ClassFrameInfo";
+static FRAME_MEMBER: Reference = KnownField::new(FRAME_INFO, "memberName");
+static FRAME_CLASS_OR_MEMBER: Reference = KnownField::new(CLASS_FRAME_INFO, "classOrMemberName");
+
+/// Makes `frames[index]` describe `method`, or only its class.
+pub(crate) fn describe_frame(
+    thread: &Thread,
+    frames: vm::ReferenceArray,
+    index: usize,
+    method: &'static Method,
+    only_class: bool,
+) -> Result<()> {
+    static FLAGS: KnownField<i32> = KnownField::new(CLASS_FRAME_INFO, "flags");
+    const CALLER_SENSITIVE: i32 = 1 << 20;
+    const HIDDEN: i32 = 1 << 22;
+    const MEMBER_FLAGS: i32 = 0xFF_FFFF;
+
+    if jdk().version < Jdk25 && only_class {
+        frames.set(thread, index, Some(method.class().object()));
+        return Ok(());
+    }
+    let info = frames.get(index).ok_or_else(|| thread.throw_null_pointer())?;
+    if jdk().version < Jdk25 {
+        let member = FRAME_MEMBER.get(info).ok_or_else(|| thread.throw_null_pointer())?;
+        crate::invoke::init_method_member(thread, member, method);
+        return Ok(());
+    }
+    let flag = |is_set: bool, bit: i32| if is_set { bit } else { 0 };
+    let flags = i32::from(method.access())
+        | flag(method.hints().contains(vm::Hints::CALLER_SENSITIVE), CALLER_SENSITIVE)
+        | flag(method.is_hidden(), HIDDEN);
+    FLAGS.set(thread, info, FLAGS.get(info) & !MEMBER_FLAGS | flags);
+    let described = if only_class { method.class().object() } else { resolved_method_name(thread, method)? };
+    FRAME_CLASS_OR_MEMBER.set(thread, info, Some(described));
+    Ok(())
+}
+
+const RESOLVED_METHOD: &str = "java/lang/invoke/ResolvedMethodName";
+static RESOLVED_HOLDER: Reference = KnownField::new(RESOLVED_METHOD, "vmholder");
+/// Injected: the method's place in its class.
+static RESOLVED_INDEX: KnownField<u64> = KnownField::new(RESOLVED_METHOD, "vmindex");
+
+fn resolved_method_name(thread: &Thread, method: &'static Method) -> Result<ObjRef> {
+    static CLASS: vm::KnownClass = vm::KnownClass::new(RESOLVED_METHOD);
+    let name = vm::allocate::instance(thread, CLASS.initialized(thread)?)?;
+    RESOLVED_HOLDER.set(thread, name, Some(method.class().object()));
+    RESOLVED_INDEX.set(thread, name, method.index().into());
+    Ok(name)
+}
+
+/// The method that a `StackFrameInfo` describes.
+pub(crate) fn method_of_frame(info: ObjRef) -> Option<&'static Method> {
+    if jdk().version < Jdk25 {
+        return Method::of_member_name(FRAME_MEMBER.get(info)?);
+    }
+    let name = FRAME_CLASS_OR_MEMBER.get(info)?;
+    vm::Class::of_mirror(RESOLVED_HOLDER.get(name)?).methods().get(RESOLVED_INDEX.get(name) as usize)
+}

@@ -1,0 +1,159 @@
+//! Binding native methods to C functions, and calling those.
+
+use std::ffi::{CString, c_void};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering::*};
+
+use classfile::descriptor;
+use vm::{Method, NativeFn, Result, Thread, Thrown, Type, error};
+
+use super::abi::Arguments;
+use super::{Env, JObject, Text, names};
+use crate::jdk::{differences, jdk};
+
+/// What a method's `native_data` points to.
+struct Binding {
+    /// Null until the method is looked up or registered.
+    function: AtomicPtr<c_void>,
+    argument_types: Box<[Type]>,
+}
+
+impl Binding {
+    #[inline]
+    fn of(method: &Method) -> &Binding {
+        if method.native_data.load(Acquire) == 0 {
+            let new =
+                Box::new(Binding { function: AtomicPtr::default(), argument_types: method.argument_types().collect() });
+            if method.native_data.compare_exchange(0, &raw const *new as usize, AcqRel, Acquire).is_ok() {
+                Box::leak(new);
+            }
+        }
+        // SAFETY: only this function sets the word, to a binding that is never freed.
+        unsafe { &*(method.native_data.load(Acquire) as *const Binding) }
+    }
+
+    #[inline]
+    fn function(&self, thread: &Thread, method: &Method) -> Result<*mut c_void> {
+        let mut function = self.function.load(Acquire);
+        if function.is_null() {
+            function = look_up(thread, method)?;
+            self.function.store(function, Release);
+        }
+        Ok(function)
+    }
+}
+
+/// Finds the C function of a method, and says how to call it.
+pub(crate) fn link(thread: &Thread, method: &'static Method) -> Result<NativeFn> {
+    Binding::of(method).function(thread, method)?;
+    let is_mathematics = method.class().loader().is_boot() && method.class().name() == "java/lang/StrictMath";
+    Ok(if is_mathematics { call_mathematics } else { call })
+}
+
+#[cold]
+fn look_up(thread: &Thread, method: &Method) -> Result<*mut c_void> {
+    let class = method.class();
+    for symbol in names::symbols(class.name(), method.name(), method.descriptor()).into_iter().flatten() {
+        if class.loader().is_boot()
+            && let Some(function) = CString::new(&*symbol).ok().and_then(|symbol| jdk().java_library.find(&symbol))
+        {
+            return Ok(function.as_ptr());
+        }
+        match differences::find_native(thread, method, &symbol)? {
+            0 => {}
+            address => return Ok(address as *mut c_void),
+        }
+    }
+    Err(thread.throw(error::UNSATISFIED_LINK, format_args!("'{}'", method.external_name())))
+}
+
+fn call(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+    let (env, binding) = (Env::of(thread), Binding::of(method));
+    env.with_local_frame(|| {
+        let mut arguments = Arguments::default();
+        arguments.push_integer(std::ptr::from_ref(env) as u64);
+        if method.is_static() {
+            arguments.push_integer(JObject::local(thread, Some(method.class().object())).0 as u64);
+        }
+        for (&word, argument_type) in words.iter().zip(&binding.argument_types) {
+            match argument_type {
+                Type::Reference => arguments.push_integer(JObject::local(thread, vm::reference(word)).0 as u64),
+                Type::Float | Type::Double => arguments.push_float(word),
+                Type::Long => arguments.push_integer(word),
+                _ => arguments.push_integer(word as i32 as u64),
+            }
+        }
+        let function = binding.function(thread, method)?;
+        // SAFETY: whoever wrote the function gave it the method's parameters.
+        let returned = thread.blocking_exact(|| unsafe { arguments.call(function) });
+        match (thread.exception(), method.result()) {
+            (Some(_), _) => Err(Thrown),
+            (None, Type::Float | Type::Double) => Ok(returned.float.to_bits()),
+            (None, result) => Ok(from_c(thread, result, returned.integer)),
+        }
+    })
+}
+
+/// The functions of `StrictMath` are quick, and use neither the environment nor the class.
+fn call_mathematics(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+    type Mathematics = unsafe extern "C" fn(*mut c_void, *mut c_void, f64, f64) -> f64;
+    let function = Binding::of(method).function(thread, method)?;
+    let (x, y) = (f64::from_bits(words[0]), f64::from_bits(words[words.len() - 1]));
+    // SAFETY: each takes one or two doubles, and ignores a second that it does not declare.
+    Ok(unsafe { std::mem::transmute::<*mut c_void, Mathematics>(function)(null_mut(), null_mut(), x, y) }.to_bits())
+}
+
+/// The argument word for a C value, of which only the bits that its type has are defined.
+#[inline]
+pub(super) fn from_c(thread: &Thread, value_type: Type, bits: u64) -> u64 {
+    match value_type {
+        Type::Reference => vm::word(JObject(bits as usize).get(thread)),
+        Type::Boolean => u64::from(bits as u8 != 0),
+        Type::Byte => bits as i8 as u64,
+        Type::Char => u64::from(bits as u16),
+        Type::Short => bits as i16 as u64,
+        Type::Int | Type::Float | Type::Long | Type::Double | Type::Void => bits,
+    }
+}
+
+/// A `JNINativeMethod`.
+#[repr(C)]
+pub(super) struct Registration {
+    name: Text,
+    descriptor: Text,
+    function: *mut c_void,
+}
+
+pub(super) unsafe extern "C" fn register(env: &Env, class: JObject, entries: *const Registration, count: i32) -> i32 {
+    env.enter_for_status(|thread| {
+        let class = class.class(thread)?;
+        for index in 0..count.max(0) as usize {
+            // SAFETY: the caller passes `count` entries.
+            let entry = unsafe { &*entries.add(index) };
+            let (name, descriptor) = (entry.name.or_empty(), entry.descriptor.or_empty());
+            let fault = match class.ancestors().find_map(|class| class.find_method(name, descriptor)) {
+                Some(method) if method.is_native() => {
+                    Binding::of(method).function.store(entry.function, Release);
+                    continue;
+                }
+                Some(_) => "is not declared as native",
+                None => "name or signature does not match",
+            };
+            let method = match classfile::is_method_descriptor(descriptor) {
+                true => Method::external_name_of(class, name, descriptor),
+                false => format!("{}.{name}{descriptor}", descriptor::dotted(class.name())),
+            };
+            return Err(thread.throw(error::NO_SUCH_METHOD, format_args!("Method '{method}' {fault}")));
+        }
+        Ok(())
+    })
+}
+
+pub(super) extern "C" fn unregister(env: &Env, class: JObject) -> i32 {
+    env.enter_for_status(|thread| {
+        for method in class.class(thread)?.methods().iter().filter(|method| method.is_native()) {
+            Binding::of(method).function.store(null_mut(), Release);
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,115 @@
+//! Reading and writing fields from C.
+
+use std::sync::atomic::{Ordering::SeqCst, fence};
+
+use vm::{Class, ClassId, Field, FieldValue, ObjRef, Offset, Result, Thread, error};
+
+use super::{Env, JObject, Text};
+
+/// A `jfieldID`. It is never zero, as no field is at offset zero.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub(super) struct FieldId(u64);
+
+impl FieldId {
+    const OFFSET: u64 = (1 << 22) - 1;
+    const VOLATILE: u64 = 1 << 22;
+    const REFERENT: u64 = 1 << 23;
+    const STATIC: u64 = 1 << 24;
+    const INDEX_SHIFT: u32 = 26;
+    const CLASS_SHIFT: u32 = 42;
+
+    fn new(field: Field) -> FieldId {
+        let flag = |is_set: bool, bit: u64| if is_set { bit } else { 0 };
+        FieldId(
+            u64::from(field.offset())
+                | flag(field.is_volatile(), Self::VOLATILE)
+                | flag(field.is_referent(), Self::REFERENT)
+                | flag(field.is_static(), Self::STATIC)
+                | u64::from(field.index) << Self::INDEX_SHIFT
+                | u64::from(field.class.id.0) << Self::CLASS_SHIFT,
+        )
+    }
+
+    fn class(self) -> &'static Class {
+        Class::with_id(ClassId((self.0 >> Self::CLASS_SHIFT) as u32)).expect("a field's id lasts as long as its class")
+    }
+
+    fn field(self) -> Field {
+        let index = (self.0 >> Self::INDEX_SHIFT) as u16;
+        self.class().fields().nth(index.into()).expect("the id was made from this class")
+    }
+
+    #[inline]
+    fn offset<T: FieldValue>(self) -> Offset<T> {
+        Offset::new((self.0 & Self::OFFSET) as u32)
+    }
+
+    /// The object that holds the field. A static one may be named through a subclass.
+    #[inline]
+    fn holder(self, thread: &Thread, object: JObject) -> Result<ObjRef> {
+        if self.0 & Self::STATIC != 0 { Ok(self.class().object()) } else { object.object(thread) }
+    }
+
+    #[inline]
+    fn store<T: FieldValue>(self, thread: &Thread, object: JObject, value: T) -> Result<()> {
+        self.offset().set(thread, self.holder(thread, object)?, value);
+        if self.0 & Self::VOLATILE != 0 {
+            fence(SeqCst);
+        }
+        Ok(())
+    }
+}
+
+pub(super) extern "C" fn field_id<const STATIC: bool>(
+    env: &Env,
+    class: JObject,
+    name: Text,
+    descriptor: Text,
+) -> FieldId {
+    env.enter(|thread| {
+        let (class, name, descriptor) = (class.class(thread)?, name.or_empty(), descriptor.or_empty());
+        class.initialize(thread)?;
+        let mut holders = class.ancestors().chain(class.all_interfaces.iter().copied());
+        let found = holders.find_map(|class| class.find_field(name, descriptor).filter(|it| it.is_static() == STATIC));
+        found.map(FieldId::new).ok_or_else(|| thread.throw(error::NO_SUCH_FIELD, name))
+    })
+}
+
+pub(super) extern "C" fn get<T: FieldValue + Default>(env: &Env, object: JObject, id: FieldId) -> T {
+    env.enter(|thread| Ok(id.offset().get(id.holder(thread, object)?)))
+}
+
+pub(super) extern "C" fn set<T: FieldValue>(env: &Env, object: JObject, id: FieldId, value: T) {
+    env.enter(|thread| id.store(thread, object, value));
+}
+
+pub(super) extern "C" fn set_boolean(env: &Env, object: JObject, id: FieldId, value: u8) {
+    set(env, object, id, value & 1);
+}
+
+pub(super) extern "C" fn get_object(env: &Env, object: JObject, id: FieldId) -> JObject {
+    env.enter_for_object(|thread| {
+        let value: Option<ObjRef> = id.offset().get(id.holder(thread, object)?);
+        if let Some(referent) = value.filter(|_| id.0 & FieldId::REFERENT != 0) {
+            thread.mutator.keep_alive(referent);
+        }
+        Ok(value)
+    })
+}
+
+pub(super) extern "C" fn set_object(env: &Env, object: JObject, id: FieldId, value: JObject) {
+    env.enter(|thread| id.store(thread, object, value.get(thread)));
+}
+
+pub(super) extern "C" fn from_reflected(env: &Env, field: JObject) -> FieldId {
+    env.enter(|thread| {
+        let field = crate::reflect::field_of(field.object(thread)?);
+        field.class.initialize(thread)?;
+        Ok(FieldId::new(field))
+    })
+}
+
+pub(super) extern "C" fn to_reflected(env: &Env, _class: JObject, id: FieldId) -> JObject {
+    env.enter_for_object(|thread| crate::reflect::field_object(thread, id.field()))
+}

@@ -1,0 +1,116 @@
+//! The invocation interface: the `JavaVM`, through which threads that C code started join the VM.
+
+use std::ptr::null;
+
+use classfile::mutf8;
+use vm::{Thread, vm};
+
+use super::functions::{Function, function};
+use super::{Env, FAILED, JObject, OK, Text};
+use crate::jdk::jdk;
+use crate::threads;
+
+const DETACHED: i32 = -2;
+const BAD_VERSION: i32 = -3;
+const ALREADY_EXISTS: i32 = -5;
+
+/// What a `JavaVM *` points to.
+#[repr(C)]
+pub(super) struct JavaVm(&'static [Function; 8]);
+
+static JAVA_VM: JavaVm = JavaVm(&[
+    Function::RESERVED,
+    Function::RESERVED,
+    Function::RESERVED,
+    function!(destroy),
+    function!(attach::<false>),
+    function!(detach),
+    function!(get_env),
+    function!(attach::<true>),
+]);
+
+/// A `JavaVMAttachArgs`.
+#[repr(C)]
+struct Attachment {
+    version: i32,
+    name: Text,
+    group: JObject,
+}
+
+pub(crate) fn is_supported(version: i32) -> bool {
+    let is_defined = matches!((version >> 16, version & 0xFFFF), (1, 1 | 2 | 4 | 6 | 8) | (9 | 10 | 19..=21 | 24, 0));
+    is_defined && version <= jdk().version.jni_version()
+}
+
+/// The launcher made the VM, and is the one to destroy it.
+extern "C" fn destroy(_: &JavaVm) -> i32 {
+    FAILED
+}
+
+extern "C" fn attach<const DAEMON: bool>(_: &JavaVm, env: &mut *const Env, details: Option<&Attachment>) -> i32 {
+    if let Some(thread) = Thread::current() {
+        *env = Env::of(thread);
+        return OK;
+    }
+    let details = details.filter(|details| is_supported(details.version));
+    let Ok(thread) = threads::attach(vm().options.stack_size) else { return FAILED };
+    let name = details.and_then(|details| details.name.get()).map(|name| mutf8::to_string(name));
+    let group = details.and_then(|details| details.group.get(thread));
+    if threads::adopt(thread, group, name.as_deref(), DAEMON).is_err() {
+        threads::detach(thread);
+        return FAILED;
+    }
+    *env = Env::of(thread);
+    thread.enter_safe();
+    OK
+}
+
+extern "C" fn detach(_: &JavaVm) -> i32 {
+    let Some(thread) = Thread::current() else { return OK };
+    thread.leave_safe();
+    if thread.frames().next().is_some() {
+        thread.enter_safe();
+        return FAILED;
+    }
+    threads::finish(thread);
+    threads::detach(thread);
+    OK
+}
+
+extern "C" fn get_env(_: &JavaVm, env: &mut *const Env, version: i32) -> i32 {
+    *env = null();
+    match Thread::current() {
+        None => DETACHED,
+        Some(_) if !is_supported(version) => BAD_VERSION,
+        Some(thread) => {
+            *env = Env::of(thread);
+            OK
+        }
+    }
+}
+
+pub(super) extern "C" fn get_java_vm(_: &Env, java_vm: &mut *const JavaVm) -> i32 {
+    *java_vm = &JAVA_VM;
+    OK
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetCreatedJavaVMs(buffer: Option<&mut *const JavaVm>, capacity: i32, count: Option<&mut i32>) -> i32 {
+    if let Some(first) = buffer.filter(|_| capacity > 0) {
+        *first = &JAVA_VM;
+    }
+    if let Some(count) = count {
+        *count = 1;
+    }
+    OK
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_CreateJavaVM() -> i32 {
+    ALREADY_EXISTS
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
+    if is_supported(*version) { OK } else { FAILED }
+}

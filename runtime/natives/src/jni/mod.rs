@@ -1,0 +1,122 @@
+//! The Java Native Interface: calling C from Java (`binding`), and the VM from C (the rest).
+//!
+//! C code runs with its thread *safe*, so it never holds up a collection, and sees objects only through handles. Each
+//! JNI function makes the thread *running* for as long as it takes, with [`Env::enter`]. As the specification allows,
+//! the functions believe their arguments.
+
+pub(crate) mod abi;
+mod arrays;
+pub(crate) mod binding;
+mod calls;
+mod classes;
+mod exceptions;
+mod fields;
+mod functions;
+pub(crate) mod invocation;
+mod names;
+mod references;
+mod strings;
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, c_char};
+
+pub(crate) use exceptions::describe_pending;
+pub(crate) use references::JObject;
+use vm::{LocalsMark, Name, ObjRef, Result, Thread};
+
+use crate::threads;
+
+const OK: i32 = 0;
+const FAILED: i32 = -1;
+
+/// What a `JNIEnv *` points to.
+#[repr(C)]
+pub(crate) struct Env {
+    functions: &'static functions::Functions,
+    pub thread: &'static Thread,
+    /// Where the youngest frame of local references starts.
+    frame: Cell<LocalsMark>,
+    /// The frames that `PushLocalFrame` has covered.
+    covered_frames: RefCell<Vec<LocalsMark>>,
+}
+
+impl Env {
+    pub fn new(thread: &'static Thread) -> Env {
+        let frame = Cell::new(thread.locals.mark());
+        Env { functions: &functions::FUNCTIONS, thread, frame, covered_frames: RefCell::default() }
+    }
+
+    #[inline]
+    pub fn of(thread: &Thread) -> &Env {
+        &threads::state(thread).env
+    }
+
+    /// Runs `body` on behalf of C code. If it throws, the result is `failure`.
+    ///
+    /// An exception that was pending is set aside meanwhile: libraries clean up, and throw again, without clearing it.
+    #[inline]
+    pub fn enter_or<T>(&self, failure: T, body: impl FnOnce(&Thread) -> Result<T>) -> T {
+        self.enter_plainly(|thread| {
+            let Some(earlier) = thread.take_exception() else { return body(thread).unwrap_or(failure) };
+            let result = thread.pinning(|| body(thread));
+            if result.is_ok() {
+                thread.throw_object(earlier);
+            }
+            result.unwrap_or(failure)
+        })
+    }
+
+    /// As `enter_or`, where failure is zero or null.
+    #[inline]
+    pub fn enter<T: Default>(&self, body: impl FnOnce(&Thread) -> Result<T>) -> T {
+        self.enter_or(T::default(), body)
+    }
+
+    /// As `enter`, for a function that gives a status.
+    fn enter_for_status(&self, body: impl FnOnce(&Thread) -> Result<()>) -> i32 {
+        self.enter_or(FAILED, |thread| body(thread).map(|()| OK))
+    }
+
+    /// As `enter`, for a function that gives a local reference.
+    #[inline]
+    fn enter_for_object<T: Into<Option<ObjRef>>>(&self, body: impl FnOnce(&Thread) -> Result<T>) -> JObject {
+        self.enter(|thread| Ok(JObject::local(thread, body(thread)?.into())))
+    }
+
+    /// Runs `body`, which runs no Java code, on behalf of C code.
+    #[inline]
+    fn enter_plainly<T>(&self, body: impl FnOnce(&Thread) -> T) -> T {
+        self.thread.leave_safe();
+        let result = body(self.thread);
+        self.thread.enter_safe();
+        result
+    }
+
+    /// Runs `body` in a frame of local references of its own, which ends any that it pushes and does not pop.
+    #[inline]
+    pub fn with_local_frame<T>(&self, body: impl FnOnce() -> T) -> T {
+        let (start, covered) = (self.thread.locals.mark(), self.covered_frames.borrow().len());
+        let outer = self.frame.replace(start);
+        let result = body();
+        self.covered_frames.borrow_mut().truncate(covered);
+        self.frame.set(outer);
+        self.thread.locals.release(start);
+        result
+    }
+}
+
+/// A `const char *` from C code: null, or a string that lasts for the call.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Text(*const c_char);
+
+impl Text {
+    pub fn get<'a>(self) -> Option<&'a Name> {
+        // SAFETY: only C code makes a `Text`, as the type describes.
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes().into())
+    }
+
+    pub fn or_empty<'a>(self) -> &'a Name {
+        self.get().unwrap_or_default()
+    }
+}

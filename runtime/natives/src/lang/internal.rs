@@ -1,0 +1,133 @@
+//! The small classes through which the library asks what the VM can do.
+
+use vm::{Array, Class, ObjRef, ReferenceArray, Result, Thread, error, string, vm};
+
+use super::system::{nano_time, read_clock};
+use crate::jdk::differences;
+use crate::launch::settings;
+use crate::table::{Table, natives, nothing, zero};
+use crate::{properties, stack};
+
+pub(super) const NATIVES: Table = natives! {
+    "jdk/internal/misc/VM" {
+        "initialize" => nothing,
+        "getNanoTimeAdjustment" => nano_time_adjustment,
+        "latestUserDefinedLoader0" => latest_user_defined_loader,
+        "getRuntimeArguments" => vm_arguments,
+    }
+    "sun/management/VMManagementImpl" {
+        "getVmArguments0" => vm_arguments,
+    }
+    // There is no archive of classes.
+    "jdk/internal/misc/CDS" {
+        "isDumpingClassList0" | "isDumpingArchive0" | "isSharingEnabled0" | "getCDSConfigStatus" => zero,
+        "getRandomSeedForDumping" | "needsClassInitBarrier0" => zero,
+        "initializeFromArchive" | "defineArchivedModules" | "logLambdaFormInvoker" => nothing,
+    }
+    "jdk/internal/misc/PreviewFeatures" {
+        "isPreviewEnabled" => |_: &Thread| vm().options.preview,
+    }
+    "java/util/concurrent/atomic/AtomicLong" {
+        "VMSupportsCS8" => |_: &Thread| true,
+    }
+    "jdk/internal/platform/CgroupMetrics" {
+        "isUseContainerSupport" => |_: &Thread| true,
+        "isContainerized0" => is_containerized,
+    }
+    "jdk/internal/vm/VMSupport" {
+        "getVMTemporaryDirectory" => |thread: &Thread| string::new(thread, "/tmp"),
+        "initAgentProperties" => |_: &Thread, properties: ObjRef| properties,
+    }
+    // The counters are private to the process: there is no file for `jstat` to attach to.
+    "jdk/internal/perf/Perf" {
+        "registerNatives" | "detach" => nothing,
+        "createLong" => create_long_counter,
+        "createByteArray" => create_bytes_counter,
+        "highResCounter" => |_: &Thread| nano_time(),
+        "highResFrequency" => |_: &Thread| 1_000_000_000_i64,
+        "attach" | "attach0" => |thread: &Thread| refuse(thread, "shared performance counters"),
+    }
+    // With no vector registers on offer, the library computes with arrays.
+    "jdk/internal/vm/vector/VectorSupport" {
+        "registerNatives" => zero,
+        "getMaxLaneCount" => |_: &Thread| -1_i32,
+        "getCPUFeatures" => |thread: &Thread| string::new(thread, ""),
+    }
+    "jdk/internal/vm/ForeignLinkerSupport" {
+        "isSupported0" => zero,
+    }
+    "jdk/internal/foreign/abi/NativeEntryPoint" {
+        "registerNatives" => nothing,
+        "makeDowncallStub" => |thread: &Thread| refuse(thread, "the foreign linker"),
+    }
+    "jdk/internal/foreign/abi/UpcallLinker" {
+        "registerNatives" => nothing,
+        "makeUpcallStub" => |thread: &Thread| refuse(thread, "the foreign linker"),
+    }
+    "jdk/internal/invoke/NativeEntryPoint" {
+        "registerNatives" => nothing,
+        "vmStorageToVMReg" => |thread: &Thread| refuse(thread, "the foreign linker"),
+    }
+    "jdk/jfr/internal/JVM" {
+        "registerNatives" => |thread: &Thread| refuse(thread, "the flight recorder"),
+    }
+};
+
+fn refuse(thread: &Thread, feature: &str) -> Result<()> {
+    Err(thread.throw(error::UNSUPPORTED_OPERATION, format_args!("minijvm does not support {feature}")))
+}
+
+/// The time in nanoseconds since `offset` seconds after the epoch, or -1 if that is too far away.
+fn nano_time_adjustment(_: &Thread, offset: i64) -> i64 {
+    let (seconds, nanos) = read_clock(libc::CLOCK_REALTIME).unwrap_or_default();
+    seconds.checked_sub(offset).filter(|it| it.unsigned_abs() < 1 << 32).map_or(-1, |it| it * 1_000_000_000 + nanos)
+}
+
+fn latest_user_defined_loader(thread: &Thread) -> Option<ObjRef> {
+    let is_library = |loader: ObjRef| {
+        let class = Class::of(loader);
+        let names =
+            ["jdk/internal/loader/ClassLoaders$PlatformClassLoader", "jdk/internal/reflect/DelegatingClassLoader"];
+        class.loader().is_boot() && names.iter().any(|name| class.name() == name)
+    };
+    let methods = thread.frames().map(|frame| frame.method).filter(|method| !stack::is_reflection_frame(method));
+    methods.filter_map(|method| vm::fields::CLASS_LOADER.get(method.class().object())).find(|&it| !is_library(it))
+}
+
+fn vm_arguments(thread: &Thread) -> Result<ReferenceArray> {
+    properties::platform_strings(thread, settings().vm_arguments.iter().map(AsRef::as_ref))
+}
+
+/// Whether the process has less of the machine than there is.
+fn is_containerized(_: &Thread) -> bool {
+    // SAFETY: it only reads settings.
+    let setting = |name| unsafe { libc::sysconf(name) } as usize;
+    heap::container::processors() < setting(libc::_SC_NPROCESSORS_ONLN)
+        || heap::container::memory_limit() < setting(libc::_SC_PHYS_PAGES) * setting(libc::_SC_PAGESIZE)
+}
+
+fn create_long_counter(
+    thread: &Thread,
+    _: ObjRef,
+    _name: ObjRef,
+    _variability: i32,
+    _units: i32,
+    value: i64,
+) -> Result<ObjRef> {
+    differences::new_direct_buffer(thread, Box::into_raw(Box::new(value)) as u64, size_of::<i64>() as i64)
+}
+
+fn create_bytes_counter(
+    thread: &Thread,
+    _: ObjRef,
+    _name: ObjRef,
+    _variability: i32,
+    _units: i32,
+    value: Array<u8>,
+    capacity: i32,
+) -> Result<ObjRef> {
+    let mut bytes = value.as_slice().to_vec();
+    bytes.resize(capacity.max(0) as usize + 1, 0);
+    let bytes = bytes.leak();
+    differences::new_direct_buffer(thread, bytes.as_mut_ptr() as u64, bytes.len() as i64)
+}

@@ -1,0 +1,33 @@
+//! `java.lang.ref`.
+
+use vm::{ObjRef, Thread, fields, vm};
+
+use crate::table::{Table, natives, nothing};
+
+pub(super) const NATIVES: Table = natives! {
+    "java/lang/ref/Reference" {
+        "getAndClearReferencePendingList" => |_: &Thread| vm().heap.take_pending_references(),
+        "hasReferencePendingList" => |_: &Thread| vm().heap.has_pending_references(),
+        "waitForReferencePendingList" => |thread: &Thread| vm().wait_for_pending_references(thread),
+        "refersTo0" => refers_to,
+        "clear0" => clear,
+    }
+    "java/lang/ref/PhantomReference" {
+        "refersTo0" => refers_to,
+        "clear0" => clear,
+    }
+    "java/lang/ref/Finalizer" {
+        "isFinalizationEnabled" => |_: &Thread| true,
+        "reportComplete" => nothing,
+    }
+};
+
+/// Unlike `get`, this does not keep the referent alive through a marking in progress.
+fn refers_to(_: &Thread, reference: ObjRef, object: Option<ObjRef>) -> bool {
+    fields::REFERENT.get(reference) == object
+}
+
+/// Nor does this: a store of null needs no card, and the marking barrier would keep the old value.
+fn clear(thread: &Thread, reference: ObjRef) {
+    vm::Offset::<u32>::new(fields::REFERENT.offset().bytes() as u32).set(thread, reference, heap::compress(None));
+}

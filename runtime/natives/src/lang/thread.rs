@@ -1,0 +1,124 @@
+//! `Thread`. A virtual thread is an OS thread too, as the library arranges when continuations are not supported.
+
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+
+use vm::{Handle, JavaFrame, KnownClass, ObjRef, ReferenceArray, Result, Thread};
+use vm::{classes, error, monitor, stop_the_world};
+
+use super::throwable::MAX_DEPTH;
+use crate::jdk::differences;
+use crate::table::{Table, natives, nothing, zero};
+use crate::{stack, threads};
+
+pub(super) const NATIVES: Table = natives! {
+    "java/lang/Thread" {
+        "registerNatives" | "clearInterruptEvent" | "ensureMaterializedForStackWalk" => nothing,
+        "currentThread" | "currentCarrierThread" => |thread: &Thread| thread.object.get(),
+        "start0" => threads::start,
+        "yield" | "yield0" => |thread: &Thread| thread.blocking_exact(std::thread::yield_now),
+        "sleep" => |thread: &Thread, millis: i64| sleep(thread, millis, Duration::from_millis),
+        "sleep0" | "sleepNanos0" => |thread: &Thread, nanos: i64| sleep(thread, nanos, Duration::from_nanos),
+        "holdsLock" => monitor::holds,
+        "interrupt0" => |_: &Thread, object: ObjRef| threads::vm_thread(object).map_or((), Thread::interrupt),
+        "setPriority0" => |thread: &Thread, object: ObjRef, priority: i32| threads::PRIORITY.set(thread, object, priority),
+        "setNativeName" => set_native_name,
+        "getThreads" => all_threads,
+        "dumpThreads" => dump_threads,
+        "getStackTrace0" => stack_trace,
+        "stop0" => stop,
+        "suspend0" | "resume0" => suspend,
+        "scopedValueCache" => |thread: &Thread| thread.scoped_value_cache.get(),
+        "setScopedValueCache" => |thread: &Thread, cache: Option<ObjRef>| thread.scoped_value_cache.set(cache),
+        "findScopedValueBindings" => find_scoped_value_bindings,
+        "getNextThreadIdOffset" => next_id_address,
+    }
+    "sun/management/ThreadImpl" {
+        "getThreads" => all_threads,
+    }
+    "java/lang/VirtualThread" {
+        "registerNatives" => nothing,
+    }
+    "jdk/internal/vm/ContinuationSupport" {
+        "isSupported0" => zero,
+    }
+    "jdk/internal/vm/Continuation" {
+        "registerNatives" | "pin" | "unpin" => nothing,
+    }
+};
+
+fn sleep(thread: &Thread, amount: i64, unit: fn(u64) -> Duration) -> Result<()> {
+    let amount =
+        u64::try_from(amount).map_err(|_| thread.throw(error::ILLEGAL_ARGUMENT, "timeout value is negative"))?;
+    if amount == 0 {
+        thread.blocking_exact(std::thread::yield_now);
+    }
+    thread.sleep(unit(amount))
+}
+
+fn set_native_name(thread: &Thread, object: ObjRef, name: ObjRef) {
+    if thread.object.get() == Some(object) {
+        threads::set_native_name(name);
+    }
+}
+
+fn all_threads(thread: &Thread) -> Result<ReferenceArray> {
+    thread.locals.scope(|| {
+        // Only a collection changes the object of a thread that is alive, and there is none while this thread runs.
+        let objects = Thread::all().into_iter().filter_map(threads::live_object);
+        let handles: Vec<Handle> = objects.map(|object| thread.locals.push(Some(object))).collect();
+        ReferenceArray::collect(thread, classes::THREAD.loaded(), handles, |handle| Ok(handle.get()))
+    })
+}
+
+/// The frames of a thread that is alive. The world is stopped.
+fn frames_of(keeper: &Thread, object: Option<ObjRef>) -> Option<Vec<JavaFrame>> {
+    Some(stack::snapshot(keeper, threads::vm_thread(object?)?, MAX_DEPTH))
+}
+
+fn dump_threads(thread: &Thread, objects: ReferenceArray) -> Result<ReferenceArray> {
+    let trace_class = stack::ELEMENT_CLASS.load(thread)?.array_class(thread)?;
+    thread.locals.scope(|| {
+        let stacks: Vec<_> =
+            thread.pinning(|| stop_the_world(|_| objects.iter().map(|it| frames_of(thread, it)).collect()));
+        ReferenceArray::collect(thread, trace_class, stacks, |frames| {
+            frames.map(|frames| Ok(stack::elements(thread, &frames)?.object())).transpose()
+        })
+    })
+}
+
+fn stack_trace(thread: &Thread, object: ObjRef) -> Result<Option<ReferenceArray>> {
+    thread.locals.scope(|| {
+        let frames = thread.pinning(|| stop_the_world(|_| frames_of(thread, Some(object))));
+        frames.map(|frames| stack::elements(thread, &frames)).transpose()
+    })
+}
+
+/// Only the calling thread can be stopped; from JDK 20 on, not even that.
+fn stop(thread: &Thread, object: ObjRef, exception: ObjRef) -> Result<()> {
+    match threads::vm_thread(object) {
+        None => Ok(()),
+        Some(target) if target.id == thread.id => Err(thread.throw_object(exception)),
+        Some(_) => Err(thread.throw(error::UNSUPPORTED_OPERATION, "minijvm cannot stop another thread")),
+    }
+}
+
+fn suspend(thread: &Thread) -> Result<()> {
+    Err(thread.throw(error::UNSUPPORTED_OPERATION, "minijvm cannot suspend or resume a thread"))
+}
+
+/// The bindings are the first parameter of the youngest `runWith`.
+fn find_scoped_value_bindings(thread: &Thread) -> Option<ObjRef> {
+    static CARRIER: KnownClass = KnownClass::new("java/lang/ScopedValue$Carrier");
+    let binds = |frame: JavaFrame| {
+        frame.method.name() == "runWith"
+            && (CARRIER.is(frame.method.class()) || classes::THREAD.is(frame.method.class()))
+    };
+    thread.reference_local(thread.frames().position(binds)?, 1)
+}
+
+fn next_id_address(_: &Thread) -> u64 {
+    static NEXT_ID: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(differences::first_thread_id()));
+    NEXT_ID.as_ptr() as u64
+}

@@ -1,0 +1,107 @@
+//! What the class library wants to know about stacks: callers, and the elements of traces.
+
+use classfile::mutf8;
+use vm::{Class, Hints, JavaFrame, KnownClass, KnownField, Method, ObjRef, ReferenceArray, Result, Thread};
+use vm::{allocate, fields, string};
+
+type Reference = KnownField<Option<ObjRef>>;
+
+const ELEMENT: &str = "java/lang/StackTraceElement";
+const NATIVE_LINE: i32 = -2;
+const UNKNOWN_LINE: i32 = -1;
+
+pub(crate) static ELEMENT_CLASS: KnownClass = KnownClass::new(ELEMENT);
+static DECLARING_CLASS_OBJECT: Reference = KnownField::new(ELEMENT, "declaringClassObject");
+static LOADER_NAME: Reference = KnownField::new(ELEMENT, "classLoaderName");
+static MODULE_NAME: Reference = KnownField::new(ELEMENT, "moduleName");
+static MODULE_VERSION: Reference = KnownField::new(ELEMENT, "moduleVersion");
+static DECLARING_CLASS: Reference = KnownField::new(ELEMENT, "declaringClass");
+static METHOD_NAME: Reference = KnownField::new(ELEMENT, "methodName");
+static FILE_NAME: Reference = KnownField::new(ELEMENT, "fileName");
+static LINE_NUMBER: KnownField<i32> = KnownField::new(ELEMENT, "lineNumber");
+static NAME_OF_LOADER: Reference = KnownField::new("java/lang/ClassLoader", "name");
+static NAME_OF_CLASS: Reference = KnownField::new("java/lang/Class", "name");
+
+/// Whether a method only carries out a call for reflection or a method handle, and so is nobody's caller.
+pub(crate) fn is_reflection_frame(method: &Method) -> bool {
+    let class = method.class();
+    let is_accessor =
+        |class: &Class| class.loader().is_boot() && class.name() == "jdk/internal/reflect/MethodAccessorImpl";
+    method.hints().contains(Hints::LAMBDA_FORM_COMPILED)
+        || method.linker().is_some()
+        || (class.loader().is_boot() && class.name() == "java/lang/reflect/Method" && method.name() == "invoke")
+        || class.ancestors().any(is_accessor)
+}
+
+/// For a native method: the class that called its caller.
+pub(crate) fn caller_class(thread: &Thread) -> Option<&'static Class> {
+    thread.frames().skip(2).find(|frame| !is_reflection_frame(frame.method)).map(|frame| frame.method.class())
+}
+
+fn line_number(frame: JavaFrame) -> i32 {
+    match frame.method.is_native() {
+        true => NATIVE_LINE,
+        false => frame.method.line_number(frame.bci).map_or(UNKNOWN_LINE, |line| line as i32),
+    }
+}
+
+fn source_file(class: &Class) -> Option<&vm::Name> {
+    class.file().filter(|file| file.attributes.source_file != 0).map(|file| file.pool.utf8(file.attributes.source_file))
+}
+
+/// Makes a `StackTraceElement` describe a frame.
+pub(crate) fn fill_element(thread: &Thread, element: ObjRef, frame: JavaFrame) -> Result<()> {
+    let intern = |text: Option<&[u8]>| text.map(|text| string::intern_mutf8(thread, text)).transpose();
+    let (class, module) = (frame.method.class(), frame.method.class().module());
+    let mirror = class.object();
+    let class_name = match NAME_OF_CLASS.get(mirror) {
+        None => intern(Some(&class.external_name()))?,
+        known => known,
+    };
+    DECLARING_CLASS_OBJECT.set(thread, element, Some(mirror));
+    DECLARING_CLASS.set(thread, element, class_name);
+    LOADER_NAME.set(thread, element, fields::CLASS_LOADER.get(mirror).and_then(|loader| NAME_OF_LOADER.get(loader)));
+    MODULE_NAME.set(thread, element, intern(module.name().map(AsRef::as_ref))?);
+    MODULE_VERSION.set(thread, element, intern(module.version().map(AsRef::as_ref))?);
+    METHOD_NAME.set(thread, element, intern(Some(frame.method.name()))?);
+    FILE_NAME.set(thread, element, intern(source_file(class).map(AsRef::as_ref))?);
+    LINE_NUMBER.set(thread, element, line_number(frame));
+    Ok(())
+}
+
+/// A `StackTraceElement[]` for frames whose classes the caller keeps alive.
+pub(crate) fn elements(thread: &Thread, frames: &[JavaFrame]) -> Result<ReferenceArray> {
+    let class = ELEMENT_CLASS.initialized(thread)?;
+    ReferenceArray::collect(thread, class, frames, |&frame| {
+        let element = allocate::instance(thread, class)?;
+        fill_element(thread, element, frame)?;
+        Ok(Some(element))
+    })
+}
+
+/// The frames of a thread that is the caller or stopped, as a trace shows them. Their classes stay alive as long as
+/// the local handles that this gives `keeper`.
+pub(crate) fn snapshot(keeper: &Thread, thread: &Thread, max_depth: usize) -> Vec<JavaFrame> {
+    let frames: Vec<_> = thread.frames().filter(|frame| !frame.method.is_hidden()).take(max_depth).collect();
+    for frame in frames.iter().filter(|frame| frame.method.class().group != vm::GroupId::PERMANENT) {
+        keeper.locals.push(Some(frame.method.class().object()));
+    }
+    frames
+}
+
+/// A frame as a thread dump prints it, without running Java code.
+pub(crate) fn describe(frame: JavaFrame) -> String {
+    let (class, module) = (frame.method.class(), frame.method.class().module());
+    let module = match (module.name(), module.version()) {
+        (Some(name), Some(version)) => format!("{name}@{version}/"),
+        (Some(name), None) => format!("{name}/"),
+        (None, _) => String::new(),
+    };
+    let place = match (source_file(class).map(|file| mutf8::to_string(file)), line_number(frame)) {
+        (_, NATIVE_LINE) => "Native Method".into(),
+        (None, _) => "Unknown Source".into(),
+        (Some(file), UNKNOWN_LINE) => file,
+        (Some(file), line) => format!("{file}:{line}"),
+    };
+    format!("{class}.{}({module}{place})", mutf8::to_string(frame.method.name()))
+}

@@ -1,0 +1,236 @@
+//! How a native method written in Rust is declared and found.
+//!
+//! A native is a plain function: the thread, then one parameter for each Java argument, the receiver first. It returns
+//! its result, in a [`Result`] if it can throw. [`natives!`] adapts it to [`NativeFn`] at no cost:
+//!
+//! ```text
+//! pub(crate) static NATIVES: Table = natives! {
+//!     "java/lang/Thread" {
+//!         "holdsLock" => holds_lock,
+//!         "yield" | "yield0" => yield_now,       // renamed between JDK versions
+//!         "sleep(J)V" => sleep,                  // a descriptor tells overloads apart
+//!         "registerNatives" => nothing,
+//!     }
+//! };
+//! ```
+//!
+//! A parameter of type `ObjRef`, `Array<T>` or `&'static Class` throws `NullPointerException` for null; wrap it in
+//! `Option` to accept null. A function may declare fewer parameters than its Java method has. Only classes of the JDK
+//! are looked up here, and what is found takes precedence over the JDK's libraries and over `RegisterNatives`.
+
+use vm::{Array, Class, FieldValue, Method, NativeFn, ObjRef, Result, Thread};
+
+/// The natives of some classes.
+pub(crate) type Table = &'static [ClassNatives];
+
+/// The natives of one class.
+pub(crate) struct ClassNatives {
+    pub class: &'static str,
+    pub methods: &'static [Native],
+}
+
+/// One implementation, and the names that it goes by, each with or without a descriptor.
+pub(crate) struct Native {
+    pub names: &'static [&'static str],
+    pub function: NativeFn,
+}
+
+/// Builds a [`Table`].
+macro_rules! natives {
+    ($($class:literal { $($($name:literal)|+ => $function:expr),* $(,)? })*) => {
+        &[$($crate::table::ClassNatives {
+            class: $class,
+            methods: &[$($crate::table::Native {
+                names: &[$($name),+],
+                function: |thread, method, words| $crate::table::Adapt::call($function, thread, method, words),
+            }),*],
+        }),*]
+    };
+}
+pub(crate) use natives;
+
+/// Finds the implementation of a method.
+pub(crate) fn find(
+    tables: impl Iterator<Item = Table>,
+    class: &[u8],
+    name: &[u8],
+    descriptor: &[u8],
+) -> Option<NativeFn> {
+    let matches = |pattern: &&str| {
+        pattern.as_bytes().strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest == descriptor)
+    };
+    let classes = tables.flatten().filter(|natives| natives.class.as_bytes() == class);
+    classes.flat_map(|natives| natives.methods).find(|native| native.names.iter().any(matches)).map(|it| it.function)
+}
+
+/// The native that has nothing to do.
+pub(crate) fn nothing(_: &Thread) {}
+
+/// The native that answers `false`, zero or null.
+pub(crate) fn zero(_: &Thread) -> i64 {
+    0
+}
+
+/// A type that travels in one argument word.
+pub(crate) trait FromWord: Sized {
+    /// None for a null that the type has no room for.
+    fn from_word(word: u64) -> Option<Self>;
+}
+
+/// What a native may return.
+pub(crate) trait IntoResult {
+    fn into_result(self) -> Result<u64>;
+}
+
+macro_rules! words {
+    ($($type:ty: $from:expr, $into:expr;)*) => {$(
+        impl FromWord for $type {
+            #[inline(always)]
+            fn from_word(word: u64) -> Option<Self> {
+                Some(($from)(word))
+            }
+        }
+
+        impl IntoResult for $type {
+            #[inline(always)]
+            fn into_result(self) -> Result<u64> {
+                Ok(($into)(self))
+            }
+        }
+    )*};
+}
+
+words! {
+    bool: |word| word as u8 != 0, u64::from;
+    i8: |word| word as i8, |value| value as u64;
+    i16: |word| word as i16, |value| value as u64;
+    u16: |word| word as u16, u64::from;
+    i32: |word| word as i32, |value| value as u64;
+    i64: |word| word as i64, |value| value as u64;
+    u64: |word| word, |value| value;
+    f32: |word| f32::from_bits(word as u32), |value: f32| u64::from(value.to_bits());
+    f64: f64::from_bits, f64::to_bits;
+    (): |_| (), |()| 0;
+}
+
+/// A view of an object that is not null.
+pub(crate) trait Object {
+    fn view(object: ObjRef) -> Self;
+    fn object(self) -> ObjRef;
+}
+
+impl Object for ObjRef {
+    #[inline(always)]
+    fn view(object: ObjRef) -> Self {
+        object
+    }
+
+    #[inline(always)]
+    fn object(self) -> ObjRef {
+        self
+    }
+}
+
+impl<T: FieldValue> Object for Array<T> {
+    #[inline(always)]
+    fn view(object: ObjRef) -> Self {
+        Array::of(object)
+    }
+
+    #[inline(always)]
+    fn object(self) -> ObjRef {
+        Array::object(self)
+    }
+}
+
+impl Object for &'static Class {
+    #[inline(always)]
+    fn view(mirror: ObjRef) -> Self {
+        Class::of_mirror(mirror)
+    }
+
+    #[inline(always)]
+    fn object(self) -> ObjRef {
+        self.object()
+    }
+}
+
+impl<T: Object> FromWord for T {
+    #[inline(always)]
+    fn from_word(word: u64) -> Option<Self> {
+        vm::reference(word).map(T::view)
+    }
+}
+
+impl<T: Object> FromWord for Option<T> {
+    #[inline(always)]
+    fn from_word(word: u64) -> Option<Self> {
+        Some(vm::reference(word).map(T::view))
+    }
+}
+
+impl<T: Object> IntoResult for T {
+    #[inline(always)]
+    fn into_result(self) -> Result<u64> {
+        Ok(self.object().word())
+    }
+}
+
+impl<T: Object> IntoResult for Option<T> {
+    #[inline(always)]
+    fn into_result(self) -> Result<u64> {
+        Ok(vm::word(self.map(T::object)))
+    }
+}
+
+impl<T: IntoResult> IntoResult for Result<T> {
+    #[inline(always)]
+    fn into_result(self) -> Result<u64> {
+        self?.into_result()
+    }
+}
+
+/// A function that can serve as a native. `Parameters` only tells the implementations apart.
+pub(crate) trait Adapt<Parameters> {
+    fn call(self, thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64>;
+}
+
+/// Marks a function that already is a [`NativeFn`].
+pub(crate) struct Raw;
+
+impl<F: FnOnce(&Thread, &'static Method, &[u64]) -> Result<u64>> Adapt<Raw> for F {
+    #[inline(always)]
+    fn call(self, thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+        self(thread, method, words)
+    }
+}
+
+macro_rules! adapt {
+    ($(($($parameter:ident $index:literal)*))*) => {$(
+        impl<Function, Output, $($parameter: FromWord),*> Adapt<($($parameter,)*)> for Function
+        where
+            Function: FnOnce(&Thread, $($parameter),*) -> Output,
+            Output: IntoResult,
+        {
+            #[inline(always)]
+            fn call(self, thread: &Thread, _: &'static Method, _words: &[u64]) -> Result<u64> {
+                self(thread, $($parameter::from_word(_words[$index]).ok_or_else(|| thread.throw_null_pointer())?),*)
+                    .into_result()
+            }
+        }
+    )*};
+}
+
+adapt! {
+    ()
+    (A 0)
+    (A 0 B 1)
+    (A 0 B 1 C 2)
+    (A 0 B 1 C 2 D 3)
+    (A 0 B 1 C 2 D 3 E 4)
+    (A 0 B 1 C 2 D 3 E 4 F 5)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9)
+}

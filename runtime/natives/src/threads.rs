@@ -1,0 +1,231 @@
+//! The life of a Java thread: starting or attaching, ending, and being waited for at exit.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::CString;
+use std::io;
+use std::sync::atomic::{Ordering::Release, fence};
+use std::sync::{OnceLock, mpsc};
+
+use parking_lot::{Condvar, Mutex};
+use vm::{Class, Handle, KnownField, KnownMethod, ObjRef, Result, Thread, ThreadStatus};
+use vm::{allocate, classes, error, monitor, string, vm};
+
+use crate::jdk::differences::{self, ThreadField};
+use crate::jni::Env;
+use crate::lang::stack_walker::Walk;
+
+const THREAD: &str = "java/lang/Thread";
+const GROUP: &str = "java/lang/ThreadGroup";
+const NORMAL_PRIORITY: i32 = 5;
+const SERVICE_PRIORITY: i32 = 9;
+
+pub(crate) static NAME: KnownField<Option<ObjRef>> = KnownField::new(THREAD, "name");
+pub(crate) static STATUS: ThreadField<i32> = ThreadField::new("threadStatus");
+pub(crate) static DAEMON: ThreadField<bool> = ThreadField::new("daemon");
+pub(crate) static PRIORITY: ThreadField<i32> = ThreadField::new("priority");
+static STACK_SIZE: ThreadField<i64> = ThreadField::new("stackSize");
+/// The `&Thread`, while the thread is alive.
+static RECORD: KnownField<u64> = KnownField::new(THREAD, "eetop");
+
+static NEW_NAMED: KnownMethod = KnownMethod::new(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+static NEW_UNNAMED: KnownMethod = KnownMethod::new(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V");
+static RUN: KnownMethod = KnownMethod::new(THREAD, "run", "()V");
+static EXIT: KnownMethod = KnownMethod::new(THREAD, "exit", "()V");
+static DISPATCH_UNCAUGHT: KnownMethod =
+    KnownMethod::new(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
+
+struct Groups {
+    system: Handle,
+    main: Handle,
+}
+
+static GROUPS: OnceLock<Groups> = OnceLock::new();
+
+/// How many Java threads there are and have been.
+#[derive(Clone, Copy)]
+pub(crate) struct Census {
+    pub live: usize,
+    pub daemons: usize,
+    pub peak: usize,
+    pub started: u64,
+}
+
+pub(crate) static CENSUS: Mutex<Census> = Mutex::new(Census { live: 0, daemons: 0, peak: 0, started: 0 });
+static THREAD_ENDED: Condvar = Condvar::new();
+
+/// What this crate keeps for each attached thread.
+pub(crate) struct State {
+    pub env: Env,
+    counted_as_daemon: Cell<bool>,
+    /// The stack walks in progress, oldest first.
+    pub walks: RefCell<Vec<Walk>>,
+}
+
+/// The state of the calling thread.
+#[inline]
+pub(crate) fn state(thread: &Thread) -> &State {
+    // SAFETY: `attach` set the word, and only the thread's own `detach` frees what it points to.
+    unsafe { &*(thread.host_data.get() as *const State) }
+}
+
+/// The VM's record of a `java.lang.Thread` that is alive. It may be used until the caller's next poll.
+#[inline]
+pub(crate) fn vm_thread(object: ObjRef) -> Option<&'static Thread> {
+    // SAFETY: the field is cleared before the thread detaches, and the record outlasts that until the next pause.
+    unsafe { (RECORD.get(object) as *const Thread).as_ref() }
+}
+
+/// The `java.lang.Thread` of a thread that is alive, as that thread or one that has stopped the world sees it.
+pub(crate) fn live_object(thread: &Thread) -> Option<ObjRef> {
+    thread.object.get().filter(|&object| RECORD.get(object) != 0 && NAME.get(object).is_some())
+}
+
+/// Makes the calling OS thread a running thread of the VM, as yet with no `java.lang.Thread`.
+pub(crate) fn attach(stack_size: usize) -> io::Result<&'static Thread> {
+    let thread = Thread::attach(stack_size)?;
+    let state =
+        Box::new(State { env: Env::new(thread), counted_as_daemon: Cell::new(false), walks: RefCell::default() });
+    thread.host_data.set(Box::into_raw(state) as usize);
+    Ok(thread)
+}
+
+pub(crate) fn detach(thread: &'static Thread) {
+    // SAFETY: `attach` made the box, and nothing uses the state after this.
+    drop(unsafe { Box::from_raw(thread.host_data.replace(0) as *mut State) });
+    thread.detach();
+}
+
+/// Runs `body` on a new OS thread that has room for `stack_size` bytes of Java frames.
+pub(crate) fn spawn(
+    stack_size: usize,
+    body: impl FnOnce() + Send + 'static,
+) -> io::Result<std::thread::JoinHandle<()>> {
+    std::thread::Builder::new().stack_size(Thread::native_stack_size(stack_size)).spawn(body)
+}
+
+/// Makes the two thread groups that every program starts with, and the main thread's object.
+pub(crate) fn create_main(thread: &Thread) -> Result<()> {
+    static NEW_SYSTEM: KnownMethod = KnownMethod::new(GROUP, "<init>", "()V");
+    static NEW_CHILD: KnownMethod =
+        KnownMethod::new(GROUP, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+    let system = NEW_SYSTEM.construct(thread, &[])?;
+    let name = string::new(thread, "main")?;
+    let main = NEW_CHILD.construct(thread, &[0, system.word(), name.word()])?;
+    GROUPS
+        .get_or_init(|| Groups { system: vm().heap.new_global(Some(system)), main: vm().heap.new_global(Some(main)) });
+    adopt(thread, None, Some("main"), false)
+}
+
+/// Gives a thread that Java code did not start its `java.lang.Thread`, by default in the main group.
+pub(crate) fn adopt(thread: &Thread, group: Option<ObjRef>, name: Option<&str>, is_daemon: bool) -> Result<()> {
+    let group = group.or_else(|| GROUPS.get()?.main.get()).expect("the groups are made first");
+    let name = name.map(|name| string::new(thread, name)).transpose()?;
+    let constructor = if name.is_some() { &NEW_NAMED } else { &NEW_UNNAMED }.get(thread)?;
+    // The constructor copies from the current thread, which is the very object that it is making.
+    let object = allocate::instance(thread, classes::THREAD.loaded())?;
+    PRIORITY.set(thread, object, NORMAL_PRIORITY);
+    thread.object.set(Some(object));
+    vm::call(thread, constructor, &[object.word(), group.word(), vm::word(name)])?;
+    DAEMON.set(thread, object, is_daemon);
+    differences::join_group(thread, group, object)?;
+    begin(thread, object);
+    Ok(())
+}
+
+/// `Thread.start0`.
+pub(crate) fn start(thread: &Thread, object: ObjRef) -> Result<()> {
+    // What `run` throws stays pending, for `finish`.
+    start_with(thread, object, |thread| _ = RUN.call(thread, &[vm::word(thread.object.get())]))
+}
+
+/// Starts a daemon of the system group that runs Rust code.
+pub(crate) fn start_service(thread: &Thread, name: &str, body: fn(&Thread)) -> Result<()> {
+    let name = string::new(thread, name)?;
+    let group = GROUPS.get().and_then(|groups| groups.system.get()).expect("the groups are made first");
+    let object = NEW_NAMED.construct(thread, &[group.word(), name.word()])?;
+    DAEMON.set(thread, object, true);
+    PRIORITY.set(thread, object, SERVICE_PRIORITY);
+    differences::join_group(thread, group, object)?;
+    start_with(thread, object, body)
+}
+
+/// Returns once the new thread is alive.
+fn start_with(thread: &Thread, object: ObjRef, body: fn(&Thread)) -> Result<()> {
+    const REFUSED: &str = "unable to create native thread: possibly out of memory or process/resource limits reached";
+    let stack_size = usize::try_from(STACK_SIZE.get(object)).ok().filter(|&size| size > 0);
+    let stack_size = stack_size.unwrap_or(vm().options.stack_size);
+    let (alive, is_alive) = mpsc::sync_channel(1);
+    let started = thread.locals.scope(|| {
+        let object = thread.locals.push(Some(object));
+        let life = move || {
+            let Ok(thread) = attach(stack_size) else { return };
+            begin(thread, object.get().expect("the starter is waiting"));
+            let _ = alive.send(());
+            body(thread);
+            finish(thread);
+            detach(thread);
+        };
+        thread.blocking_exact(|| spawn(stack_size, life).is_ok() && is_alive.recv().is_ok())
+    });
+    if started { Ok(()) } else { Err(thread.throw(error::OUT_OF_MEMORY, REFUSED)) }
+}
+
+fn begin(thread: &Thread, object: ObjRef) {
+    thread.object.set(Some(object));
+    RECORD.set(thread, object, std::ptr::from_ref(thread) as u64);
+    STATUS.set(thread, object, ThreadStatus::Runnable as i32);
+    if let Some(name) = NAME.get(object) {
+        set_native_name(name);
+    }
+    state(thread).counted_as_daemon.set(DAEMON.get(object));
+    let mut census = CENSUS.lock();
+    census.live += 1;
+    census.daemons += usize::from(DAEMON.get(object));
+    census.started += 1;
+    census.peak = census.peak.max(census.live);
+}
+
+/// Names the calling OS thread, for `top` and debuggers.
+pub(crate) fn set_native_name(name: ObjRef) {
+    if let Ok(name) = CString::new(string::to_mutf8(name)) {
+        // SAFETY: the argument is a C string, which the kernel cuts short.
+        unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+    }
+}
+
+/// Ends the thread's life in Java: reports a pending exception, and wakes those that have joined it.
+pub(crate) fn finish(thread: &Thread) {
+    let Some(object) = thread.object.get() else { return };
+    if let Some(uncaught) = thread.take_exception()
+        && DISPATCH_UNCAUGHT.call(thread, &[object.word(), uncaught.word()]).is_err()
+        && let Some(second) = thread.take_exception()
+    {
+        let (class, name) = (Class::of(second), NAME.get(object).map(string::to_rust).unwrap_or_default());
+        crate::crash::print_error(format_args!(
+            "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n"
+        ));
+    }
+    let _ = EXIT.call(thread, &[object.word()]);
+    thread.take_exception();
+    {
+        // The counts fall before `join` returns, as the management beans promise.
+        let mut census = CENSUS.lock();
+        census.live -= 1;
+        census.daemons -= usize::from(state(thread).counted_as_daemon.get());
+    }
+    let ended = monitor::synchronized(thread, object, || {
+        STATUS.set(thread, object, ThreadStatus::Terminated as i32);
+        fence(Release);
+        RECORD.set(thread, object, 0);
+        monitor::notify_all(thread, object)
+    });
+    ended.expect("a thread with no frames has room to lock, and owns what it locked");
+    thread.object.set(None);
+    THREAD_ENDED.notify_all();
+}
+
+/// Blocks until every other thread that is not a daemon has ended. The caller may be such a thread itself.
+pub(crate) fn wait_for_other_user_threads(thread: &Thread, is_user_thread: bool) {
+    let others_remain = |census: &mut Census| census.live - census.daemons > usize::from(is_user_thread);
+    thread.blocking_exact(|| THREAD_ENDED.wait_while(&mut CENSUS.lock(), others_remain));
+}
