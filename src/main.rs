@@ -1,1 +1,71 @@
-fn main() {}
+//! The `minijvm` command: reads the options, finds the JDK, starts the VM, and writes the reports.
+
+mod jdk;
+mod launch;
+mod options;
+mod program;
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use natives::Stream;
+use options::{Environment, Result, Task, help};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// The largest argument file that is read.
+const MAX_ARGUMENT_FILE_BYTES: u64 = 64 << 20;
+
+struct System;
+
+impl Environment for System {
+    fn variable(&self, name: &str) -> Option<OsString> {
+        std::env::var_os(name)
+    }
+
+    fn read(&self, file: &Path) -> io::Result<Vec<u8>> {
+        let mut text = Vec::new();
+        let length = std::fs::File::open(file)?.take(MAX_ARGUMENT_FILE_BYTES + 1).read_to_end(&mut text)?;
+        if length as u64 > MAX_ARGUMENT_FILE_BYTES {
+            return Err(io::Error::other(format!("it is larger than {} MB", MAX_ARGUMENT_FILE_BYTES >> 20)));
+        }
+        Ok(text)
+    }
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|message| {
+        print(Stream::Error, &format!("Error: {message}\n"));
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    let config = options::parse(std::env::args_os().skip(1).collect(), &System)?;
+    for line in config.notices.iter().chain(&config.warning()) {
+        print(Stream::Error, &format!("{line}\n"));
+    }
+    match config.task {
+        Task::Help(page, stream) => {
+            print(stream, &help::text(page));
+            Ok(ExitCode::SUCCESS)
+        }
+        Task::Run if config.program.is_none() => {
+            launch::settle_heap(&mut { config })?;
+            print(Stream::Error, &help::text(help::Page::Common));
+            Ok(ExitCode::FAILURE)
+        }
+        _ => match launch::start(config)? {},
+    }
+}
+
+/// Unlike `print!`, this does not panic when the reader has gone.
+fn print(stream: Stream, text: &str) {
+    let _ = match stream {
+        Stream::Output => io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()),
+        Stream::Error => io::stderr().write_all(text.as_bytes()),
+    };
+}

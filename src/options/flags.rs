@@ -1,0 +1,150 @@
+//! The `-XX:` part of the option table.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use super::table::{Group, set_stack_size};
+use super::values::{self, split_assignment, strip_prefix};
+use super::{Config, Result};
+
+pub struct Flag {
+    pub name: &'static str,
+    pub group: Group,
+    pub place: Place,
+    pub help: &'static str,
+    /// Shown by `--help`.
+    pub common: bool,
+}
+
+/// Where in the [`Config`] a flag's value lives.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// `-XX:+Name` and `-XX:-Name`.
+    Switch(fn(&mut Config) -> &mut bool),
+    /// A switch that is on while the field is false.
+    Inverse(fn(&mut Config) -> &mut bool),
+    /// With a word that stands for the value in help texts.
+    Number(&'static str, fn(&mut Config) -> &mut Option<usize>),
+    Percentage(fn(&mut Config) -> &mut Option<usize>),
+    File(fn(&mut Config) -> &mut Option<PathBuf>),
+    /// The stack size, in kilobytes.
+    StackSize,
+}
+
+use Group::{Checking, Compiler, Information, Memory, Reports};
+use Place::{File, Inverse, Number, Percentage, StackSize, Switch};
+
+const fn flag(group: Group, name: &'static str, place: Place, help: &'static str) -> Flag {
+    Flag { name, group, place, help, common: false }
+}
+
+const fn common(group: Group, name: &'static str, place: Place, help: &'static str) -> Flag {
+    Flag { name, group, place, help, common: true }
+}
+
+#[rustfmt::skip]
+pub static FLAGS: &[Flag] = &[
+    common(Memory, "GCCardSizeInBytes", Number("N", |c| &mut c.vm.heap.card_size),
+        "Card size: 128, 256, 512 (default) or 1024"),
+    common(Memory, "MaxGCPauseMillis", Number("N", |c| &mut c.vm.heap.max_pause_millis),
+        "The pause time to aim for (default 200)"),
+    flag(Memory, "MaxHeapSize", Number("SIZE", |c| &mut c.vm.heap.max_heap), "The same as -Xmx"),
+    flag(Memory, "InitialHeapSize", Number("SIZE", |c| &mut c.vm.heap.initial_heap), "The same as -Xms"),
+    flag(Memory, "MaxNewSize", Number("SIZE", |c| &mut c.vm.heap.young_size), "The same as -Xmn"),
+    flag(Memory, "ThreadStackSize", StackSize, "The same as -Xss, in kilobytes"),
+    flag(Memory, "MaxRAMPercentage", Percentage(|c| &mut c.max_ram_percent),
+        "Without -Xmx, the heap's share of the machine's or container's memory (default 25)"),
+    flag(Memory, "MaxDirectMemorySize", Number("SIZE", |c| &mut c.max_direct_memory),
+        "The limit on direct buffers (default: the largest heap size)"),
+    flag(Memory, "G1HeapRegionSize", Number("SIZE", |c| &mut c.vm.heap.region_size),
+        "Region size: a power of two from 1m to 32m"),
+    flag(Memory, "ParallelGCThreads", Number("N", |c| &mut c.vm.heap.parallel_threads),
+        "Threads that work during a pause"),
+    flag(Memory, "ConcGCThreads", Number("N", |c| &mut c.vm.heap.concurrent_threads),
+        "Threads that mark while the program runs"),
+    flag(Memory, "G1ConcRefinementThreads", Number("N", |c| &mut c.vm.heap.refinement_threads),
+        "Threads that refine dirty cards; 0 leaves them all to the pauses"),
+    flag(Memory, "InitiatingHeapOccupancyPercent", Number("N", |c| &mut c.vm.heap.initiating_occupancy_percent),
+        "Start marking when old objects fill this share of the heap"),
+    flag(Memory, "MaxTenuringThreshold", Number("N", |c| &mut c.vm.heap.max_tenuring_threshold),
+        "The most collections that an object survives before it is promoted"),
+    flag(Memory, "DisableExplicitGC", Switch(|c| &mut c.vm.heap.disable_explicit_gc), "Ignore System.gc()"),
+    flag(Memory, "ExplicitGCInvokesConcurrent", Switch(|c| &mut c.vm.heap.explicit_gc_invokes_concurrent),
+        "Answer System.gc() with a marking cycle, not a full collection"),
+    flag(Memory, "AutoBoxCacheMax", Number("N", |c| &mut c.box_cache_max),
+        "The largest int that Integer.valueOf caches (default 127)"),
+
+    flag(Compiler, "SuppressZeros", Switch(|c| &mut c.vm.transforms.suppress_zeros),
+        "Keep the zero tokens of metadata streams"),
+    flag(Compiler, "PairInts", Switch(|c| &mut c.vm.transforms.pair_ints),
+        "Do not pair the short tokens of metadata streams"),
+
+    common(Reports, "PrintCodeCache", Switch(|c| &mut c.reports.print_code_cache),
+        "At exit, print the sizes of code and metadata"),
+    common(Reports, "CodeCacheReport", File(|c| &mut c.reports.code_cache), "Write them to FILE.json or FILE.html"),
+    flag(Reports, "PauseReport", File(|c| &mut c.reports.pauses), "At exit, write every pause to FILE as JSON"),
+
+    flag(Checking, "VerifyAfterGC", Switch(|c| &mut c.vm.heap.verify_after_gc),
+        "Check every reference, card and remembered set after each collection"),
+    flag(Checking, "StressGCEvery", Number("SIZE", |c| &mut c.vm.heap.stress_every),
+        "Collect whenever this much has been allocated"),
+    flag(Checking, "InjectEvacuationFailureEvery", Number("N", |c| &mut c.vm.heap.evacuation_failure_every),
+        "Fail to copy one object in N"),
+    flag(Checking, "ProtectFreeBlocks", Switch(|c| &mut c.vm.heap.protect_free_blocks),
+        "Make free memory unreadable, so that a stale pointer faults"),
+
+    flag(Information, "PrintFlagsFinal", Switch(|c| &mut c.print_flags), "Print the value of every flag, then go on"),
+    flag(Information, "IgnoreUnrecognizedVMOptions", Switch(|c| &mut c.ignore_unrecognized),
+        "Pass over unknown options"),
+    flag(Information, "PrintWarnings", Inverse(|c| &mut c.hide_warnings), "Do not warn of HotSpot's options"),
+];
+
+/// The name in what follows `-XX:`, the sign before it and the value after it.
+pub fn split(setting: &OsStr) -> (&OsStr, Option<bool>, Option<&OsStr>) {
+    let signed = [("+", true), ("-", false)].iter().find_map(|&(sign, on)| Some((strip_prefix(setting, sign)?, on)));
+    let (name, value) = split_assignment(signed.map_or(setting, |(rest, _)| rest));
+    (name, signed.map(|(_, on)| on), value)
+}
+
+pub fn find(name: &OsStr) -> Option<&'static Flag> {
+    FLAGS.iter().find(|flag| name == flag.name)
+}
+
+impl Flag {
+    pub fn set(&self, config: &mut Config, sign: Option<bool>, value: Option<&OsStr>) -> Result {
+        match (self.place, sign, value) {
+            (Switch(place), Some(on), None) => *place(config) = on,
+            (Inverse(place), Some(on), None) => *place(config) = !on,
+            (Switch(_) | Inverse(_), ..) => return Err(format!("write -XX:+{0} or -XX:-{0}", self.name)),
+            (Number(_, place), None, Some(value)) => *place(config) = Some(values::number(value)?),
+            (Percentage(place), None, Some(value)) => *place(config) = Some(values::percentage(value)?),
+            (File(place), None, Some(value)) => *place(config) = Some(values::file(value)?),
+            (StackSize, None, Some(value)) => set_stack_size(config, values::number(value)?.saturating_mul(1024))?,
+            _ => return Err(format!("write {}", self.usage())),
+        }
+        Ok(())
+    }
+
+    /// The flag's type, and its value if it has one.
+    pub fn get(&self, config: &mut Config) -> (&'static str, Option<String>) {
+        match self.place {
+            Switch(place) => ("bool", Some(place(config).to_string())),
+            Inverse(place) => ("bool", Some((!*place(config)).to_string())),
+            Number(_, place) | Percentage(place) => ("size_t", place(config).map(|number| number.to_string())),
+            File(place) => ("ccstr", place(config).as_ref().map(|file| file.display().to_string())),
+            StackSize => ("size_t", Some((config.vm.stack_size / 1024).to_string())),
+        }
+    }
+
+    /// How the flag is written; for a switch, so as to change its default.
+    pub fn usage(&self) -> String {
+        let name = self.name;
+        match self.place {
+            Switch(place) if !*place(&mut Config::default()) => format!("-XX:+{name}"),
+            Switch(_) | Inverse(_) => format!("-XX:-{name}"),
+            Number(value, _) => format!("-XX:{name}={value}"),
+            Percentage(_) | StackSize => format!("-XX:{name}=N"),
+            File(_) => format!("-XX:{name}=FILE"),
+        }
+    }
+}

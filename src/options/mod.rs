@@ -1,0 +1,116 @@
+//! The command line: from words to a [`Config`].
+//!
+//! One table ([`table`], with the `-XX:` part in [`flags`]) drives the parser, `--help`, `-XX:+PrintFlagsFinal` and
+//! `docs/options.md`. Parsing touches the outside world only through an [`Environment`].
+
+mod flags;
+pub mod help;
+mod hotspot;
+mod long;
+mod parse;
+mod table;
+mod values;
+mod words;
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+pub use parse::parse;
+pub use words::Environment;
+
+/// A failure is one message for the user, which names the cause and the remedy.
+pub type Result<T = ()> = std::result::Result<T, String>;
+
+/// Everything that the command line and the environment say.
+#[derive(Default)]
+pub struct Config {
+    pub vm: vm::Options,
+    pub task: Task,
+    pub program: Option<Program>,
+    /// The program's own arguments.
+    pub arguments: Vec<OsString>,
+    pub java_home: Option<PathBuf>,
+    /// As typed, with any wildcards.
+    pub class_path: Option<OsString>,
+    pub boot_append: Vec<PathBuf>,
+    pub properties: Vec<(OsString, OsString)>,
+    pub assertions: natives::Assertions,
+    pub show_version: Option<natives::Stream>,
+    /// `--source`: the main word is a source file, whatever its name.
+    pub source_mode: bool,
+    /// `-XX:MaxRAMPercentage`, which counts unless `-Xmx` is given.
+    pub max_ram_percent: Option<usize>,
+    pub max_direct_memory: Option<usize>,
+    pub box_cache_max: Option<usize>,
+    pub print_flags: bool,
+    pub ignore_unrecognized: bool,
+    pub reports: Reports,
+    pub sweep: Sweep,
+    /// The options that `RuntimeMXBean.getInputArguments` shows.
+    pub vm_arguments: Vec<OsString>,
+    /// The options of the command line proper, one word each, with which a sweep starts the program again.
+    pub repeatable: Vec<OsString>,
+    /// Lines for standard error, before anything else.
+    pub notices: Vec<String>,
+    pub hide_warnings: bool,
+    /// HotSpot's options that mean nothing here.
+    ignored: Vec<String>,
+}
+
+/// What the launcher is asked to do.
+#[derive(Default)]
+pub enum Task {
+    #[default]
+    Run,
+    Help(help::Page, natives::Stream),
+    Version(natives::Stream),
+    ListModules,
+    DescribeModule(OsString),
+    /// Check the module path, which the class library does as it boots, and stop.
+    ValidateModules,
+    Density(OsString),
+    Sweep,
+}
+
+/// Where the program's `main` is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Program {
+    Class(OsString),
+    ClassFile(PathBuf),
+    Jar(PathBuf),
+    Module(OsString),
+    Source(PathBuf),
+}
+
+/// What to print and write at exit.
+#[derive(Clone, Default)]
+pub struct Reports {
+    pub print_code_cache: bool,
+    pub code_cache: Option<PathBuf>,
+    pub pauses: Option<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Sweep {
+    pub runs: Option<usize>,
+    pub report: Option<PathBuf>,
+}
+
+impl Config {
+    fn set_property(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
+        self.properties.push((name.as_ref().into(), value.as_ref().into()));
+    }
+
+    /// Sets the next of the properties `stem.0`, `stem.1` and so on, by which the class library takes a repeated option.
+    fn add_numbered_property(&mut self, stem: &str, value: &OsStr) {
+        let prefix = format!("{stem}.");
+        let count = self.properties.iter().filter(|(name, _)| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
+        self.set_property(format!("{prefix}{}", count.count()), value);
+    }
+
+    /// The one warning about all of HotSpot's options that mean nothing here.
+    pub fn warning(&self) -> Option<String> {
+        (!self.ignored.is_empty() && !self.hide_warnings)
+            .then(|| format!("minijvm warning: ignoring what applies only to HotSpot: {}", self.ignored.join(" ")))
+    }
+}

@@ -1,0 +1,318 @@
+//! Reads the options in `java`'s order, so that a later one wins: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS`, the command
+//! line up to the program, and `_JAVA_OPTIONS`.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use super::hotspot::{self, Treatment};
+use super::table::{self, Entry, Form, OPTIONS};
+use super::values::strip_prefix;
+use super::words::{Environment, Words, read_text, split_quoted};
+use super::{Config, Program, Result, Task, flags, long};
+
+/// Options for the launcher alone, which the program is not shown.
+const LAUNCHER_ONLY: &[&str] =
+    &["--class-path", "--java-home", "--source", "--show-version", "-showversion", "--module", "-jar"];
+/// Options that a sweep does not hand on to its runs.
+const SWEEP_ONLY: &[&str] = &["--sweep-card-sizes", "--runs", "--report"];
+/// How alike a known name must be to be suggested, from 0 to 1.
+const SUGGESTION_LIKENESS: f64 = 0.7;
+
+pub fn parse(arguments: Vec<OsString>, environment: &dyn Environment) -> Result<Config> {
+    let mut parser = Parser {
+        config: Config::default(),
+        environment,
+        long: Vec::new(),
+        unknown: Vec::new(),
+        expand_files: true,
+        in_options_file: false,
+        on_command_line: false,
+    };
+    parser.variable("JAVA_TOOL_OPTIONS")?;
+    parser.variable("JDK_JAVA_OPTIONS")?;
+    parser.command_line(arguments)?;
+    parser.variable("_JAVA_OPTIONS")?;
+    parser.finish()
+}
+
+struct Parser<'a> {
+    config: Config,
+    environment: &'a dyn Environment,
+    /// Options with two dashes, each as one word.
+    long: Vec<OsString>,
+    /// They wait for the end, since `-XX:+IgnoreUnrecognizedVMOptions` may follow.
+    unknown: Vec<OsString>,
+    expand_files: bool,
+    in_options_file: bool,
+    on_command_line: bool,
+}
+
+impl Parser<'_> {
+    fn variable(&mut self, name: &str) -> Result {
+        let Some(text) = self.environment.variable(name) else { return Ok(()) };
+        let for_launcher = name == "JDK_JAVA_OPTIONS";
+        let notice = format!("Picked up {name}: {}", text.display());
+        if for_launcher {
+            self.config.notices.insert(0, format!("NOTE: {notice}"));
+        } else {
+            self.config.notices.push(notice);
+        }
+        self.only_options(text.as_bytes(), &format!("environment variable {name}"), for_launcher)
+    }
+
+    /// Reads a text that may hold options, but may not say what to run.
+    fn only_options(&mut self, text: &[u8], source: &str, expand_files: bool) -> Result {
+        let mut words = Words::new(split_quoted(text, source)?, expand_files, self.environment);
+        let program = self.config.program.clone();
+        match self.options(&mut words).map_err(|problem| format!("{problem} (in {source})"))? {
+            Some(main) => Err(format!("Cannot specify main class in {source}: take `{}' out of it", main.display())),
+            None if self.config.program != program => {
+                Err(format!("-jar and -m are not allowed in {source}: move them to the command line"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Reads options up to and including the one that names the program, or up to another word, which it returns.
+    fn options(&mut self, words: &mut Words) -> Result<Option<OsString>> {
+        while let Some(word) = words.take()? {
+            if !word.as_bytes().starts_with(b"-") {
+                return Ok(Some(word));
+            }
+            if word == "--" {
+                return words.take();
+            }
+            if word == "--disable-@files" {
+                (self.expand_files, words.expand_files) = (false, false);
+                continue;
+            }
+            match table::find(&word) {
+                Some((entry, _)) if entry.names == ["-jar"] => return self.jar(entry, words).map(|()| None),
+                Some((entry, value)) => {
+                    self.option(entry, &word, value, words)?;
+                    if self.config.program.is_some() && entry.long_name() == Some("--module") {
+                        break;
+                    }
+                }
+                None => self.other(&word)?,
+            }
+        }
+        Ok(None)
+    }
+
+    /// `-jar` only says how to read the first word that is no option, so more options may come between.
+    fn jar(&mut self, entry: &Entry, words: &mut Words) -> Result {
+        let mut file = words.take()?;
+        while let Some(word) = file.take_if(|word| word.as_bytes().starts_with(b"-")) {
+            match table::find(&word) {
+                Some((entry, _)) if entry.names == ["-jar"] => {}
+                Some((entry, value)) => self.option(entry, &word, value, words)?,
+                None => self.other(&word)?,
+            }
+            file = words.take()?;
+        }
+        entry.apply(&mut self.config, &file.ok_or("-jar needs a value: write -jar FILE")?)
+    }
+
+    fn option(&mut self, entry: &Entry, word: &OsStr, joined: Option<&OsStr>, words: &mut Words) -> Result {
+        let value = match (entry.form, joined) {
+            (Form::Separate(..), None) => {
+                let missing = || format!("{} needs a value: write {}", word.display(), entry.usage(entry.names[0]));
+                Some(words.take()?.filter(|next| !next.as_bytes().starts_with(b"-")).ok_or_else(missing)?)
+            }
+            _ => joined.map(OsString::from),
+        };
+        let name = entry.long_name();
+        let mut whole = OsString::from(name.map_or(word, OsStr::new));
+        if let (Some(_), Some(value)) = (name, &value) {
+            whole.extend(["=".as_ref(), value.as_os_str()]);
+        }
+        let name = name.unwrap_or(entry.names[0]);
+        self.record(name, &whole);
+        // These two take effect at once: the first competes with `-Djava.class.path`, and the second ends the options.
+        if name.starts_with("--") && !matches!(name, "--class-path" | "--module") {
+            self.config.source_mode |= name == "--source";
+            self.long.push(whole);
+            return Ok(());
+        }
+        entry.apply(&mut self.config, &value.unwrap_or_default()).map_err(|problem| improper(word, &problem))
+    }
+
+    /// Takes a `-XX:` flag, or else an option that minijvm does not have.
+    fn other(&mut self, word: &OsStr) -> Result {
+        if let Some(file) = strip_prefix(word, "-XX:VMOptionsFile=") {
+            return self.options_file(file);
+        }
+        self.record("", word);
+        if let Some((name, sign, value)) = strip_prefix(word, "-XX:").map(flags::split)
+            && let Some(flag) = flags::find(name)
+        {
+            return flag.set(&mut self.config, sign, value).map_err(|problem| improper(word, &problem));
+        }
+        let text = word.to_string_lossy();
+        match hotspot::treatment(&text) {
+            Some(Treatment::Satisfied) => {}
+            Some(Treatment::Ignored) => self.config.ignored.push(text.into()),
+            Some(Treatment::Absent(feature)) => {
+                return Err(format!("{text} is for {feature}, which minijvm does not have: leave the option out"));
+            }
+            None => self.unknown.push(word.into()),
+        }
+        Ok(())
+    }
+
+    fn options_file(&mut self, file: &OsStr) -> Result {
+        if std::mem::replace(&mut self.in_options_file, true) {
+            return Err("one -XX:VMOptionsFile may not name another: merge the files".into());
+        }
+        self.only_options(&read_text(self.environment, file)?, &format!("options file {}", file.display()), false)?;
+        self.in_options_file = false;
+        Ok(())
+    }
+
+    fn record(&mut self, name: &str, word: &OsStr) {
+        if !LAUNCHER_ONLY.contains(&name) {
+            self.config.vm_arguments.push(word.into());
+        }
+        if self.on_command_line && !SWEEP_ONLY.contains(&name) && name != "--module" {
+            self.config.repeatable.push(word.into());
+        }
+    }
+
+    fn command_line(&mut self, arguments: Vec<OsString>) -> Result {
+        self.on_command_line = true;
+        let mut words = Words::new(arguments, self.expand_files, self.environment);
+        if let Some(main) = self.options(&mut words)? {
+            self.config.program = Some(match main.as_bytes() {
+                name if self.config.source_mode || name.ends_with(b".java") => Program::Source(main.into()),
+                name if name.ends_with(b".class") => Program::ClassFile(main.into()),
+                _ => Program::Class(main),
+            });
+        }
+        let mut rest = words.rest().into_iter().peekable();
+        if let Some(Program::ClassFile(_)) = self.config.program {
+            let trailing = std::iter::from_fn(|| rest.next_if(|word| word.as_bytes().starts_with(b"-X"))).collect();
+            self.options(&mut Words::new(trailing, false, self.environment))?;
+            rest.next_if(|word| word == "--");
+        }
+        self.config.arguments = rest.collect();
+        self.on_command_line = false;
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Config> {
+        match self.unknown.first().filter(|_| !self.config.ignore_unrecognized) {
+            Some(word) if word.as_bytes().starts_with(b"--") => self.long.insert(0, word.clone()),
+            Some(word) => return Err(unrecognized(&word.to_string_lossy(), suggest(word))),
+            None => {}
+        }
+        long::apply(&mut self.config, &self.long)?;
+        if let (Task::Density(_), Some(_)) = (&self.config.task, &self.config.program) {
+            return Err("--density takes one module, jar or folder and runs no program: use -cp for libraries".into());
+        }
+        Ok(self.config)
+    }
+}
+
+fn improper(word: &OsStr, problem: &str) -> String {
+    format!("{}: {problem}", word.display())
+}
+
+pub fn unrecognized(option: &str, suggestion: Option<String>) -> String {
+    let what = match option.strip_prefix("-XX:") {
+        Some(flag) => format!("Unrecognized VM option '{}'.", flag.trim_start_matches(['+', '-'])),
+        None => format!("Unrecognized option: {option}."),
+    };
+    match suggestion {
+        Some(suggestion) => format!("{what} Did you mean {suggestion}?"),
+        None => format!("{what} Run `minijvm --help-extra` for the list of options"),
+    }
+}
+
+/// The known option that is most like an unknown one.
+fn suggest(word: &OsStr) -> Option<String> {
+    let text = word.to_string_lossy();
+    let setting = ["-XX:", "-xx:", "-XX", "-X:", "-X", "-"].iter().find_map(|start| strip_prefix(word, start))?;
+    let (name, sign, value) = flags::split(setting);
+    let name = name.to_string_lossy();
+    let own_flags = flags::FLAGS.iter().map(|flag| (likeness(&name, flag.name), flag.usage()));
+    let foreign_flags = hotspot::flags().filter(|&known| flags::find(known.as_ref()).is_none()).map(|known| {
+        let usage = match (sign, value) {
+            (Some(false), _) => format!("-XX:-{known}"),
+            (_, None) => format!("-XX:+{known}"),
+            (_, Some(value)) => format!("-XX:{known}={}", value.display()),
+        };
+        (likeness(&name, known), usage)
+    });
+    let options = OPTIONS.iter().flat_map(|entry| entry.names.iter().map(move |name| (entry, name)));
+    let options = options.map(|(entry, name)| {
+        let typed = match entry.form {
+            Form::Joined(..) => text.trim_end_matches(|c: char| !c.is_ascii_digit()).trim_end_matches(char::is_numeric),
+            _ => &text,
+        };
+        (likeness(typed, name), entry.usage(name))
+    });
+    // Of equals the last is chosen, so ours come last.
+    let best = foreign_flags.chain(options).chain(own_flags).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.filter(|&(likeness, _)| likeness >= SUGGESTION_LIKENESS).map(|(_, usage)| usage)
+}
+
+fn likeness(typed: &str, known: &str) -> f64 {
+    const LONGEST_NAME: usize = 80;
+    let typed: String = typed.chars().take(LONGEST_NAME).collect();
+    let (typed, known) = (typed.to_lowercase(), known.to_lowercase());
+    let edits = strsim::osa_distance(&typed, &known);
+    let alike = 1.0 - edits as f64 / typed.len().max(known.len()) as f64;
+    if typed.len() >= 6 && known.starts_with(&typed) { alike.max(SUGGESTION_LIKENESS) } else { alike }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::ffi::OsStringExt;
+    use std::path::Path;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// Every variable and every file holds the same text.
+    struct Everywhere(Vec<u8>);
+
+    impl Environment for Everywhere {
+        fn variable(&self, _: &str) -> Option<OsString> {
+            self.0.len().is_multiple_of(4).then(|| OsString::from_vec(self.0.clone()))
+        }
+
+        fn read(&self, _: &Path) -> std::io::Result<Vec<u8>> {
+            Ok(self.0.clone())
+        }
+    }
+
+    /// A known option, whole or damaged.
+    fn word() -> impl Strategy<Value = Vec<u8>> {
+        let names = OPTIONS.iter().flat_map(|entry| entry.names).map(|&name| name.to_owned());
+        let others = ["", "@", "--", "-XX:", "-XX:VMOptionsFile=", "A.class"].map(String::from);
+        let flags = flags::FLAGS.iter().map(|flag| flag.usage().split_inclusive('=').take(1).collect());
+        let starts: Vec<_> = names.chain(others).chain(flags).collect();
+        let ending = prop::collection::vec(prop::sample::select(b"=:,*+-@#\\\"' \n019kgc\xC3\xFF".as_slice()), 0..6);
+        (prop::sample::select(starts), prop::option::of(ending))
+            .prop_map(|(start, ending)| [start.into_bytes(), ending.unwrap_or_default()].concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_words_give_options_or_a_message(
+            typed in prop::collection::vec(word(), 0..5),
+            text in prop::collection::vec(word(), 0..4),
+        ) {
+            let typed = typed.into_iter().map(OsString::from_vec).collect();
+            match parse(typed, &Everywhere(text.join(&b' '))) {
+                Ok(config) => drop(config.vm.heap.validate()),
+                Err(message) => prop_assert!(message.len() > 20, "{message}"),
+            }
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! Every option but the `-XX:` flags: its spellings, its help text and its effect.
+
+use std::ffi::OsStr;
+
+use natives::Stream;
+use vm::{ExecutionMode, Verification};
+
+use super::help::Page;
+use super::values::{self, split_assignment};
+use super::{Config, Program, Result, Task, hotspot};
+
+const STACK_SIZES: std::ops::RangeInclusive<usize> = (64 << 10)..=(1 << 30);
+const MAX_RUNS: usize = 1000;
+
+pub struct Entry {
+    pub names: &'static [&'static str],
+    pub group: Group,
+    pub form: Form,
+    pub help: &'static str,
+    /// Shown by `--help`.
+    pub common: bool,
+}
+
+type Setter = fn(&mut Config, &OsStr) -> Result;
+
+/// How an option takes its value. The text stands for the value in help texts.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Alone(fn(&mut Config)),
+    /// In the next word, or after `=` if the name begins with two dashes.
+    Separate(&'static str, Setter),
+    /// Straight after the name, as in `-Xmx64m`.
+    Joined(&'static str, Setter),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    Programs,
+    Modules,
+    Memory,
+    Compiler,
+    Reports,
+    Checking,
+    Information,
+}
+
+use Form::{Alone, Joined, Separate};
+use Group::{Checking, Compiler, Information, Memory, Modules, Programs, Reports};
+
+impl Group {
+    pub const TITLES: [(Group, &str); 7] = [
+        (Programs, "Running"),
+        (Modules, "Modules"),
+        (Memory, "Memory"),
+        (Compiler, "Compiler"),
+        (Reports, "Measuring"),
+        (Checking, "Checking"),
+        (Information, "Information"),
+    ];
+}
+
+const fn option(group: Group, names: &'static [&'static str], form: Form, help: &'static str) -> Entry {
+    Entry { names, group, form, help, common: false }
+}
+
+const fn common(group: Group, names: &'static [&'static str], form: Form, help: &'static str) -> Entry {
+    Entry { names, group, form, help, common: true }
+}
+
+/// The form of an option that hands its value to the class library in a property.
+macro_rules! property {
+    ($value:literal, $method:ident, $property:literal) => {
+        Separate($value, |config, value| {
+            config.$method($property, value);
+            Ok(())
+        })
+    };
+}
+
+/// The form of an option that stores something made from its value.
+macro_rules! store {
+    ($form:ident($text:literal), $($field:ident).+ = |$value:ident| $made:expr) => {
+        $form($text, |config, $value| {
+            config.$($field).+ = $made;
+            Ok(())
+        })
+    };
+}
+
+#[rustfmt::skip]
+pub static OPTIONS: &[Entry] = &[
+    common(Programs, &["-cp", "-classpath", "--class-path"], store!(Separate("PATH"), class_path = |v| Some(v.into())),
+        "Folders and jars, with : between; DIR/* is all its jars"),
+    option(Programs, &["-jar"], store!(Separate("FILE"), program = |v| Some(Program::Jar(v.into()))),
+        "Run the Main-Class of a jar's manifest"),
+    option(Programs, &["--source"], Separate("VERSION", set_source_version),
+        "Run a source file of any name, written for this Java version"),
+    common(Programs, &["-D"], Joined("NAME=VALUE", define), "Set a system property"),
+    common(Programs, &["-ea", "-enableassertions"], Alone(|c| c.assertions.user = true), "Enable assertions"),
+    option(Programs, &["-da", "-disableassertions"], Alone(|c| c.assertions.user = false), "Disable assertions"),
+    option(Programs, &["-ea:", "-enableassertions:"], Joined("NAME", |c, v| add_assertion_rule(c, v, true)),
+        "Enable them in a class, or in `package...` and below"),
+    option(Programs, &["-da:", "-disableassertions:"], Joined("NAME", |c, v| add_assertion_rule(c, v, false)),
+        "Disable them there"),
+    option(Programs, &["-esa", "-enablesystemassertions"], Alone(|c| c.assertions.system = true),
+        "Enable assertions in the JDK's classes"),
+    option(Programs, &["-dsa", "-disablesystemassertions"], Alone(|c| c.assertions.system = false), "Disable those"),
+    option(Programs, &["--enable-preview"], Alone(|c| c.vm.preview = true), "Allow the JDK's preview features"),
+    option(Programs, &["-Xbootclasspath/a:"], Joined("PATH", append_boot_path), "Add to the boot loader's path"),
+    common(Programs, &["--java-home"], store!(Separate("DIR"), java_home = |v| Some(v.into())),
+        "The JDK (17, 21 or 25) whose class library to run on"),
+
+    option(Modules, &["-m", "--module"],
+        store!(Separate("MODULE[/CLASS]"), program = |v| Some(Program::Module(v.into()))), "Run a module's main class"),
+    common(Modules, &["-p", "--module-path"], property!("PATH", set_property, "jdk.module.path"),
+        "Modules, and folders of them"),
+    option(Modules, &["--upgrade-module-path"], property!("PATH", set_property, "jdk.module.upgrade.path"),
+        "Modules that replace the JDK's upgradeable ones"),
+    option(Modules, &["--add-modules"], property!("M,...", add_numbered_property, "jdk.module.addmods"),
+        "Resolve these modules too"),
+    option(Modules, &["--limit-modules"], property!("M,...", set_property, "jdk.module.limitmods"),
+        "Observe only these modules and what they require"),
+    common(Modules, &["--add-opens"], property!("M/PKG=TO", add_numbered_property, "jdk.module.addopens"),
+        "Open a package to reflection; TO may be ALL-UNNAMED"),
+    option(Modules, &["--add-exports"], property!("M/PKG=TO", add_numbered_property, "jdk.module.addexports"),
+        "Export a package"),
+    option(Modules, &["--add-reads"], property!("M=OTHER", add_numbered_property, "jdk.module.addreads"),
+        "Let one module read another"),
+    option(Modules, &["--patch-module"], property!("M=PATH", add_numbered_property, "jdk.module.patch"),
+        "Add to a module's classes, or replace them"),
+    option(Modules, &["--enable-native-access"],
+        property!("M,...", add_numbered_property, "jdk.module.enable.native.access"),
+        "Let these modules call restricted methods"),
+    option(Modules, &["--illegal-native-access"], property!("MODE", set_property, "jdk.module.illegal.native.access"),
+        "On JDK 25, when others do: allow, warn or deny"),
+    option(Modules, &["--sun-misc-unsafe-memory-access"],
+        property!("MODE", set_property, "sun.misc.unsafe.memory.access"), "On JDK 25: allow, warn, debug or deny"),
+    option(Modules, &["--show-module-resolution"], Alone(|c| c.set_property("jdk.module.showModuleResolution", "true")),
+        "Print how the modules are resolved"),
+    option(Modules, &["--list-modules"], Alone(|c| c.task = Task::ListModules), "List the observable modules"),
+    option(Modules, &["-d", "--describe-module"], store!(Separate("M"), task = |v| Task::DescribeModule(v.into())),
+        "Describe a module"),
+    option(Modules, &["--validate-modules"], Alone(validate_modules), "Look for conflicts on the module path"),
+
+    common(Memory, &["-Xmx"], store!(Joined("SIZE"), vm.heap.max_heap = |v| Some(values::number(v)?)),
+        "Largest heap size, such as 512m or 4g"),
+    common(Memory, &["-Xms"], store!(Joined("SIZE"), vm.heap.initial_heap = |v| Some(values::number(v)?)),
+        "Initial heap size"),
+    common(Memory, &["-Xmn"], store!(Joined("SIZE"), vm.heap.young_size = |v| Some(values::number(v)?)),
+        "A fixed size for the young generation"),
+    common(Memory, &["-Xss"], Joined("SIZE", |c, v| set_stack_size(c, values::number(v)?)),
+        "Each thread's stack size (default 1m)"),
+
+    common(Compiler, &["-Xint"], Alone(|c| c.vm.mode = ExecutionMode::Interpreted), "Only interpret"),
+    common(Compiler, &["-Xcomp"], Alone(|c| c.vm.mode = ExecutionMode::Compiled),
+        "Compile each method before its first call"),
+    option(Compiler, &["-Xmixed"], Alone(|c| c.vm.mode = ExecutionMode::Mixed), "Compile what is hot (default)"),
+
+    common(Reports, &["--sweep-card-sizes"], Alone(|c| c.task = Task::Sweep),
+        "Run the program at each card size, and recommend one"),
+    common(Reports, &["--runs"], Separate("N", set_runs), "Runs at each size in a sweep (default 3)"),
+    common(Reports, &["--report"], store!(Separate("FILE.html"), sweep.report = |v| Some(values::file(v)?)),
+        "Plot the sweep"),
+    common(Reports, &["--density"], store!(Separate("WHAT"), task = |v| Task::Density(v.into())),
+        "Compile all of a module, jar or folder, and print sizes"),
+    common(Reports, &["-Xlog:"], Joined("WHAT[:FILE]", |c, v| add_log(c, &v.to_string_lossy())),
+        "Log collections: gc, gc*, gc+phases=debug"),
+    option(Reports, &["-Xloggc:"], Joined("FILE", |c, v| add_log(c, &format!("gc:{}", v.display()))),
+        "The same as -Xlog:gc:FILE"),
+    option(Reports, &["-verbose:gc", "-XX:+PrintGC"], Alone(|c| add_standard_log(c, "gc")), "The same as -Xlog:gc"),
+    option(Reports, &["-XX:+PrintGCDetails"], Alone(|c| add_standard_log(c, "gc*")), "The same as -Xlog:gc*"),
+    option(Reports, &["-verbose:class", "-verbose"], Alone(|c| c.vm.verbose_class = true), "Log each class that loads"),
+
+    option(Checking, &["-Xverify:"], store!(Joined("WHICH"), vm.verification = |v| values::one_of(v, VERIFICATIONS)?),
+        "Classes to verify: all, none, or remote (default: all but the JDK's)"),
+    option(Checking, &["-Xverify", "-Xfuture", "-XX:+BytecodeVerificationLocal"],
+        Alone(|c| c.vm.verification = Verification::All), "The same as -Xverify:all"),
+    option(Checking, &["-noverify", "-XX:-BytecodeVerificationRemote"],
+        Alone(|c| c.vm.verification = Verification::None), "The same as -Xverify:none"),
+
+    common(Information, &["--help"], Alone(|c| c.task = Task::Help(Page::Common, Stream::Output)),
+        "Print the common options"),
+    option(Information, &["-h", "-help", "-?"], Alone(|c| c.task = Task::Help(Page::Common, Stream::Error)),
+        "The same, on standard error"),
+    common(Information, &["--help-extra"], Alone(|c| c.task = Task::Help(Page::All, Stream::Output)),
+        "Print all the options"),
+    option(Information, &["-X"], Alone(|c| c.task = Task::Help(Page::All, Stream::Error)),
+        "The same, on standard error"),
+    common(Information, &["--version"], Alone(|c| c.task = Task::Version(Stream::Output)),
+        "Print the versions of the JDK and of minijvm"),
+    option(Information, &["-version"], Alone(|c| c.task = Task::Version(Stream::Error)), "The same, on standard error"),
+    option(Information, &["--show-version"], Alone(|c| c.show_version = Some(Stream::Output)), "Print them, then go on"),
+    option(Information, &["-showversion"], Alone(|c| c.show_version = Some(Stream::Error)),
+        "The same, on standard error"),
+];
+
+const VERIFICATIONS: &[(&str, Verification)] =
+    &[("all", Verification::All), ("none", Verification::None), ("remote", Verification::Untrusted)];
+
+/// The entry that a word begins, and the value that the word holds, if any.
+pub fn find(word: &OsStr) -> Option<(&'static Entry, Option<&OsStr>)> {
+    OPTIONS.iter().find_map(|entry| {
+        let value = entry.names.iter().find_map(|&name| match entry.form {
+            Joined(..) => values::strip_prefix(word, name).map(Some),
+            _ if name.starts_with("--") => Some(split_assignment(word)).filter(|split| split.0 == name).map(|s| s.1),
+            _ => (word == name).then_some(None),
+        })?;
+        Some((entry, value))
+    })
+}
+
+impl Entry {
+    /// The spelling with two dashes.
+    pub fn long_name(&self) -> Option<&'static str> {
+        self.names.iter().copied().find(|name| name.starts_with("--"))
+    }
+
+    pub fn apply(&self, config: &mut Config, value: &OsStr) -> Result {
+        match self.form {
+            Alone(set) => set(config),
+            Separate(_, set) | Joined(_, set) => set(config, value)?,
+        }
+        Ok(())
+    }
+
+    /// How one of the entry's names is written with its value.
+    pub fn usage(&self, name: &str) -> String {
+        match self.form {
+            Alone(_) => name.into(),
+            Separate(value, _) => format!("{name} {value}"),
+            Joined(value, _) => format!("{name}{value}"),
+        }
+    }
+}
+
+fn define(config: &mut Config, assignment: &OsStr) -> Result {
+    match split_assignment(assignment) {
+        (name, _) if name.is_empty() => return Err("the property has no name: write -Dname=value".into()),
+        (name, path) if name == "java.class.path" => config.class_path = Some(path.unwrap_or_default().into()),
+        (name, value) => config.set_property(name, value.unwrap_or_default()),
+    }
+    Ok(())
+}
+
+fn set_source_version(config: &mut Config, version: &OsStr) -> Result {
+    config.source_mode = true;
+    config.set_property("jdk.internal.javac.source", version);
+    Ok(())
+}
+
+fn add_assertion_rule(config: &mut Config, name: &OsStr, enabled: bool) -> Result {
+    if name.is_empty() {
+        config.assertions.user = enabled;
+    } else {
+        config.assertions.rules.push((name.to_string_lossy().into(), enabled));
+    }
+    Ok(())
+}
+
+fn append_boot_path(config: &mut Config, path: &OsStr) -> Result {
+    config.boot_append.extend(std::env::split_paths(path));
+    Ok(())
+}
+
+fn validate_modules(config: &mut Config) {
+    config.task = Task::ValidateModules;
+    config.set_property("jdk.module.validation", "true");
+}
+
+/// As in HotSpot, 0 asks for the default.
+pub fn set_stack_size(config: &mut Config, bytes: usize) -> Result {
+    if bytes != 0 && !STACK_SIZES.contains(&bytes) {
+        return Err("the stack size must be from 64k to 1g".into());
+    }
+    config.vm.stack_size = if bytes == 0 { vm::Options::default().stack_size } else { bytes };
+    Ok(())
+}
+
+fn set_runs(config: &mut Config, runs: &OsStr) -> Result {
+    config.sweep.runs = values::number(runs).ok().filter(|runs| (1..=MAX_RUNS).contains(runs));
+    config.sweep.runs.map(drop).ok_or_else(|| format!("the number of runs must be from 1 to {MAX_RUNS}"))
+}
+
+fn add_standard_log(config: &mut Config, selector: &str) {
+    config.vm.heap.log.add(selector).expect("the collector knows its own tag");
+}
+
+/// Gives the collector the selectors that are its own. Of the rest of HotSpot's, only `class+load` has an effect.
+fn add_log(config: &mut Config, option: &str) -> Result {
+    let (selectors, output) = option.split_at(option.find(':').unwrap_or(option.len()));
+    let (foreign, own): (Vec<_>, Vec<_>) = selectors
+        .split(',')
+        .partition(|selector| hotspot::knows_selector(selector) && heap::LogConfig::default().add(selector).is_err());
+    for selector in foreign {
+        if matches!(selector, "class+load" | "class+load=info") && matches!(output, "" | ":stdout") {
+            config.vm.verbose_class = true;
+        } else if !selector.ends_with("=off") {
+            config.ignored.push(format!("-Xlog:{selector}"));
+        }
+    }
+    if own.is_empty() {
+        return Ok(());
+    }
+    let own = own.join(",") + output;
+    let prefix = format!("-Xlog:{own}: ");
+    config.vm.heap.log.add(&own).map_err(|error| error.to_string().trim_start_matches(&prefix).into())
+}
