@@ -184,6 +184,11 @@ impl Class {
         unsafe { self.method_table.slots.get(slot as usize)?.load(Acquire).as_ref() }
     }
 
+    /// Whether some `invokevirtual` on an instance would select an abstract method.
+    pub(crate) fn has_empty_virtual_slot(&self) -> bool {
+        self.is_concrete() && (0..self.method_table.virtual_slots).any(|slot| self.method_at(slot).is_none())
+    }
+
     /// What a call of `method` on an instance of this class runs, if the table has it.
     #[inline(always)]
     pub fn try_select(&self, method: &'static Method) -> Option<&'static Method> {

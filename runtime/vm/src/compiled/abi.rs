@@ -17,6 +17,13 @@ pub const LOCK_LIMIT: usize = offset_of!(Thread, locks) + LockStack::LIMIT_OFFSE
 pub const METHOD_ENTRY: usize = offset_of!(Method, entry);
 pub const DISPLAY: usize = offset_of!(Class, display);
 
+/// The offset in a class of the byte that is its display index if it has one, and anything if not.
+pub fn display_index() -> usize {
+    let sample = Some(0u8);
+    let payload = sample.as_ref().map_or(0, |index| std::ptr::from_ref(index).addr() - (&raw const sample).addr());
+    offset_of!(Class, display_index) + payload
+}
+
 /// An access this near to address zero is sure to fault.
 pub const UNMAPPED_BYTES: usize = 4096;
 

@@ -29,6 +29,8 @@ pub struct Code {
     pub bytecode_bytes: u32,
     /// Whether any call has more to do for an exception than [`OnThrow::Unwind`].
     pub catches: bool,
+    /// Whether its virtual calls rely on [`tables_are_full`](super::tables_are_full).
+    pub trusts_tables: bool,
     pub metadata: Metadata,
     /// What scopes index. The first is `method`.
     pub methods: Box<[&'static Method]>,

@@ -3,6 +3,8 @@
 //! Linking changes the hierarchy and then looks for dependents; installing checks the assumptions and registers the
 //! code, both under the registry's lock. So whichever comes second sees the other.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use streams::compiled::Dependency;
 
 use super::registry;
@@ -52,8 +54,23 @@ impl Assumption {
     }
 }
 
+static TABLES_ARE_FULL: AtomicBool = AtomicBool::new(true);
+
+/// Whether no virtual call can select an abstract method. Only classes compiled against a stale superclass can.
+pub fn tables_are_full() -> bool {
+    TABLES_ARE_FULL.load(Relaxed)
+}
+
 /// Invalidates the code that a newly linked class proves wrong, running frames included. It pins.
 pub fn class_defined(thread: &Thread, class: &'static Class) {
+    if tables_are_full() && class.has_empty_virtual_slot() {
+        thread.pinning(|| {
+            stop_the_world(|stopped| {
+                TABLES_ARE_FULL.store(false, Relaxed);
+                registry::invalidate(stopped, &registry::matching(|code| code.trusts_tables));
+            })
+        });
+    }
     let supertypes = || class.ancestors().skip(1).chain(class.all_interfaces.iter().copied());
     if !registry::broken_dependents(supertypes()).is_empty() {
         thread.pinning(|| {

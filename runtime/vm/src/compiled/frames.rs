@@ -91,7 +91,7 @@ pub(super) fn of_thread(thread: &Thread) -> impl Iterator<Item = Frame> {
 
 /// The method and bci of each activation in the run that `anchor` ends, youngest first.
 pub(crate) fn java_frames(anchor: &Anchor) -> impl Iterator<Item = (&'static Method, u32)> + use<> {
-    let callee = anchor.callee.filter(|callee| !callee.is_abstract()).map(|callee| (callee, 0));
+    let callee = anchor.callee.map(|callee| (callee, 0));
     callee.into_iter().chain(Link(anchor.fp).calling_frames().flat_map(|frame| {
         frame.site().scopes().map(move |scope| (frame.code.methods[scope.method as usize], scope.bci))
     }))
@@ -99,7 +99,7 @@ pub(crate) fn java_frames(anchor: &Anchor) -> impl Iterator<Item = (&'static Met
 
 /// A live reference among the locals of the run's activation at `depth`, unless the compiler removed the object.
 pub fn reference_local(anchor: &Anchor, depth: usize, slot: usize) -> Option<ObjRef> {
-    let depth = depth.checked_sub(anchor.callee.iter().filter(|callee| !callee.is_abstract()).count())?;
+    let depth = depth.checked_sub(anchor.callee.is_some().into())?;
     let frames = Link(anchor.fp).calling_frames();
     let (frame, scope) = frames.flat_map(|frame| frame.site().scopes().map(move |scope| (frame, scope))).nth(depth)?;
     match scope.state().locals.nth(slot)? {

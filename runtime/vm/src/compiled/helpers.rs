@@ -17,6 +17,10 @@ impl Outcome {
         Outcome { word: result.unwrap_or(0), entry: 0 }
     }
 
+    fn call(method: Result<&'static Method>) -> Outcome {
+        method.map_or(Outcome { word: 0, entry: 0 }, |method| Outcome::jump(method, method.entry.load(Acquire)))
+    }
+
     fn jump(method: &'static Method, entry: usize) -> Outcome {
         Outcome { word: std::ptr::from_ref(method) as u64, entry }
     }
@@ -30,6 +34,10 @@ fn arguments<'a>(stub: Link, count: usize) -> &'a [u64] {
 /// Runs a method that has no compiled code.
 pub(super) extern "C" fn interpret(thread: &Thread, method: &'static Method, stub: Link) -> Outcome {
     let arguments = arguments(stub, method.argument_count());
+    if method.linker().is_some() {
+        let target = stub.anchored(thread, None, || interpreter::linker_target(thread, method, |it| arguments[it]));
+        return Outcome::call(target);
+    }
     Outcome::result(match method.linked_native() {
         Some(native) if !method.is_synchronized() => {
             stub.anchored(thread, Some(method), || native(thread, method, arguments))
@@ -45,13 +53,10 @@ pub(super) extern "C" fn routine(thread: &Thread, word: usize, stub: Link) -> Ou
     Outcome::result(stub.anchored(thread, None, || routine(thread, arguments(stub, count))))
 }
 
-/// Fills a slot of the receiver's method table, or throws.
+/// Fills a slot of the receiver's method table. It reaches a safepoint only to throw.
 pub(super) extern "C" fn select(thread: &Thread, method: &'static Method, stub: Link) -> Outcome {
     let class = Class::of(object(arguments(stub, 1)[0]));
-    match stub.anchored(thread, Some(method), || class.select(thread, method)) {
-        Ok(selected) => Outcome::jump(selected, selected.entry.load(Acquire)),
-        Err(thrown) => Outcome::result(Err(thrown)),
-    }
+    Outcome::call(stub.anchored(thread, None, || class.select(thread, method)))
 }
 
 /// Polls and checks the stack on entry to a method. Its code may be gone after that, so the call starts afresh.
@@ -116,13 +121,23 @@ fn leave_detour(stub: Link, exit: &mut Exit, cause: Cause) -> bool {
     true
 }
 
+/// The code has pushed the lock stack's entry, but failed to take the lock.
 pub(super) extern "C" fn monitor_enter(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {
+    thread.locks.pop();
     let entered = stub.anchored(thread, None, || monitor::enter_exact(thread, object(operands(stub)[0])));
     entered.is_err() && leave_detour(stub, exit, Cause::FailedToLock)
 }
 
-pub(super) extern "C" fn monitor_exit(thread: &Thread) -> bool {
-    monitor::exit_down_to(thread, thread.locks.height() - 1);
+/// The code has popped the lock stack's entry, but failed to release the lock.
+pub(super) extern "C" fn monitor_exit(thread: &Thread, stub: Link) -> bool {
+    monitor::release(thread, object(operands(stub)[0]));
+    false
+}
+
+pub(super) extern "C" fn check_subtype(_: &Thread, stub: Link) -> bool {
+    let [sub, target] = operands(stub);
+    // SAFETY: the detour pops this word.
+    unsafe { *stubs::operands(stub)[0] = if class(sub).is_subtype_of(class(target)) { target } else { 0 } };
     false
 }
 

@@ -29,7 +29,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 pub use cache::{Block, CacheUsage};
 pub use code::{Code, Guess, OnThrow, Place, instance_fields};
-pub use dependencies::{Assumption, class_defined};
+pub use dependencies::{Assumption, class_defined, tables_are_full};
 pub use frames::reference_local;
 pub(crate) use frames::{java_frames, visit_roots};
 use heap::RootVisitor;
@@ -101,6 +101,10 @@ impl ThreadState {
             vm().heap.keep_group_alive(class.group);
             kept.push(class.group);
         }
+    }
+
+    pub fn kept_groups(&self) -> Vec<GroupId> {
+        self.kept.borrow().clone()
     }
 
     /// The thread is running.

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Assumption, Block, CacheUsage, Code, ENGINE, Guess, INVALID_OPCODE, cache, frames};
+use super::{Assumption, Block, CacheUsage, Code, ENGINE, Guess, INVALID_OPCODE, cache, frames, tables_are_full};
 use crate::{Class, GroupId, Method, Stopped, Thread, stop_the_world, vm};
 
 // A code's `state`. It only grows, and only under the registry's lock.
@@ -46,7 +46,8 @@ impl Code {
     }
 
     fn assumptions_hold(&self) -> bool {
-        self.metadata.dependencies().all(|dependency| Assumption::decode(dependency).holds())
+        (!self.trusts_tables || tables_are_full())
+            && self.metadata.dependencies().all(|dependency| Assumption::decode(dependency).holds())
     }
 
     /// The ids of the classes that it assumes something about, each once.
@@ -131,6 +132,10 @@ fn announce(code: &Code, failed: Option<Guess>) {
     ENGINE.get().expect("code comes from a compiler").compiler.discarded(code, failed);
 }
 
+pub(super) fn matching(test: impl Fn(&Code) -> bool) -> Vec<&'static Code> {
+    REGISTRY.lock().all.values().copied().filter(|code| test(code)).collect()
+}
+
 pub(super) fn broken_dependents(classes: impl Iterator<Item = &'static Class>) -> Vec<&'static Code> {
     let registry = REGISTRY.lock();
     let mut broken = Vec::new();
@@ -166,8 +171,7 @@ pub(super) fn invalidate(stopped: &Stopped, codes: &[&'static Code]) {
 pub(crate) fn unload(stopped: &Stopped, dead: &[GroupId]) {
     let Some(engine) = ENGINE.get().filter(|_| !dead.is_empty()) else { return };
     let groups: FxHashSet<_> = dead.iter().collect();
-    let names_dead = |code: &&Code| code.groups.iter().any(|group| groups.contains(group));
-    let doomed: Vec<_> = REGISTRY.lock().all.values().copied().filter(names_dead).collect();
+    let doomed = matching(|code| code.groups.iter().any(|group| groups.contains(group)));
     if !doomed.is_empty() {
         invalidate(stopped, &doomed);
     }

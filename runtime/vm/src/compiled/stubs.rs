@@ -28,6 +28,8 @@ pub enum Stub {
     Routine,
     /// Called like the method of an interface that it is given, which it selects by the receiver.
     InterfaceCall,
+    /// The same for any method, and slow.
+    Select,
     /// Jumped to by a prologue, before it has changed anything.
     StackCheck,
     /// Called with the exception in `rdi`, to leave the calling frame.
@@ -38,6 +40,8 @@ pub enum Stub {
     NewInstance,
     /// From a class id and a length, leaves an array and the top of the allocation buffer.
     NewArray,
+    /// From two class ids, leaves the second if the first is its subtype, and else zero.
+    CheckSubtype,
     /// This and the rest take two operands, and leave nothing. The first is the object.
     MonitorEnter,
     MonitorExit,
@@ -50,16 +54,18 @@ pub enum Stub {
 }
 
 impl Stub {
-    pub const ALL: [Stub; 12] = {
+    pub const ALL: [Stub; 14] = {
         use Stub::*;
         [
             Routine,
             InterfaceCall,
+            Select,
             StackCheck,
             Throw,
             Poll,
             NewInstance,
             NewArray,
+            CheckSubtype,
             MonitorEnter,
             MonitorExit,
             MarkCard,
@@ -72,6 +78,8 @@ impl Stub {
         let function: unsafe extern "C" fn() = match self {
             Stub::Routine => routine,
             Stub::InterfaceCall => interface_call,
+            Stub::Select => select,
+            Stub::CheckSubtype => check_subtype,
             Stub::StackCheck => stack_check,
             Stub::Throw => throw,
             Stub::Poll => poll,
@@ -199,6 +207,7 @@ saving_stubs! {
     poll => helpers::poll, 0;
     new_instance => helpers::new_instance, 0;
     new_array => helpers::new_array, 0;
+    check_subtype => helpers::check_subtype, 8;
     monitor_enter => helpers::monitor_enter, 16;
     monitor_exit => helpers::monitor_exit, 16;
     mark_card => helpers::mark_card, 16;

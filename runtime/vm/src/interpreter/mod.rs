@@ -28,6 +28,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::*};
 pub use activation::{ResumedFrame, Resumption, call, enter, resume};
 pub(crate) use frame::{Frame, MAX_FRAME_BYTES};
 use ops::entry::Start;
+pub(crate) use ops::entry::linker_target;
 pub use profile::{Profile, Receivers};
 use program::Program;
 use unit::{Pc, Unit};

@@ -119,7 +119,7 @@ impl LockStack {
     }
 
     #[inline(always)]
-    pub(super) fn pop(&self) {
+    pub(crate) fn pop(&self) {
         self.top.set(self.top.get().wrapping_sub(1));
     }
 

@@ -225,7 +225,7 @@ fn release_thin(object: ObjRef) -> bool {
     object.header().compare_exchange(unlocked | THIN_LOCKED, unlocked, Release, Relaxed).is_ok()
 }
 
-fn release(thread: &Thread, object: ObjRef) {
+pub(crate) fn release(thread: &Thread, object: ObjRef) {
     if !release_thin(object) {
         queues::release(thread, object);
     }

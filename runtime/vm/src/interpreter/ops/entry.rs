@@ -117,17 +117,17 @@ fn call_native(at: Cursor) -> Result<Next> {
 #[inline(always)]
 fn jump_through_linker(at: Cursor) -> Exit {
     at.publish();
-    match linker_target(at.frame, at.thread) {
+    match linker_target(at.thread, at.frame.method(), |index| at.frame.get(index as u16)) {
         Ok(target) => start(at.thread, at.frame, target),
         Err(Thrown) => at.slow(|_| Err(Thrown)),
     }
 }
 
+/// The method that a linker jumps to. It reaches a safepoint only to throw.
 #[inline(never)]
-fn linker_target(frame: Frame, thread: &Thread) -> Result<&'static Method> {
-    let linker = frame.method();
+pub fn linker_target(thread: &Thread, linker: &Method, word: impl Fn(usize) -> u64) -> Result<&'static Method> {
     let not_null = |object: Option<ObjRef>| object.ok_or_else(|| thread.throw_null_pointer());
-    let argument = |index: usize| not_null(crate::reference(frame.get(index as u16)));
+    let argument = |index: usize| not_null(crate::reference(word(index)));
     let member = match linker.linker() {
         Some(Linker::InvokeBasic) => {
             not_null(fields::LAMBDA_FORM_ENTRY.get(not_null(fields::METHOD_HANDLE_FORM.get(argument(0)?))?))?
