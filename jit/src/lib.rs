@@ -1,1 +1,157 @@
 //! The optimizing compiler: bytecode to SSA to Cranelift.
+//!
+//! The VM asks for a hot method, which waits in the `queue`. A compiler thread builds and optimizes its graph
+//! (`optimize`), the `backend` makes machine code of that, and the VM installs it. Guesses that then fail go into the
+//! `history`, which the next compilation consults.
+
+pub mod analysis;
+mod backend;
+mod builder;
+mod compile;
+mod history;
+pub mod ir;
+mod log;
+mod optimize;
+mod passes;
+mod queue;
+mod report;
+mod simplify;
+
+use std::sync::OnceLock;
+use std::time::Duration;
+use std::{fmt, io};
+
+pub use compile::compile_now;
+pub use report::{MethodReport, Report, report};
+use vm::compiled::{self, Code, Compiler, Guess, Task};
+use vm::{ExecutionMode, GroupId, Stopped, Thread};
+
+const DEFAULT_THRESHOLD: u32 = 3000;
+/// How often `-XX:+DeoptimizeALot` strikes.
+const DEOPTIMIZATION_PERIOD: Duration = Duration::from_millis(5);
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The size of the code cache.
+    pub reserved_bytes: usize,
+    /// How many threads may compile; by default half the processors.
+    pub threads: Option<usize>,
+    /// After about how many calls a method is compiled.
+    pub threshold: Option<u32>,
+    /// Whether a thread goes on interpreting while its method is compiled.
+    pub background: bool,
+    pub print_compilation: bool,
+    pub print_inlining: bool,
+    /// The methods whose graphs are printed: `java.lang.String::hashCode`, where `*` matches anything.
+    pub print_ir: Option<String>,
+    /// The methods whose machine code is printed, likewise.
+    pub print_assembly: Option<String>,
+    pub deoptimize_a_lot: bool,
+    /// Names compiled methods for `perf`, in `/tmp/perf-PID.map`.
+    pub perf_map: bool,
+    /// Turning this off corrupts the heap, as a test shows.
+    pub post_barrier: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            reserved_bytes: 240 << 20,
+            threads: None,
+            threshold: None,
+            background: true,
+            print_compilation: false,
+            print_inlining: false,
+            print_ir: None,
+            print_assembly: None,
+            deoptimize_a_lot: false,
+            perf_map: false,
+            post_barrier: true,
+        }
+    }
+}
+
+/// Why a method has no code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Failure {
+    /// It is beyond one of the compiler's limits.
+    Declined(&'static str),
+    Cranelift(String),
+    /// A site, or a value at a site, was not to be found in Cranelift's code.
+    Lost,
+    CacheFull,
+    /// A class that was linked meanwhile broke an assumption.
+    Outdated,
+    /// A fault in the compiler.
+    Panicked,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Failure::Declined(reason) => reason,
+            Failure::Cranelift(message) => message,
+            Failure::Lost => "a value could not be found after register allocation",
+            Failure::CacheFull => "the code cache is full",
+            Failure::Outdated => "a new class broke an assumption",
+            Failure::Panicked => "the compiler panicked",
+        })
+    }
+}
+
+struct Jit {
+    options: Options,
+    queue: queue::Queue,
+    history: history::History,
+    log: log::Log,
+}
+
+static JIT: OnceLock<Jit> = OnceLock::new();
+
+fn jit() -> &'static Jit {
+    JIT.get().expect("the compiler is installed")
+}
+
+/// Gives the VM its compiler. The VM exists, and has not run Java code yet.
+pub fn install(options: Options) -> io::Result<()> {
+    let log = log::Log::new(&options)?;
+    let jit = JIT.get_or_init(|| Jit { options, queue: Default::default(), history: Default::default(), log });
+    compiled::enable(jit, jit.options.reserved_bytes, jit.options.threshold.unwrap_or(DEFAULT_THRESHOLD))?;
+    if jit.options.deoptimize_a_lot {
+        std::thread::Builder::new().name("Deoptimizer".into()).spawn(|| {
+            loop {
+                std::thread::sleep(DEOPTIMIZATION_PERIOD);
+                compiled::invalidate_running();
+            }
+        })?;
+    }
+    Ok(())
+}
+
+/// Whether methods are compiled before they have run, so without a profile.
+fn compiles_eagerly() -> bool {
+    vm::vm().options.mode == ExecutionMode::Compiled
+}
+
+impl Compiler for Jit {
+    fn request(&self, thread: &Thread, task: Task) {
+        self.queue.push(task);
+        if compiles_eagerly() || !self.options.background {
+            thread.blocking_exact(|| self.queue.wait_for(task));
+        }
+    }
+
+    fn discarded(&self, code: &Code, failed: Option<Guess>) {
+        self.log.discarded(code, failed);
+        if let Some(guess) = failed {
+            self.history.record(code, guess);
+        }
+    }
+
+    fn unload(&self, _: &Stopped, dead: &[GroupId]) {
+        let dead: rustc_hash::FxHashSet<_> = dead.iter().collect();
+        let is_dead = |method: &vm::Method| dead.contains(&method.class().group);
+        self.queue.forget(is_dead);
+        self.history.forget(is_dead);
+    }
+}

@@ -141,27 +141,24 @@ pub(super) extern "C" fn check_subtype(_: &Thread, stub: Link) -> bool {
     false
 }
 
-/// The address that the operands add up to, and the reference there.
-fn field(stub: Link) -> (usize, u64) {
+/// The address that the operands add up to.
+fn field(stub: Link) -> usize {
     let [base, offset] = operands(stub);
-    let address = base.wrapping_add(offset) as usize;
-    // SAFETY: a barrier's operands name a reference field.
-    let compressed = unsafe { AtomicU32::from_ptr(address as *mut u32) }.load(Relaxed);
-    (address, u64::from(compressed) << heap::COMPRESSION_SHIFT)
+    base.wrapping_add(offset) as usize
 }
 
 pub(super) extern "C" fn mark_card(thread: &Thread, stub: Link) -> bool {
-    let ((address, stored), barriers) = (field(stub), vm().heap.barrier_parameters());
-    if stored != 0 && (address ^ stored as usize) >> barriers.region_shift != 0 {
-        let card = barriers.card_table_base.wrapping_add(address >> barriers.card_shift);
-        // SAFETY: it is the field's card, which the code found clean.
-        unsafe { heap::mark_card(&thread.mutator, card as *mut u8) };
-    }
+    let barriers = vm().heap.barrier_parameters();
+    let card = barriers.card_table_base.wrapping_add(field(stub) >> barriers.card_shift);
+    // SAFETY: it is the field's card, which the code found clean.
+    unsafe { heap::mark_card(&thread.mutator, card as *mut u8) };
     false
 }
 
 pub(super) extern "C" fn log_field(thread: &Thread, stub: Link) -> bool {
-    heap::log_overwritten(&thread.mutator, field(stub).1);
+    // SAFETY: a barrier's operands name a reference field.
+    let compressed = unsafe { AtomicU32::from_ptr(field(stub) as *mut u32) }.load(Relaxed);
+    heap::log_overwritten(&thread.mutator, u64::from(compressed) << heap::COMPRESSION_SHIFT);
     false
 }
 

@@ -78,13 +78,16 @@ pub struct ThreadState {
     entry_limit: AtomicUsize,
     /// What a full fence updates.
     fence_word: AtomicUsize,
+    /// Two addresses are in one region if they agree in these bits.
+    region_mask: usize,
     /// The groups whose classes the thread is compiling against.
     kept: RefCell<Vec<GroupId>>,
 }
 
 impl Default for ThreadState {
     fn default() -> ThreadState {
-        ThreadState { entry_limit: usize::MAX.into(), fence_word: 0.into(), kept: RefCell::default() }
+        let region_mask = usize::MAX << vm().heap.barrier_parameters().region_shift;
+        ThreadState { entry_limit: usize::MAX.into(), fence_word: 0.into(), region_mask, kept: RefCell::default() }
     }
 }
 

@@ -87,7 +87,7 @@ impl Stub {
             Stub::NewArray => new_array,
             Stub::MonitorEnter => monitor_enter,
             Stub::MonitorExit => monitor_exit,
-            Stub::MarkCard => mark_card,
+            Stub::MarkCard => filter_store,
             Stub::LogField => log_field,
             Stub::LogObject => log_object,
         };
@@ -213,6 +213,21 @@ saving_stubs! {
     mark_card => helpers::mark_card, 16;
     log_field => helpers::log_field, 16;
     log_object => helpers::log_object, 16;
+}
+
+/// Goes on to `mark_card` only if the field holds a reference to another region.
+#[unsafe(naked)]
+unsafe extern "C" fn filter_store() {
+    naked_asm!(
+        "push rax", "push rcx",
+        "mov rax, [rsp + 32]", "add rax, [rsp + 24]",
+        "mov ecx, [rax]", "shl rcx, {compression_shift}", "jz 2f",
+        "xor rax, rcx", "test rax, [r15 + {region_mask}]",
+        "2:", "pop rcx", "pop rax", "jnz {mark_card}", "ret 16",
+        compression_shift = const heap::COMPRESSION_SHIFT,
+        region_mask = const offset_of!(Thread, compiled.region_mask),
+        mark_card = sym mark_card,
+    )
 }
 
 /// Makes the [`Transfer`] that the stack pointer points to.

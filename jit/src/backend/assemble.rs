@@ -1,0 +1,130 @@
+//! Adds to Cranelift's code the few instructions that it cannot express: the stack check and the detours.
+//!
+//! ```text
+//! entry:   cmp rsp, [thread + limit]; jb StackCheck        (only if the method calls or has a large frame)
+//!          Cranelift's code: hot blocks, cold blocks, traps, constants
+//! detour:  push operands; call stub; pop results; jmp back  (one for each)
+//! ```
+
+use vm::compiled::{INVALID_OPCODE, Place, Stub, abi};
+
+use super::Failure;
+use super::link::Reference;
+use super::locate::{BRANCH_BYTES, JUMP_BYTES, JUMP_OPCODE, Locator};
+use super::sites::{Detour, Operand};
+
+/// A frame of up to this size fits in the margin below the stack limit.
+const SMALL_FRAME_BYTES: u32 = 4096;
+
+pub struct Assembler {
+    pub bytes: Vec<u8>,
+    /// Where Cranelift's code begins.
+    pub body: u32,
+    pub references: Vec<Reference>,
+}
+
+impl Assembler {
+    pub fn new(locator: &Locator, checks_stack: bool) -> Assembler {
+        let code = &locator.code.buffer;
+        let mut assembler =
+            Assembler { bytes: Vec::with_capacity(2 * code.data().len()), body: 0, references: Vec::new() };
+        if checks_stack {
+            assembler.stack_check(locator.frame_bytes);
+        }
+        // Vector constants must stay aligned.
+        if code.alignment >= 16 {
+            assembler.bytes.resize(assembler.bytes.len().next_multiple_of(16), 0x90);
+        }
+        assembler.body = assembler.offset();
+        assembler.bytes.extend(code.data());
+        assembler
+    }
+
+    pub fn has_large_frame(locator: &Locator) -> bool {
+        locator.frame_bytes > SMALL_FRAME_BYTES
+    }
+
+    fn stack_check(&mut self, frame_bytes: u32) {
+        let register = if frame_bytes > SMALL_FRAME_BYTES {
+            self.emit(&[0x48, 0x8D, 0x84, 0x24], -(frame_bytes as i32)); // lea rax, [rsp - frame]
+            0
+        } else {
+            4
+        };
+        self.bytes.extend([0x49, 0x3B]); // cmp register, [r15 + limit]
+        self.memory_operand(register, 7, abi::STACK_LIMIT as i32);
+        self.reach_stub(&[0x0F, 0x82], Stub::StackCheck); // jb
+    }
+
+    /// Turns the marker of an unconditional deoptimization into an instruction that traps like a guard's.
+    pub fn exit(&mut self, marker: u32) {
+        self.bytes[(self.body + marker) as usize] = INVALID_OPCODE;
+    }
+
+    /// Redirects the conditional jump at `branch`, and returns the stub's return address.
+    pub fn detour(&mut self, locator: &Locator, branch: u32, detour: &Detour) -> Result<u32, Failure> {
+        let target = locator.branch_target(branch).ok_or(Failure::Lost)?;
+        let (target, after) = (self.body + target, self.body + branch + BRANCH_BYTES);
+        // Cold blocks come last. If the jump leads backwards, Cranelift has inverted it, and falls into the cold block.
+        let (redirected, resume) = match target < after {
+            false => (after, after),
+            true if detour.stub == Stub::Poll => {
+                self.bytes[after as usize] = JUMP_OPCODE;
+                (after + JUMP_BYTES, target)
+            }
+            true => return Err(Failure::Lost),
+        };
+        let displacement = (self.offset() - redirected).to_le_bytes();
+        self.bytes[redirected as usize - 4..redirected as usize].copy_from_slice(&displacement);
+
+        for operand in detour.operands.into_iter().flatten() {
+            match operand {
+                Operand::Value(value) => self.push_or_pop(locator.place(value, branch)?, 0x50, 0xFF, 6),
+                Operand::Immediate(immediate) => match i8::try_from(immediate) {
+                    Ok(small) => self.bytes.extend([0x6A, small as u8]),
+                    Err(_) => self.emit(&[0x68], immediate),
+                },
+            }
+        }
+        self.reach_stub(&[0xE8], detour.stub);
+        let return_address = self.offset();
+        for &result in detour.results.iter().rev() {
+            self.push_or_pop(locator.place(result, branch)?, 0x58, 0x8F, 0);
+        }
+        self.emit(&[JUMP_OPCODE], resume.wrapping_sub(self.offset() + JUMP_BYTES) as i32);
+        Ok(return_address)
+    }
+
+    fn push_or_pop(&mut self, place: Place, register_opcode: u8, memory_opcode: u8, extension: u8) {
+        match place {
+            Place::Integer(number @ ..8) => self.bytes.push(register_opcode + number),
+            Place::Integer(number) => self.bytes.extend([0x41, register_opcode + number - 8]),
+            Place::Frame(word) => {
+                self.bytes.push(memory_opcode);
+                self.memory_operand(extension, 5, Place::frame_offset(word));
+            }
+            Place::Float(_) => unreachable!("stubs take integers"),
+        }
+    }
+
+    fn memory_operand(&mut self, register: u8, base: u8, displacement: i32) {
+        match i8::try_from(displacement) {
+            Ok(small) => self.bytes.extend([0x40 | register << 3 | base, small as u8]),
+            Err(_) => self.emit(&[0x80 | register << 3 | base], displacement),
+        }
+    }
+
+    fn reach_stub(&mut self, opcode: &[u8], stub: Stub) {
+        self.emit(opcode, 0);
+        self.references.push(Reference::to_stub(self.offset() - 4, stub));
+    }
+
+    fn emit(&mut self, opcode: &[u8], operand: i32) {
+        self.bytes.extend(opcode);
+        self.bytes.extend(operand.to_le_bytes());
+    }
+
+    fn offset(&self) -> u32 {
+        self.bytes.len() as u32
+    }
+}

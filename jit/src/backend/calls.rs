@@ -1,0 +1,185 @@
+//! Lowers calls, and the method's own entry.
+//!
+//! Java methods use Cranelift's `Winch` convention, in which no register survives a call: the callee's `&Method`
+//! comes first, then a word for each argument, floats as their bits. So a frame's values are all in its own slots
+//! while it waits, and throwing or deoptimizing has no registers to restore.
+
+use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, BlockCall, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::isa::CallConv;
+use smallvec::SmallVec;
+use vm::compiled::{self, Stub, abi};
+
+use super::lower::{Lowering, machine_type};
+use super::sites::SiteKind;
+use crate::ir::{Block, Callee, Leaf, MethodRef, Node, Op, Type, Value};
+
+type Arguments = SmallVec<[clif::Value; 8]>;
+
+/// A signature, in a form that is cheap to look up.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Shape {
+    convention: CallConv,
+    parameters: SmallVec<[clif::Type; 8]>,
+    result: Option<clif::Type>,
+}
+
+impl Shape {
+    fn signature(&self) -> clif::Signature {
+        clif::Signature {
+            params: self.parameters.iter().copied().map(AbiParam::new).collect(),
+            returns: self.result.map(AbiParam::new).into_iter().collect(),
+            call_conv: self.convention,
+        }
+    }
+}
+
+/// The integer type in which Java methods pass a value.
+fn passed_as(ty: Type) -> clif::Type {
+    machine_type(ty).as_int()
+}
+
+impl Lowering<'_> {
+    /// Gives the function its signature. An on-stack replacement has one argument, the address of the locals.
+    pub(super) fn receive_arguments(&mut self, entry: clif::Block) {
+        let graph = self.graph;
+        let mut parameters = SmallVec::from_elem(types::I64, if graph.osr_bci.is_some() { 2 } else { 1 });
+        for node in graph[graph.entry()].nodes.iter().map(|&value| &graph[value]) {
+            if let (Op::Parameter(number), None) = (node.op, graph.osr_bci) {
+                let position = usize::from(number) + 1;
+                parameters.resize(parameters.len().max(position + 1), types::I64);
+                parameters[position] = passed_as(node.ty);
+            }
+        }
+        let mut exits = self.liveness.order.iter().map(|&block| &graph[graph[block].terminator()]);
+        let result = exits.find(|exit| exit.op == Op::Return).and_then(|exit| exit.inputs.first());
+        let result = result.map(|&result| passed_as(graph[result].ty));
+        self.builder.func.signature = Shape { convention: CallConv::Winch, parameters, result }.signature();
+        self.builder.append_block_params_for_function_params(entry);
+        self.parameters = self.builder.block_params(entry).into();
+    }
+
+    pub(super) fn parameter(&mut self, number: u16, ty: Type) -> clif::Value {
+        if self.graph.osr_bci.is_some() {
+            return self.read(machine_type(ty), self.parameters[1], 8 * usize::from(number));
+        }
+        self.received(self.parameters[usize::from(number) + 1], ty)
+    }
+
+    fn received(&mut self, word: clif::Value, ty: Type) -> clif::Value {
+        if ty.is_float() { self.ins().bitcast(machine_type(ty), MemFlagsData::new(), word) } else { word }
+    }
+
+    /// A value in the form in which it is passed or returned.
+    pub(super) fn argument(&mut self, value: Value) -> clif::Value {
+        let (ty, lowered) = (self.graph[value].ty, self.get(value));
+        if ty.is_float() { self.ins().bitcast(passed_as(ty), MemFlagsData::new(), lowered) } else { lowered }
+    }
+
+    fn signature(
+        &mut self,
+        convention: CallConv,
+        arguments: &[clif::Value],
+        result: Option<clif::Type>,
+    ) -> clif::SigRef {
+        let parameters = arguments.iter().map(|&argument| self.builder.func.dfg.value_type(argument)).collect();
+        let shape = self.signatures.entry(Shape { convention, parameters, result });
+        *shape.or_insert_with_key(|shape| self.builder.import_signature(shape.signature()))
+    }
+
+    fn stub(&mut self, stub: Stub, signature: clif::SigRef) -> clif::FuncRef {
+        *self.stubs.entry((stub, signature)).or_insert_with(|| {
+            let name = self.builder.func.declare_imported_user_function(clif::UserExternalName::new(0, stub as u32));
+            let name = clif::ExternalName::user(name);
+            self.builder.import_function(clif::ExtFuncData { name, signature, colocated: true, patchable: false })
+        })
+    }
+
+    fn method(&mut self, method: MethodRef) -> clif::Value {
+        let address = self.tables.method_address(method);
+        self.word(address)
+    }
+
+    /// Given `targets`, the call ends its block: it goes on in the first, or in the second if it throws.
+    pub(super) fn call(&mut self, value: Value, callee: Callee, targets: Option<[Block; 2]>) -> Option<clif::Value> {
+        self.release_kept();
+        self.calls_out = true;
+        let node = &self.graph[value];
+        let passed = &node.inputs[..node.inputs.len() - usize::from(callee == Callee::Indirect)];
+        let mut arguments: Arguments = passed.iter().map(|&input| self.argument(input)).collect();
+        let (first, stub) = match callee {
+            Callee::Direct(method) => (self.method(method), None),
+            Callee::Virtual(method) | Callee::Interface(method) => match method.table_index() {
+                None => (self.method(method), None),
+                Some(_) if method.class().is_interface() => (self.method(method), Some(Stub::InterfaceCall)),
+                Some(slot) if compiled::tables_are_full() => {
+                    self.tables.trusts_method_tables = true;
+                    (self.select_virtual(arguments[0], slot), None)
+                }
+                Some(_) => (self.method(method), Some(Stub::Select)),
+            },
+            Callee::Indirect => (self.get(node.inputs[passed.len()]), None),
+            Callee::Runtime(it) => (self.word(abi::routine_word(it.function, passed.len())), Some(Stub::Routine)),
+        };
+        arguments.insert(0, first);
+        let result = (node.ty != Type::Void).then(|| passed_as(node.ty));
+        let signature = self.signature(CallConv::Winch, &arguments, result);
+
+        // The contexts of a `try_call` may lie anywhere, and Cranelift reports where.
+        let held = self.liveness.held(value).iter();
+        let mut items: SmallVec<[_; 16]> =
+            held.map(|&held| clif::ExceptionTableItem::Context(self.get(held))).collect();
+        let next = self.new_block();
+        let word = result.map(|ty| self.builder.append_block_param(next, ty));
+        if let Some([_, handler]) = targets {
+            let handler = self.start_of(handler);
+            let handler = BlockCall::new(handler, [], &mut self.builder.func.dfg.value_lists);
+            items.push(clif::ExceptionTableItem::Default(handler));
+        }
+        let dfg = &mut self.builder.func.dfg;
+        let completed = BlockCall::new(next, word.map(|_| BlockArg::TryCallRet(0)), &mut dfg.value_lists);
+        let table = dfg.exception_tables.push(clif::ExceptionTableData::new(signature, completed, items));
+
+        let call = match stub {
+            Some(stub) => {
+                let stub = self.stub(stub, signature);
+                self.ins().try_call(stub, &arguments, table)
+            }
+            None => {
+                let entry = self.read(types::I64, first, abi::METHOD_ENTRY);
+                self.ins().try_call_indirect(entry, &arguments, table)
+            }
+        };
+        self.add_site(call, value, SiteKind::Call);
+        self.switch_to(next);
+        let result = word.map(|word| self.received(word, node.ty));
+        if let Some([completed, _]) = targets {
+            let completed = self.start_of(completed);
+            self.ins().jump(completed, &[]);
+        }
+        result
+    }
+
+    pub(super) fn call_leaf(&mut self, node: &Node, leaf: Leaf) -> Option<clif::Value> {
+        let arguments: Arguments = node.inputs.iter().map(|&input| self.get(input)).collect();
+        let signature =
+            self.signature(CallConv::SystemV, &arguments, (node.ty != Type::Void).then(|| machine_type(node.ty)));
+        let function = self.word(leaf.address);
+        let call = self.ins().call_indirect(signature, function, &arguments);
+        self.builder.inst_results(call).first().copied()
+    }
+
+    /// Leaves the frame, for good.
+    pub(super) fn throw(&mut self, exception: Value) {
+        let arguments = [self.get(exception)];
+        let signature = self.signature(CallConv::PreserveAll, &arguments, None);
+        let stub = self.stub(Stub::Throw, signature);
+        self.ins().call(stub, &arguments);
+    }
+
+    pub(super) fn take_exception(&mut self) -> clif::Value {
+        let (thread, none) = (self.thread(), self.word(0));
+        let exception = self.read(types::I64, thread, abi::PENDING_EXCEPTION);
+        self.write(none, thread, abi::PENDING_EXCEPTION);
+        exception
+    }
+}

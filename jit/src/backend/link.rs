@@ -1,0 +1,88 @@
+//! Copies finished code into the code cache and resolves its references, through `cranelift-jit`.
+
+use std::io;
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::ir::{ExternalName, Function, LibCall};
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::{FinalizedMachReloc, FinalizedRelocTarget};
+use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
+use cranelift_module::{Linkage, Module, ModuleReloc, ModuleRelocTarget, ModuleResult, default_libcall_names};
+use vm::compiled::{Block, Stub};
+
+/// A place in the code that is to refer to something outside it.
+#[derive(Clone, Copy)]
+pub struct Reference {
+    offset: u32,
+    kind: Reloc,
+    addend: i64,
+    target: Target,
+}
+
+#[derive(Clone, Copy)]
+enum Target {
+    Stub(Stub),
+    /// What stands in for an instruction that the processor lacks.
+    Library(LibCall),
+}
+
+impl Reference {
+    /// The displacement at `offset` ends a call or a jump.
+    pub fn to_stub(offset: u32, stub: Stub) -> Reference {
+        Reference { offset, kind: Reloc::X86CallPCRel4, addend: -4, target: Target::Stub(stub) }
+    }
+
+    /// One of Cranelift's, whose code starts at offset `body`.
+    pub fn in_body(relocation: &FinalizedMachReloc, function: &Function, body: u32) -> Reference {
+        let target = match relocation.target {
+            FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
+                Target::Stub(Stub::ALL[function.params.user_named_funcs()[name].index as usize])
+            }
+            FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => Target::Library(call),
+            _ => unreachable!("lowering names only stubs"),
+        };
+        Reference { offset: body + relocation.offset, kind: relocation.kind, addend: relocation.addend, target }
+    }
+}
+
+/// Gives a module the one block that was set aside for it. The cache is always executable, and does the freeing.
+struct BlockProvider(usize);
+
+impl JITMemoryProvider for BlockProvider {
+    fn allocate(&mut self, _: usize, _: u64, _: JITMemoryKind) -> io::Result<*mut u8> {
+        Ok(self.0 as *mut u8)
+    }
+
+    unsafe fn free_memory(&mut self) {}
+
+    fn finalize(&mut self, _: BranchProtection) -> ModuleResult<()> {
+        Ok(())
+    }
+}
+
+/// The block has room for the bytes.
+pub fn link(isa: &OwnedTargetIsa, bytes: &[u8], references: &[Reference], block: &Block) {
+    let mut builder = JITBuilder::with_isa(isa.clone(), default_libcall_names());
+    builder.memory_provider(Box::new(BlockProvider(block.address())));
+    builder.symbol_lookup_fn(Box::new(|name| Some(Stub::ALL[name.parse::<usize>().ok()?].address() as *const u8)));
+    let mut module = JITModule::new(builder);
+    let signature = module.make_signature();
+    let mut declared = [None; Stub::ALL.len()];
+    let mut declare = |stub: Stub| {
+        *declared[stub as usize].get_or_insert_with(|| {
+            let name = (stub as usize).to_string();
+            module.declare_function(&name, Linkage::Import, &signature).expect("each stub is declared once")
+        })
+    };
+    let relocations = references.iter().map(|&Reference { offset, kind, addend, target }| {
+        let name = match target {
+            Target::Stub(stub) => declare(stub).into(),
+            Target::Library(call) => ModuleRelocTarget::LibCall(call),
+        };
+        ModuleReloc { offset, kind, name, addend }
+    });
+    let relocations: Vec<_> = relocations.collect();
+    let function = module.declare_anonymous_function(&signature).expect("it has no name to clash");
+    module.define_function_bytes(function, 1, bytes, &relocations).expect("the provider cannot fail");
+    module.finalize_definitions().expect("the provider cannot fail");
+}

@@ -1,0 +1,348 @@
+//! From the graph to Cranelift's instructions: blocks, control flow, and the dispatch on each node's operation.
+
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Switch};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use vm::compiled::{Stub, abi};
+
+use super::calls::Shape;
+use super::liveness::{Liveness, successors};
+use super::sites::{Site, SiteKind};
+use super::tables::Tables;
+use crate::ir::{Block, Condition, Constant, Fence, Graph, Lanes, Op, Type, Value};
+
+/// What lowering reads.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub graph: &'a Graph,
+    pub liveness: &'a Liveness,
+    pub post_barrier: bool,
+    /// Keep every located value alive explicitly, instead of predicting which ones Cranelift will keep.
+    pub careful: bool,
+}
+
+/// What lowering leaves, besides the function.
+pub struct Lowered {
+    pub sites: Vec<Site>,
+    pub values: SecondaryMap<Value, PackedOption<clif::Value>>,
+    pub calls_out: bool,
+}
+
+pub struct Lowering<'a> {
+    pub(super) graph: &'a Graph,
+    pub(super) liveness: &'a Liveness,
+    pub(super) tables: &'a mut Tables,
+    pub(super) builder: FunctionBuilder<'a>,
+    pub(super) barriers: heap::BarrierParameters,
+    pub(super) post_barrier: bool,
+    pub(super) careful: bool,
+    pub(super) values: SecondaryMap<Value, PackedOption<clif::Value>>,
+    /// For each subtype test, the id that it found. The comparison is made where the answer is used.
+    pub(super) supertypes: SecondaryMap<Value, PackedOption<clif::Value>>,
+    blocks: SecondaryMap<Block, PackedOption<clif::Block>>,
+    pub(super) signatures: FxHashMap<Shape, clif::SigRef>,
+    pub(super) stubs: FxHashMap<(Stub, clif::SigRef), clif::FuncRef>,
+    pub(super) parameters: SmallVec<[clif::Value; 8]>,
+    pub(super) calls_out: bool,
+    pub(super) sites: Vec<Site>,
+    pub(super) labelled: EntitySet<clif::Value>,
+    /// Values that a site needed, and that must be used once more.
+    pub(super) kept: Vec<clif::Value>,
+    /// Cranelift's blocks for the present block of the graph.
+    pieces: Vec<clif::Block>,
+    /// Whether the last of the pieces, or any of them, has a site that goes by labels.
+    pub(super) piece_has_labels: bool,
+    pub(super) block_has_labels: bool,
+    /// A guard against null that the next node's access carries out, by faulting.
+    pub(super) implicit_guard: Option<Value>,
+}
+
+pub fn machine_type(ty: Type) -> clif::Type {
+    match ty {
+        Type::I32 => types::I32,
+        Type::I64 | Type::Ref => types::I64,
+        Type::F32 => types::F32,
+        Type::F64 => types::F64,
+        Type::Vector(Lanes::I8) => types::I8X16,
+        Type::Vector(Lanes::I16) => types::I16X8,
+        Type::Vector(Lanes::I32) => types::I32X4,
+        Type::Vector(Lanes::I64) => types::I64X2,
+        Type::Vector(Lanes::F32) => types::F32X4,
+        Type::Vector(Lanes::F64) => types::F64X2,
+        Type::Void => unreachable!("void has no values"),
+    }
+}
+
+pub fn lower<'a>(
+    source: Source<'a>,
+    tables: &'a mut Tables,
+    builder: FunctionBuilder<'a>,
+    isa: &dyn TargetIsa,
+) -> Lowered {
+    let Source { graph, liveness, post_barrier, careful } = source;
+    let mut lowering = Lowering {
+        graph,
+        liveness,
+        tables,
+        builder,
+        barriers: vm::vm().heap.barrier_parameters(),
+        post_barrier,
+        careful,
+        values: SecondaryMap::with_capacity(graph.nodes.len()),
+        supertypes: SecondaryMap::new(),
+        blocks: SecondaryMap::with_capacity(graph.blocks.len()),
+        signatures: FxHashMap::default(),
+        stubs: FxHashMap::default(),
+        parameters: SmallVec::new(),
+        calls_out: false,
+        sites: Vec::new(),
+        labelled: EntitySet::new(),
+        kept: Vec::new(),
+        pieces: Vec::new(),
+        piece_has_labels: false,
+        block_has_labels: false,
+        implicit_guard: None,
+    };
+    liveness.order.iter().for_each(|&block| lowering.block(block));
+    let Lowering { mut builder, sites, values, calls_out, .. } = lowering;
+    builder.seal_all_blocks();
+    builder.finalize(isa.frontend_config());
+    Lowered { sites, values, calls_out }
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn ins(&mut self) -> FuncInstBuilder<'_, 'a> {
+        self.builder.ins()
+    }
+
+    pub(super) fn new_block(&mut self) -> clif::Block {
+        let piece = self.builder.create_block();
+        self.pieces.push(piece);
+        piece
+    }
+
+    pub(super) fn switch_to(&mut self, piece: clif::Block) {
+        self.builder.switch_to_block(piece);
+        self.piece_has_labels = false;
+    }
+
+    pub(super) fn integer(&mut self, ty: clif::Type, integer: i64) -> clif::Value {
+        self.ins().iconst(ty, integer & (u64::MAX >> (64 - ty.bits())) as i64)
+    }
+
+    pub(super) fn int(&mut self, int: i32) -> clif::Value {
+        self.integer(types::I32, int.into())
+    }
+
+    pub(super) fn word(&mut self, word: usize) -> clif::Value {
+        self.ins().iconst(types::I64, word as i64)
+    }
+
+    pub(super) fn thread(&mut self) -> clif::Value {
+        self.ins().get_pinned_reg(types::I64)
+    }
+
+    /// Reads the runtime's own data.
+    pub(super) fn read(&mut self, ty: clif::Type, base: clif::Value, offset: usize) -> clif::Value {
+        self.ins().load(ty, MemFlagsData::trusted(), base, offset as i32)
+    }
+
+    pub(super) fn write(&mut self, value: clif::Value, base: clif::Value, offset: usize) {
+        self.ins().store(MemFlagsData::trusted(), value, base, offset as i32);
+    }
+
+    /// The value of a node. A constant is made anew each time; an object is read from its handle.
+    pub(super) fn get(&mut self, value: Value) -> clif::Value {
+        if let Some(lowered) = self.values[value].expand() {
+            return lowered;
+        }
+        if let Some(holds) = self.subtype_condition(value, Condition::Ne) {
+            return self.ins().uextend(types::I32, holds);
+        }
+        match self.graph.as_constant(value).expect("a definition precedes its uses") {
+            Constant::I32(int) => self.int(int),
+            Constant::I64(long) => self.integer(types::I64, long),
+            Constant::F32(bits) => self.ins().f32const(clif::immediates::Ieee32::with_bits(bits)),
+            Constant::F64(bits) => self.ins().f64const(clif::immediates::Ieee64::with_bits(bits)),
+            Constant::Null => self.word(0),
+            Constant::Class(class) => {
+                let id = self.tables.class_id(class);
+                self.int(id as i32)
+            }
+            Constant::Object(object) => {
+                let slot = self.word(self.tables.object_slot(object));
+                self.read(types::I64, slot, 0)
+            }
+        }
+    }
+
+    pub(super) fn start_of(&mut self, block: Block) -> clif::Block {
+        if let Some(start) = self.blocks[block].expand() {
+            return start;
+        }
+        let start = self.builder.create_block();
+        for &phi in &self.graph[block].phis {
+            self.values[phi] = self.builder.append_block_param(start, machine_type(self.graph[phi].ty)).into();
+        }
+        self.blocks[block] = start.into();
+        start
+    }
+
+    fn block(&mut self, block: Block) {
+        let data = &self.graph[block];
+        let start = self.start_of(block);
+        self.switch_to(start);
+        self.pieces.clear();
+        self.pieces.push(start);
+        self.block_has_labels = false;
+        if block == self.graph.entry() {
+            self.receive_arguments(start);
+        }
+        for (position, &value) in data.body().iter().enumerate() {
+            let next = data.nodes[position + 1];
+            if self.can_fault_instead(value, next) {
+                self.implicit_guard = Some(value);
+                continue;
+            }
+            let targets = (self.graph[next].op == Op::Catch).then(|| [data.successors[0], data.successors[1]]);
+            self.values[value] = self.node(value, targets).into();
+            self.release_kept_if_many();
+        }
+        self.terminator(block);
+        if data.cold && !self.block_has_labels && block != self.graph.entry() {
+            self.pieces.iter().for_each(|&piece| self.builder.set_cold_block(piece));
+        }
+    }
+
+    fn node(&mut self, value: Value, targets: Option<[Block; 2]>) -> Option<clif::Value> {
+        let node = &self.graph[value];
+        let inputs = &node.inputs[..];
+        Some(match node.op {
+            Op::Parameter(number) => self.parameter(number, node.ty),
+            Op::HeldMonitor(depth) => self.held_monitor(depth),
+            Op::Binary(op) => self.binary(op, node),
+            Op::Unary(op) => self.unary(op, node),
+            Op::Convert(conversion) => self.convert(conversion, node),
+            Op::FusedMultiplyAdd => {
+                let [a, b, c] = [0, 1, 2].map(|input| self.get(inputs[input]));
+                self.ins().fma(a, b, c)
+            }
+            Op::Compare(condition) => self.compare(condition, inputs),
+            Op::Order { unordered } => self.order(unordered, inputs),
+            Op::Select(condition) => {
+                let (x, y) = (self.get(inputs[2]), self.get(inputs[3]));
+                let holds = self.condition(condition, inputs);
+                self.ins().select(holds, x, y)
+            }
+            Op::Splat => self.splat(node),
+            Op::Lane(lane) => {
+                let vector = self.get(inputs[0]);
+                self.ins().extractlane(vector, lane)
+            }
+            Op::ClassOf => {
+                let object = self.get(inputs[0]);
+                self.class_id_of(object)
+            }
+            Op::ArrayLength => self.array_length(inputs[0]),
+            Op::ClassAddress => self.class_address(inputs[0]),
+            Op::IsSubtype => {
+                self.supertypes[value] = self.find_supertype(value).into();
+                return self.liveness.is_tracked(value).then(|| self.get(value));
+            }
+            Op::CurrentThread => self.thread(),
+            Op::Load(access) => self.load(value, access),
+            Op::Atomic(access, op) => self.atomic(value, access, op),
+            Op::New(class) => self.new_instance(value, class),
+            Op::NewArray(storage) => self.new_array(value, storage),
+            Op::Call(callee) => return self.call(value, callee, targets),
+            Op::CallLeaf(leaf) => return self.call_leaf(node, leaf),
+            Op::TakeException => self.take_exception(),
+            _ => {
+                self.effect(value);
+                return None;
+            }
+        })
+    }
+
+    /// A node without a value.
+    fn effect(&mut self, value: Value) {
+        let node = &self.graph[value];
+        match node.op {
+            Op::Store(access, barriers) => self.store(value, access, barriers),
+            // Cranelift, told not to optimize, leaves every access where it stands.
+            Op::Fence(Fence::Compiler) => {}
+            Op::Fence(Fence::Full) => self.full_fence(),
+            Op::LogReferent => self.log_referent(value),
+            Op::KeepAlive => self.keep_dying(value),
+            Op::MonitorEnter => self.monitor_enter(value),
+            Op::MonitorExit => self.monitor_exit(value),
+            Op::Poll => {
+                let thread = self.thread();
+                let requested = self.read(types::I8, thread, abi::STOP_REQUESTED);
+                self.detour(value, requested, Stub::Poll, None, &[]);
+            }
+            Op::Guard(condition, _) => {
+                let holds = self.condition(condition, &node.inputs);
+                self.guard(value, holds);
+            }
+            _ => unreachable!("constants, phis and terminators are not in the body of a block"),
+        }
+    }
+
+    fn terminator(&mut self, block: Block) {
+        let graph = self.graph;
+        let value = graph[block].terminator();
+        let (node, targets) = (&graph[value], successors(graph, block));
+        match node.op {
+            // A call has already jumped to both successors.
+            Op::Catch if targets.len() == 2 => {}
+            Op::Goto | Op::Catch => {
+                self.release_kept();
+                let edge = graph[targets[0]].predecessor_index(block);
+                let arguments: SmallVec<[BlockArg; 8]> =
+                    graph[targets[0]].phis.iter().map(|&phi| self.get(graph[phi].inputs[edge]).into()).collect();
+                let target = self.start_of(targets[0]);
+                self.ins().jump(target, &arguments);
+            }
+            Op::Branch(condition) => {
+                // Cranelift lays out the second target first.
+                let rank = |block: Block| (!graph[block].cold, graph[block].frequency);
+                let (condition, rare, usual) = if rank(targets[0]) >= rank(targets[1]) {
+                    (condition.negated(graph[node.inputs[0]].ty), targets[1], targets[0])
+                } else {
+                    (condition, targets[0], targets[1])
+                };
+                let (rare, usual) = (self.start_of(rare), self.start_of(usual));
+                let holds = self.condition(condition, &node.inputs);
+                let kept = self.pass_kept(rare);
+                self.ins().brif(holds, rare, &kept, usual, &[]);
+            }
+            Op::Switch(table) => {
+                self.release_kept();
+                let mut switch = Switch::new();
+                for &(key, successor) in &graph.switches[table as usize] {
+                    switch.set_entry((key as u32).into(), self.start_of(targets[successor as usize]));
+                }
+                let (key, otherwise) = (self.get(node.inputs[0]), self.start_of(targets[0]));
+                switch.emit(&mut self.builder, key, otherwise);
+            }
+            Op::Return => {
+                self.release_kept();
+                let result = node.inputs.first().map(|&result| self.argument(result));
+                self.ins().return_(result.as_slice());
+            }
+            Op::Unwind => self.end_unreachable(|lowering| lowering.throw(node.inputs[0])),
+            Op::Deoptimize(_) => {
+                let marker = self.ins().debugtrap();
+                self.deoptimization_site(marker, value, SiteKind::Exit);
+                self.end_unreachable(|_| {});
+            }
+            Op::Unreachable => self.end_unreachable(|_| {}),
+            _ => unreachable!("a block ends in a terminator"),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! From an optimized graph to installed machine code.
+//!
+//! 1. `liveness` works out what each site must be able to find.
+//! 2. `lower` emits Cranelift's instructions, and Cranelift selects, allocates registers and encodes.
+//! 3. `locate` reads back where the sites and their values are, and `describe` makes the metadata from that.
+//! 4. `assemble` adds the stack check and the slow paths, and `link` copies it all into the code cache.
+//!
+//! Cranelift's own optimizer is off: the graph's has done its work, and values that it moved could not be found.
+
+mod arithmetic;
+mod assemble;
+mod calls;
+mod describe;
+mod link;
+mod liveness;
+mod locate;
+mod lower;
+mod memory;
+mod objects;
+mod sites;
+mod tables;
+
+use cranelift_codegen::Context;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use streams::compiled::{Metadata, MetadataBuilder};
+use vm::Thread;
+use vm::compiled::{self, Code, OnThrow};
+
+use self::assemble::Assembler;
+use self::describe::Describer;
+use self::link::Reference;
+use self::liveness::Liveness;
+use self::locate::{Locator, Position};
+use self::lower::{Lowered, Source};
+use self::sites::{Site, SiteKind};
+use self::tables::Tables;
+use crate::Failure;
+use crate::ir::{self, Assumption, Graph, Op, Reason};
+
+/// The margin below the stack limit has room for this much, so an on-stack replacement need not check.
+const MAX_FRAME_BYTES: u32 = 32 << 10;
+
+/// Cranelift's state, which one thread reuses from method to method.
+pub struct Backend {
+    isa: OwnedTargetIsa,
+    context: Context,
+    builder: FunctionBuilderContext,
+    post_barrier: bool,
+}
+
+/// Code that has no address yet.
+struct Emitted {
+    assembler: Assembler,
+    detours: u32,
+    frame_bytes: u32,
+    catches: bool,
+    metadata: Metadata,
+}
+
+impl Backend {
+    pub fn new(post_barrier: bool) -> Backend {
+        let mut flags = settings::builder();
+        let choices = [
+            ("opt_level", "none"),
+            ("enable_verifier", "false"),
+            ("preserve_frame_pointers", "true"),
+            ("enable_pinned_reg", "true"),
+            ("unwind_info", "false"),
+        ];
+        choices.into_iter().for_each(|(name, value)| flags.set(name, value).expect("Cranelift has this setting"));
+        let host = cranelift_native::builder().expect("Cranelift supports x86-64");
+        let isa = host.finish(settings::Flags::new(flags)).expect("the settings agree");
+        Backend { isa, context: Context::new(), builder: FunctionBuilderContext::new(), post_barrier }
+    }
+
+    /// Makes code that is ready to be installed. The thread is running, and lets pauses happen meanwhile.
+    pub fn compile(&mut self, thread: &Thread, graph: &Graph, number: u32) -> Result<Code, Failure> {
+        let liveness = thread.blocking_exact(|| Liveness::new(graph));
+        let mut tables = Tables::new(graph, &liveness.objects);
+        let placed = thread.blocking_exact(|| {
+            let source = Source { graph, liveness: &liveness, post_barrier: self.post_barrier, careful: false };
+            let emitted = match self.emit(source, &mut tables) {
+                Err(Failure::Lost) => self.emit(Source { careful: true, ..source }, &mut tables),
+                first_try => first_try,
+            }?;
+            let Assembler { bytes, references, .. } = &emitted.assembler;
+            let block = compiled::allocate(bytes.len()).ok_or(Failure::CacheFull)?;
+            link::link(&self.isa, bytes, references, &block);
+            Ok((emitted, block))
+        });
+        let (emitted, block) = placed.inspect_err(|_| tables.free_objects())?;
+        let compiled_methods = graph.inlined.iter().chain([&graph.method]);
+        Ok(Code {
+            method: graph.method.0,
+            osr_bci: graph.osr_bci,
+            number,
+            block,
+            code_bytes: emitted.assembler.bytes.len() as u32,
+            body: emitted.assembler.body,
+            detours: emitted.detours,
+            frame_bytes: emitted.frame_bytes,
+            bytecode_bytes: compiled_methods.filter_map(|it| it.code()).map(|code| code.bytecode.len() as u32).sum(),
+            catches: emitted.catches,
+            trusts_tables: tables.trusts_method_tables,
+            metadata: emitted.metadata,
+            objects: tables.take_objects(thread),
+            methods: tables.methods.into(),
+            classes: tables.classes.into(),
+            groups: tables.groups.into(),
+            state: Default::default(),
+        })
+    }
+
+    fn emit(&mut self, source: Source, tables: &mut Tables) -> Result<Emitted, Failure> {
+        self.context.clear();
+        let builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
+        let lowered = lower::lower(source, tables, builder, &*self.isa);
+        if let Err(error) = self.context.compile(&*self.isa, &mut ControlPlane::default()) {
+            return Err(Failure::Cranelift(error.inner.to_string()));
+        }
+        let locator = Locator::new(self.context.compiled_code().expect("it was just compiled"));
+        if locator.frame_bytes > MAX_FRAME_BYTES {
+            return Err(Failure::Declined("its frame is too large"));
+        }
+        let checks_stack =
+            source.graph.osr_bci.is_none() && (lowered.calls_out || Assembler::has_large_frame(&locator));
+        let mut assembler = Assembler::new(&locator, checks_stack);
+        let (function, body, detours) = (&self.context.func, assembler.body, assembler.bytes.len() as u32);
+        assembler
+            .references
+            .extend(locator.code.buffer.relocs().iter().map(|it| Reference::in_body(it, function, body)));
+
+        let metadata = MetadataBuilder::new(vm::vm().options.transforms);
+        let mut finisher =
+            Finisher { source, lowered: &lowered, locator: &locator, tables, assembler, metadata, catches: false };
+        for (site, position) in lowered.sites.iter().zip(locator.positions(&lowered.sites)?) {
+            finisher.site(site, &position)?;
+        }
+        source.graph.assumptions.iter().for_each(|&assumption| finisher.assume(assumption));
+        let Finisher { assembler, metadata, catches, .. } = finisher;
+        Ok(Emitted { assembler, detours, frame_bytes: locator.frame_bytes, catches, metadata: metadata.finish() })
+    }
+}
+
+/// Completes the code and the metadata, site by site.
+struct Finisher<'a> {
+    source: Source<'a>,
+    lowered: &'a Lowered,
+    locator: &'a Locator<'a>,
+    tables: &'a mut Tables,
+    assembler: Assembler,
+    metadata: MetadataBuilder,
+    catches: bool,
+}
+
+impl Finisher<'_> {
+    fn site(&mut self, site: &Site, position: &Position) -> Result<(), Failure> {
+        let (Source { graph, liveness, .. }, locator) = (self.source, self.locator);
+        let (node, held, body) = (&graph[site.node], liveness.held(site.node), self.assembler.body);
+        let is_call = matches!(site.kind, SiteKind::Call);
+        let instruction = if is_call { position.pc } else { position.instruction }.ok_or(Failure::Lost)?;
+        // The site of a trap is one byte into its instruction.
+        let pc = match &site.kind {
+            SiteKind::Call => body + instruction,
+            SiteKind::Guard | SiteKind::Fault => body + position.pc.ok_or(Failure::Lost)? + 1,
+            SiteKind::Exit => {
+                self.assembler.exit(instruction);
+                body + instruction + 1
+            }
+            SiteKind::Detour(detour) => self.assembler.detour(locator, instruction, detour)?,
+        };
+        let Some(state) = node.state else { return Ok(()) };
+
+        let values = &self.lowered.values;
+        let place = |value| match is_call {
+            true => held
+                .iter()
+                .position(|&it| it == value)
+                .and_then(|index| position.held.get(index).copied())
+                .ok_or(Failure::Lost),
+            false => locator.place(values[value].expect("a definition precedes its uses"), instruction),
+        };
+        let mut describer = Describer {
+            graph,
+            tables: self.tables,
+            state: &graph.states[state],
+            place: &place,
+            has_registers: !is_call,
+            frame_bytes: locator.frame_bytes,
+        };
+        let mut safepoint = describer.describe(pc, held)?;
+        if let Op::Guard(_, guess) | Op::Deoptimize(guess) = node.op {
+            safepoint.notes = describer.guess_notes(guess);
+        } else if is_call {
+            let on_throw = match (position.handler, node.on_throw) {
+                (Some(handler), _) => OnThrow::Catch(handler.wrapping_sub(instruction) as i32),
+                (None, ir::OnThrow::Unwind) => OnThrow::Unwind,
+                (None, _) => OnThrow::Deoptimize { reason: Reason::NoException as u8 },
+            };
+            self.catches |= on_throw != OnThrow::Unwind;
+            safepoint.notes = on_throw.notes();
+        }
+        self.metadata.push_safepoint(safepoint);
+        Ok(())
+    }
+
+    fn assume(&mut self, assumption: Assumption) {
+        let assumption = match assumption {
+            Assumption::NotOverridden(method) => compiled::Assumption::NotOverridden(method.0),
+            Assumption::NoSubclass(class) => compiled::Assumption::NoSubclass(class.0),
+        };
+        self.tables.depend_on(assumption.class());
+        self.metadata.push_dependency(assumption.encode());
+    }
+}

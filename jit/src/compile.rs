@@ -1,0 +1,64 @@
+//! One compilation, from the request to the installed code.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use vm::compiled::{self, Task};
+use vm::{Method, Thread};
+
+use crate::backend::Backend;
+use crate::log::matches;
+use crate::optimize::{Request, optimize};
+use crate::{Failure, jit};
+
+/// Each failure rules a guess out, so this is only a safety net.
+const MAX_RECOMPILATIONS: u32 = 200;
+
+thread_local! {
+    static BACKEND: Cell<Option<Box<Backend>>> = const { Cell::new(None) };
+}
+
+/// Compiles every path of a method of a linked class, on the calling thread, which is running.
+pub fn compile_now(thread: &Thread, method: &'static Method) -> Result<(), Failure> {
+    thread.pinning(|| compile(thread, Task { method, osr_bci: None }, false))
+}
+
+/// The thread is running, and lets pauses happen meanwhile. The method stays loaded until its next poll.
+pub fn compile(thread: &Thread, task: Task, use_profile: bool) -> Result<(), Failure> {
+    let (log, started) = (&jit().log, Instant::now());
+    thread.compiled.keep_class(task.method.class());
+    let number = log.started(task);
+    // The interpreter can run the method, so a fault in the compiler need not end the program.
+    let outcome = catch_unwind(AssertUnwindSafe(|| build_and_install(thread, task, use_profile, number)));
+    if !thread.is_running() {
+        thread.leave_safe();
+    }
+    let outcome = outcome.unwrap_or(Err(Failure::Panicked));
+    log.finished(task, number, outcome.as_ref().err(), started.elapsed());
+    thread.compiled.release_classes();
+    outcome
+}
+
+fn build_and_install(thread: &Thread, task: Task, use_profile: bool, number: u32) -> Result<(), Failure> {
+    let (jit, Task { method, osr_bci }) = (jit(), task);
+    let recompilations = jit.history.recompilations(method);
+    if recompilations > MAX_RECOMPILATIONS {
+        return Err(Failure::Declined("its code failed too often"));
+    }
+    let request = Request {
+        method,
+        osr_bci,
+        use_profile,
+        has_failed: &|guess| jit.history.has_failed(guess),
+        recompilations,
+        print_inlining: jit.options.print_inlining,
+        print_ir: matches(&jit.options.print_ir, method),
+    };
+    let graph = thread.blocking_exact(|| optimize(thread, &request)).map_err(|bailout| Failure::Declined(bailout.0))?;
+    let mut backend = BACKEND.take().unwrap_or_else(|| Box::new(Backend::new(jit.options.post_barrier)));
+    let code = backend.compile(thread, &graph, number);
+    BACKEND.set(Some(backend));
+    jit.log.made(code.as_ref().map_err(Failure::clone)?);
+    if compiled::install(thread, code?) { Ok(()) } else { Err(Failure::Outdated) }
+}

@@ -1,0 +1,151 @@
+//! What the compiler tells the user: its progress, machine code, and the names of methods for `perf`.
+
+use std::fmt::{Display, Write as _};
+use std::fs::{File, OpenOptions};
+use std::io::{self, Write as _};
+use std::os::unix::fs::OpenOptionsExt;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use vm::Method;
+use vm::compiled::{Code, Guess, INVALID_OPCODE, Stub, Task};
+
+use crate::ir::Reason;
+use crate::{Failure, Options, jit};
+
+pub struct Log {
+    perf_map: Option<File>,
+    compilations: AtomicU32,
+    nanoseconds: AtomicU64,
+    cache_warning: Once,
+}
+
+impl Log {
+    pub fn new(options: &Options) -> io::Result<Log> {
+        let path = format!("/tmp/perf-{}.map", std::process::id());
+        let create =
+            || OpenOptions::new().write(true).create(true).truncate(true).custom_flags(libc::O_NOFOLLOW).open(path);
+        let perf_map = options.perf_map.then(create).transpose()?;
+        Ok(Log { perf_map, compilations: 0.into(), nanoseconds: 0.into(), cache_warning: Once::new() })
+    }
+
+    pub fn compile_time(&self) -> Duration {
+        Duration::from_nanos(self.nanoseconds.load(Relaxed))
+    }
+
+    /// Returns the compilation's number.
+    pub fn started(&self, task: Task) -> u32 {
+        let number = self.compilations.fetch_add(1, Relaxed) + 1;
+        print_line(task, number, "");
+        number
+    }
+
+    pub fn finished(&self, task: Task, number: u32, failure: Option<&Failure>, time: Duration) {
+        self.nanoseconds.fetch_add(time.as_nanos() as u64, Relaxed);
+        let Some(failure) = failure else { return };
+        print_line(task, number, format_args!("   COMPILE SKIPPED: {failure}"));
+        if *failure == Failure::CacheFull {
+            self.cache_warning.call_once(|| {
+                eprintln!(
+                    "minijvm: warning: the code cache is full, so some methods stay interpreted; \
+                     raise -XX:ReservedCodeCacheSize"
+                );
+            });
+        }
+    }
+
+    pub fn made(&self, code: &Code) {
+        if let Some(mut file) = self.perf_map.as_ref() {
+            let kind = if code.osr_bci.is_some() { " (loop)" } else { "" };
+            let line = format!("{:x} {:x} {}{kind}\n", code.entry(), code.code_bytes, code.method);
+            _ = file.write_all(line.as_bytes());
+        }
+        if matches(&jit().options.print_assembly, code.method) {
+            _ = io::stdout().write_all(listing(code).as_bytes());
+        }
+    }
+
+    pub fn discarded(&self, code: &Code, failed: Option<Guess>) {
+        let task = Task { method: code.method, osr_bci: code.osr_bci };
+        match failed {
+            Some(Guess { method, bci, reason }) if code.is_in_use() => {
+                // SAFETY: the back end wrote the number of a reason.
+                let reason = unsafe { std::mem::transmute::<u8, Reason>(reason) };
+                print_line(task, code.number, format_args!("   made not entrant: {reason:?} at {method} @ {bci}"));
+            }
+            Some(_) => {}
+            None => print_line(task, code.number, "   made not entrant: invalidated"),
+        }
+    }
+}
+
+/// A line of `-XX:+PrintCompilation`, in HotSpot's columns.
+fn print_line(Task { method, osr_bci }: Task, number: u32, event: impl Display) {
+    if jit().options.print_compilation {
+        let (time, bytes) = (vm::vm().started.elapsed().as_millis(), method.code().map_or(0, |it| it.bytecode.len()));
+        let (mark, place) = osr_bci.map_or((' ', String::new()), |bci| ('%', format!(" @ {bci}")));
+        _ = writeln!(io::stdout(), "{time:7} {number:4} {mark}     {method}{place} ({bytes} bytes){event}");
+    }
+}
+
+/// Whether the pattern names the method. `*` matches anything, and the class's package may be left out.
+pub fn matches(pattern: &Option<String>, method: &Method) -> bool {
+    pattern.as_ref().is_some_and(|pattern| {
+        let name = method.to_string();
+        [&name[..], name.rsplit('.').next().unwrap_or_default()].iter().any(|name| matches_text(pattern, name))
+    })
+}
+
+fn matches_text(pattern: &str, text: &str) -> bool {
+    let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some(text) = text.strip_prefix(prefix) else { return false };
+    (0..=text.len()).filter_map(|start| text.get(start..)).any(|tail| matches_text(rest, tail))
+}
+
+/// The machine code, with the name of each stub and the scopes of each site.
+fn listing(code: &Code) -> String {
+    // SAFETY: the block holds that many bytes, and nothing changes them before the code is installed.
+    let bytes = unsafe { std::slice::from_raw_parts(code.entry() as *const u8, code.code_bytes as usize) };
+    let place = code.osr_bci.map_or(String::new(), |bci| format!(" @ {bci}"));
+    let mut text = format!("{:?}{place}: {} bytes at {:#x}\n", code.method, bytes.len(), code.entry());
+    let mut formatter = IntelFormatter::new();
+    let style = formatter.options_mut();
+    style.set_hex_prefix("0x");
+    style.set_hex_suffix("");
+    style.set_branch_leading_zeros(false);
+    style.set_space_after_operand_separator(true);
+    let mut offset = 0;
+    while offset < bytes.len() {
+        let instruction = Decoder::with_ip(64, &bytes[offset..], offset as u64, DecoderOptions::NONE).decode();
+        let target = code.entry().wrapping_add(instruction.near_branch_target() as usize);
+        let mut line = String::new();
+        match Stub::ALL.iter().find(|stub| stub.address() == target) {
+            _ if bytes[offset] == INVALID_OPCODE => line.push_str("(deoptimize)"),
+            Some(stub) => {
+                formatter.format_mnemonic(&instruction, &mut line);
+                _ = write!(line, " {stub:?}");
+            }
+            None => formatter.format(&instruction, &mut line),
+        }
+        let length = if instruction.is_invalid() { 1 } else { instruction.len() };
+        let site = code.metadata.find((offset + if line.starts_with("call") { length } else { 1 }) as u32);
+        let scopes = site.into_iter().flat_map(|site| site.scopes());
+        let scopes = scopes.map(|scope| format!("; {} @ {} ", code.methods[scope.method as usize], scope.bci));
+        _ = writeln!(text, "{}", format!("{offset:#6x}  {line:44}{}", scopes.collect::<String>()).trim_end());
+        offset += length;
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches_text;
+
+    #[test]
+    fn a_star_matches_any_run_of_characters() {
+        assert!(matches_text("Foo::*", "Foo::bar") && matches_text("*::b*r", "Föö::bar"));
+        assert!(!matches_text("Foo::b", "Foo::bar") && !matches_text("*::c*", "Foo::bar"));
+    }
+}

@@ -1,0 +1,100 @@
+//! The methods that wait to be compiled, and the threads that take them, hottest first.
+
+use std::time::Instant;
+
+use parking_lot::{Condvar, Mutex};
+use vm::compiled::Task;
+use vm::{Method, Thread};
+
+use crate::{Failure, compile, compiles_eagerly, jit};
+
+/// The builder and some passes recurse. The memory is only reserved.
+const STACK_BYTES: usize = 32 << 20;
+const MAX_DEFAULT_THREADS: usize = 8;
+
+#[derive(Default)]
+pub struct Queue {
+    state: Mutex<State>,
+    arrived: Condvar,
+    finished: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    waiting: Vec<Waiting>,
+    compiling: Vec<Task>,
+    threads: usize,
+}
+
+struct Waiting {
+    task: Task,
+    since: Instant,
+    heat_then: u32,
+}
+
+impl Waiting {
+    /// How fast the method has been warming while it waited, so that one that was hot only once comes last.
+    fn urgency(&self, now: Instant) -> f32 {
+        (self.task.heat().saturating_sub(self.heat_then) + 1) as f32 / ((now - self.since).as_secs_f32() + 1e-3)
+    }
+}
+
+impl Queue {
+    /// Starts another thread if all are busy and the options allow it.
+    pub fn push(&self, task: Task) {
+        let mut state = self.state.lock();
+        state.waiting.push(Waiting { task, since: Instant::now(), heat_then: task.heat() });
+        if state.threads < state.waiting.len() + state.compiling.len() && state.threads < thread_limit() {
+            let builder = std::thread::Builder::new().name("Compiler".into()).stack_size(STACK_BYTES);
+            state.threads += usize::from(builder.spawn(|| jit().queue.serve()).is_ok());
+        }
+        self.arrived.notify_one();
+    }
+
+    /// The caller is in the safe state.
+    pub fn wait_for(&self, task: Task) {
+        self.finished.wait_while(&mut self.state.lock(), |state| {
+            state.threads > 0 && (state.compiling.contains(&task) || state.waiting.iter().any(|it| it.task == task))
+        });
+    }
+
+    pub fn forget(&self, is_dead: impl Fn(&Method) -> bool) {
+        self.state.lock().waiting.retain(|waiting| !is_dead(waiting.task.method));
+    }
+
+    fn serve(&self) {
+        let Ok(thread) = Thread::attach(0) else {
+            self.state.lock().threads -= 1;
+            self.finished.notify_all();
+            return;
+        };
+        loop {
+            thread.blocking_exact(|| self.arrived.wait_while(&mut self.state.lock(), |state| state.waiting.is_empty()));
+            // The thread is running, so the method cannot be unloaded before it is kept.
+            let Some(task) = self.take_most_urgent() else { continue };
+            let outcome = compile::compile(thread, task, !compiles_eagerly());
+            task.finish(outcome.is_err_and(|failure| failure != Failure::Outdated));
+            let mut state = self.state.lock();
+            let place = state.compiling.iter().position(|&other| other == task).expect("it was taken");
+            state.compiling.swap_remove(place);
+            self.finished.notify_all();
+        }
+    }
+
+    fn take_most_urgent(&self) -> Option<Task> {
+        let (mut state, now) = (self.state.lock(), Instant::now());
+        let urgencies = state.waiting.iter().map(|waiting| waiting.urgency(now));
+        let (place, _) = urgencies.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let task = state.waiting.swap_remove(place).task;
+        state.compiling.push(task);
+        Some(task)
+    }
+}
+
+fn thread_limit() -> usize {
+    static LIMIT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+        let processors = || std::thread::available_parallelism().map_or(1, usize::from);
+        jit().options.threads.unwrap_or_else(|| (processors() / 2).min(MAX_DEFAULT_THREADS)).max(1)
+    });
+    *LIMIT
+}
