@@ -136,7 +136,7 @@ impl Parser<'_> {
 
     /// Refuses a second attribute of this kind.
     pub(super) fn only_once(&self, attribute: Attribute, common: &mut Common) -> Result<()> {
-        check!(self, !common.has_seen(attribute.kind), "Multiple '{:?}' attributes", attribute.kind);
+        check!(self, !common.has_seen(attribute.kind), "Multiple {:?} attributes", attribute.kind);
         common.seen |= 1 << attribute.kind as u32;
         Ok(())
     }

@@ -38,7 +38,7 @@ impl Parser<'_> {
             self.only_once(attribute, &mut common)
         })?;
         let is_host_and_member = common.has_seen(Known::NestHost) && common.has_seen(Known::NestMembers);
-        check!(self, !is_host_and_member, "Conflicting NestMembers and NestHost attributes");
+        check!(self, !is_host_and_member, "Conflicting NestHost and NestMembers attributes");
         if self.checked {
             self.check_bootstrap_indices(found.bootstrap_methods.len())?;
         }

@@ -66,7 +66,7 @@ impl Parser<'_> {
             if !self.checked {
                 continue;
             }
-            check!(self, usize::from(start) < code_length, "Invalid pc {start} in {table:?}");
+            check!(self, usize::from(start) < code_length, "Invalid start_pc {start} in {table:?}");
             check!(
                 self,
                 usize::from(start) + usize::from(length) <= code_length,

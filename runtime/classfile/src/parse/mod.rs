@@ -40,7 +40,7 @@ const PREVIEW_MINOR: u16 = u16::MAX;
 const OBJECT: &str = "java/lang/Object";
 
 /// The class file versions that changed a rule.
-pub(crate) mod version {
+pub mod version {
     pub const JAVA_5: u16 = 49;
     pub const JAVA_6: u16 = 50;
     pub const JAVA_7: u16 = 51;
@@ -50,6 +50,7 @@ pub(crate) mod version {
     pub const JAVA_12: u16 = 56;
     pub const JAVA_16: u16 = 60;
     pub const JAVA_17: u16 = 61;
+    pub const JAVA_25: u16 = 69;
 }
 
 #[derive(Clone, Copy)]

@@ -61,6 +61,7 @@ pub(crate) fn inline(code: &Code, pool: &ConstantPool, work: &mut usize) -> Resu
         context_ids: FxHashMap::default(),
         copies: Vec::new(),
         copy_ids: FxHashMap::default(),
+        returns: FxHashMap::default(),
         work: least_work,
     };
     graph.copy_of(0, Context::new());
@@ -110,6 +111,8 @@ struct Graph<'a> {
     context_ids: FxHashMap<Context, usize>,
     copies: Vec<Instance>,
     copy_ids: FxHashMap<(usize, usize), usize>,
+    /// The `ret` that leads to the instruction after each `jsr`.
+    returns: FxHashMap<usize, usize>,
     work: usize,
 }
 
@@ -160,6 +163,9 @@ impl Graph<'_> {
         if let Instruction::Ret(local) = instruction {
             let address = context.iter().find(|address| address.place == Place::Local(local));
             let after_call = address.ok_or("Register does not contain return address")?.after_call;
+            if *self.returns.entry(after_call).or_insert(bci) != bci {
+                return Err("Multiple returns to single jsr");
+            }
             context = context.iter().copied().take_while(|address| address.after_call != after_call).collect();
             targets.push(after_call);
         } else if !context.is_empty() {

@@ -16,8 +16,8 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         let mut frame = self.entry_frame(method);
         let map = self.read_stack_map(code, &structure, &frame)?;
         let mut mapped = map.bcis().peekable();
-        let match_handler = |verifier: &mut Self, frame: FrameView, handler: usize| {
-            verifier.match_target(frame, &map, handler, "exception handler")
+        let match_handler = |verifier: &mut Self, frame: FrameView, handler| {
+            verifier.match_target(frame, &map, handler, "Stack map does not match the one at exception handler")
         };
 
         let (mut falls_in, mut locals_changed) = (true, true);
@@ -37,18 +37,20 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
                 self.for_each_handler(code, &structure, frame.view(), match_handler)?;
             }
             locals_changed = self.step(instruction, method, &structure, &mut frame, match_handler)?;
-            try_each_target(instruction, |target| self.match_target(frame.view(), &map, target, "branch target"))?;
+            try_each_target(instruction, |target| {
+                self.match_target(frame.view(), &map, target, "Inconsistent stackmap frames at branch target")
+            })?;
             falls_in = instruction.falls_through();
         }
         ensure!(!falls_in, "Control flow falls through code end");
         Ok(())
     }
 
-    fn match_target(&mut self, frame: FrameView, map: &StackMap, target: usize, role: &str) -> Verified<H> {
+    fn match_target(&mut self, frame: FrameView, map: &StackMap, target: usize, problem: &str) -> Verified<H> {
         let declared = map.at(target);
-        let declared =
-            declared.ok_or_else(|| Rejection::new(format_args!("Expecting a stackmap frame at {role} {target}")))?;
-        self.match_frame(frame, declared, format_args!("Inconsistent stackmap frames at {role} {target}"))
+        let declared = declared
+            .ok_or_else(|| Rejection::new(format_args!("Expecting a stackmap frame at branch target {target}")))?;
+        self.match_frame(frame, declared, format_args!("{problem} {target}"))
     }
 
     fn match_frame(&mut self, frame: FrameView, declared: FrameView, problem: impl std::fmt::Display) -> Verified<H> {

@@ -81,12 +81,12 @@ pub enum VerifyFailure<E> {
 /// Verifies every method of a class that was parsed as untrusted. Its `fields` are not read.
 pub fn verify<H: Hierarchy>(class: &ClassFile, hierarchy: &mut H) -> Result<(), VerifyFailure<H::Error>> {
     if class.major >= version::JAVA_6 {
-        match Verifier::new(class, hierarchy).verify_methods(Algorithm::StackMaps) {
+        match Verifier::new(class, hierarchy, Algorithm::StackMaps).verify_methods() {
             Err(VerifyFailure::Verify(_) | VerifyFailure::ClassFormat(_)) if class.major == version::JAVA_6 => {}
             outcome => return outcome,
         }
     }
-    Verifier::new(class, hierarchy).verify_methods(Algorithm::Inference)
+    Verifier::new(class, hierarchy, Algorithm::Inference).verify_methods()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -139,6 +139,7 @@ struct Verifier<'a, H: Hierarchy> {
     class: &'a ClassFile,
     pool: &'a ConstantPool,
     hierarchy: &'a mut H,
+    algorithm: Algorithm,
     names: Names<'a, H::Class>,
     /// The type of `this`, once initialized.
     this: Value,
@@ -158,25 +159,25 @@ struct Method<'a, 'c> {
 }
 
 impl<'a, H: Hierarchy> Verifier<'a, H> {
-    fn new(class: &'a ClassFile, hierarchy: &'a mut H) -> Self {
+    fn new(class: &'a ClassFile, hierarchy: &'a mut H, algorithm: Algorithm) -> Self {
         let mut names = Names::new();
         let this = names.class(class.name());
         names.remember(this, hierarchy.current());
         let code_bytes: usize =
             class.methods.iter().flat_map(|method| &method.code).map(|code| code.bytecode.len()).sum();
         let work_left = WORK_PER_CLASS + WORK_PER_CODE_BYTE * code_bytes;
-        Verifier { class, pool: &class.pool, hierarchy, names, this, bci: 0, work_left }
+        Verifier { class, pool: &class.pool, hierarchy, algorithm, names, this, bci: 0, work_left }
     }
 
-    fn verify_methods(mut self, algorithm: Algorithm) -> Result<(), VerifyFailure<H::Error>> {
+    fn verify_methods(mut self) -> Result<(), VerifyFailure<H::Error>> {
         for info in &self.class.methods {
             let Some(code) = &info.code else { continue };
             let method = self.method(info, code);
-            let outcome = match algorithm {
+            let outcome = match self.algorithm {
                 Algorithm::StackMaps => self.check_method(&method),
                 Algorithm::Inference => self.infer_method(&method),
             };
-            outcome.map_err(|failure| self.report(failure, &method, algorithm))?;
+            outcome.map_err(|failure| self.report(failure, &method))?;
         }
         Ok(())
     }
@@ -217,7 +218,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         self.charge(slots * size_of::<Value>())
     }
 
-    fn report(&self, failure: Failure<H::Error>, method: &Method, algorithm: Algorithm) -> VerifyFailure<H::Error> {
+    fn report(&self, failure: Failure<H::Error>, method: &Method) -> VerifyFailure<H::Error> {
         let Rejection { is_format_error, problem, reason } = match failure {
             Failure::Rejected(rejection) => *rejection,
             Failure::Hierarchy(error) => return VerifyFailure::Hierarchy(error),
@@ -226,7 +227,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         if is_format_error {
             return VerifyFailure::ClassFormat(format!("{problem} in method {class}.{name}{descriptor}"));
         }
-        VerifyFailure::Verify(match algorithm {
+        VerifyFailure::Verify(match self.algorithm {
             Algorithm::StackMaps => {
                 let reason = reason.map_or(String::new(), |reason| format!("  Reason:\n    {reason}\n"));
                 format!("{problem}\nException Details:\n  Location:\n    {class}.{name}{descriptor} @{bci}\n{reason}")

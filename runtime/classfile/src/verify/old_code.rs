@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use super::{Hierarchy, Verifier};
+use super::{Algorithm, Hierarchy, Verifier};
 use crate::parse::version;
 use crate::{ClassFile, MemberRef, Name, subroutines};
 
@@ -14,7 +14,7 @@ impl ClassFile {
             return;
         }
         let mut hierarchy = NoClasses;
-        let mut verifier = Verifier::new(self, &mut hierarchy);
+        let mut verifier = Verifier::new(self, &mut hierarchy, Algorithm::Inference);
         let mut replacements = Vec::new();
         for (index, method) in self.methods.iter().enumerate() {
             let Some(code) = method.code.as_ref().filter(|code| subroutines::may_occur_in(code)) else { continue };

@@ -1,7 +1,7 @@
 //! Questions about types that may need classes loaded: assignability, common supertypes and protected access.
 
 use super::types::{Element, Value};
-use super::{Failure, Hierarchy, Rejection, Verified, Verifier};
+use super::{Algorithm, Failure, Hierarchy, Rejection, Verified, Verifier};
 use crate::MemberRef;
 
 impl<H: Hierarchy> Verifier<'_, H> {
@@ -44,6 +44,11 @@ impl<H: Hierarchy> Verifier<'_, H> {
         }
         Ok(match (from, to) {
             (Value::Null, Value::Object { .. }) | (Value::Object { .. }, Value::OBJECT) => true,
+            (Value::Object { dimensions: 1.., .. }, Value::Object { dimensions: 0, element: to })
+                if self.algorithm == Algorithm::Inference =>
+            {
+                self.load(to).map(|to| self.hierarchy.is_interface(to))?
+            }
             (Value::Object { dimensions: 1.., .. }, _) => to == Value::CLONEABLE || to == Value::SERIALIZABLE,
             (Value::Object { element: from, .. }, Value::Object { dimensions: 0, element: to }) => {
                 let to = self.load(to)?;

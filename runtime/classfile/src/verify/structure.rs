@@ -120,7 +120,6 @@ impl<H: Hierarchy> Verifier<'_, H> {
             Switch(switch) => self.check_switch(switch, bytes)?,
             GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => {
                 self.check_constant(index, &[Tag::Field])?;
-                ensure!(dimensions(self.pool.member(index).class_name) == 0, "Expecting reference to class");
             }
             Invoke(kind, index) => self.check_invoke(kind, index, bytes)?,
             InvokeDynamic(index) => {
@@ -132,7 +131,10 @@ impl<H: Hierarchy> Verifier<'_, H> {
                 ensure!(self.class_dimensions(index)? == 0, "Illegal new instruction");
             }
             NewReferenceArray(index) => {
-                ensure!(self.class_dimensions(index)? < MAX_ARRAY_DIMENSIONS, "Array with too many dimensions");
+                ensure!(
+                    self.class_dimensions(index)? < MAX_ARRAY_DIMENSIONS,
+                    "Illegal anewarray instruction, array has more than 255 dimensions"
+                );
             }
             NewMultiArray(index, count) => {
                 let fits = (1..=self.class_dimensions(index)?).contains(&count.into());

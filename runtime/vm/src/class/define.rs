@@ -163,9 +163,7 @@ impl Candidate {
             let name = [name, unique.as_bytes()].concat();
             file.pool.rename_class(file.this_class, &name);
         } else if name != file.name() {
-            // Java 21 swapped the two names.
-            let (first, second) = if max_major < JAVA_21 { (file.name(), name) } else { (name, file.name()) };
-            return Err(thread.throw(error::NO_CLASS_DEF, format_args!("{first} (wrong name: {second})")));
+            return Err(thread.throw(error::NO_CLASS_DEF, format_args!("{name} (wrong name: {})", file.name())));
         }
         let package = package_of(file.name());
         if is_reserved_name(file.name()) && !loader.is_privileged() {
@@ -248,5 +246,3 @@ impl Candidate {
         class
     }
 }
-
-const JAVA_21: u16 = 65;

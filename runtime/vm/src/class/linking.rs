@@ -63,7 +63,7 @@ impl Class {
             self.loader.constrain(holder.loader, method.descriptor()).map_err(|name| {
                 format!(
                     "loader constraint violation for class {self}: when selecting overriding method '{}' the class \
-                     loader {} of the selected method's type {self} and the class loader {} for its super type \
+                     loader {} of the selected method's type {self}, and the class loader {} for its super type \
                      {holder} have different Class objects for the type {} used in the signature ({})",
                     method.external_name(),
                     self.loader,

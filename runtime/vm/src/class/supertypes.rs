@@ -3,14 +3,15 @@
 use std::cell::RefCell;
 
 use classfile::descriptor::dotted;
+use classfile::version::JAVA_25;
 use rustc_hash::FxHashSet;
 
 use super::define::Candidate;
-use super::{Class, external_name};
-use crate::{Name, Result, Thread, Thrown, access, error};
+use super::{Class, external_name, package_of};
+use crate::{Name, Result, Thread, Thrown, access, error, vm};
 
 /// The longest chain of supertypes.
-pub const MAX_INHERITANCE_DEPTH: u16 = 2000;
+const MAX_INHERITANCE_DEPTH: u16 = 2000;
 
 thread_local! {
     /// The classes whose supertypes this thread is loading: each loader's address, and the name.
@@ -116,11 +117,13 @@ impl Candidate {
         let Some(permitted) = supertype.file().and_then(|file| file.attributes.permitted_subclasses.as_ref()) else {
             return Ok(());
         };
-        if self.module == supertype.module
-            && (self.file.access & access::PUBLIC != 0 || self.is_in_package_of(supertype))
-            && permitted.iter().any(|&index| supertype.pool().class_name(index) == self.file.name())
-        {
+        let is_listed = permitted.iter().any(|&index| supertype.pool().class_name(index) == self.file.name());
+        let is_in_reach = self.file.access & access::PUBLIC != 0 || self.is_in_package_of(supertype);
+        if self.module == supertype.module && is_in_reach && is_listed {
             return Ok(());
+        }
+        if vm().host.class_file_version() >= JAVA_25 {
+            return Err(thread.throw(error::INCOMPATIBLE_CLASS_CHANGE, self.explain_sealing(supertype, is_in_reach)));
         }
         let relation = match (self.is_interface(), supertype.is_interface()) {
             (_, false) => "inherit from sealed class",
@@ -128,6 +131,26 @@ impl Candidate {
             (false, true) => "implement sealed interface",
         };
         Err(self.throw(thread, error::INCOMPATIBLE_CLASS_CHANGE, format_args!("cannot {relation} {supertype}")))
+    }
+
+    fn explain_sealing(&self, sealed: &Class, is_in_reach: bool) -> String {
+        let (name, loader, other_loader) = (self.external_name(), self.loader, sealed.loader);
+        if self.module != sealed.module {
+            let [module, other] = [self.module, sealed.module].map(|it| it.name().unwrap_or("unnamed module"));
+            format!(
+                "Failed same module check: subclass {name} is in module '{module}' with loader {loader}, and sealed \
+                 class {sealed} is in module '{other}' with loader {other_loader}"
+            )
+        } else if !is_in_reach {
+            let packages = [package_of(self.file.name()), sealed.package()];
+            let [package, other] = packages.map(|it| if it.is_empty() { "unnamed".into() } else { it.to_string() });
+            format!(
+                "Failed same package check: non-public subclass {name} is in package '{package}' with classloader \
+                 {loader}, and sealed class {sealed} is in package '{other}' with classloader {other_loader}"
+            )
+        } else {
+            format!("Failed listed permitted subclass check: class {name} is not a permitted subclass of {sealed}")
+        }
     }
 
     fn check_access(&self, thread: &Thread, supertype: &Class) -> Result<()> {

@@ -90,8 +90,15 @@ pub(crate) fn constrained_names(member: &Name) -> impl Iterator<Item = &Name> {
     let is_method = member.starts_with(b"(");
     let parameters = is_method.then(|| descriptor::parameters(member)).into_iter().flatten();
     let types = parameters.chain([if is_method { descriptor::result(member) } else { member }]);
-    let elements = types.map(|field| &field[field.iter().take_while(|&&byte| byte == b'[').count()..]);
-    elements.filter_map(descriptor::class_name).filter(|name| !is_reserved_name(name))
+    types.filter_map(descriptor::class_name).filter(|&name| element_name(name).is_some_and(|it| !is_reserved_name(it)))
+}
+
+/// The class itself, or for an array its innermost element unless that is primitive.
+fn element_name(class: &Name) -> Option<&Name> {
+    match class.iter().take_while(|&&byte| byte == b'[').count() {
+        0 => Some(class),
+        dimensions => descriptor::class_name(&class[dimensions..]),
+    }
 }
 
 impl Loader {
@@ -100,7 +107,8 @@ impl Loader {
         if self == other {
             return Ok(());
         }
-        constrained_names(descriptor).find(|name| !Constraints::lock().add(name, [self, other])).map_or(Ok(()), Err)
+        let disagree = |element| !Constraints::lock().add(element, [self, other]);
+        constrained_names(descriptor).find(|name| element_name(name).is_some_and(disagree)).map_or(Ok(()), Err)
     }
 
     #[cold]

@@ -104,7 +104,7 @@ impl Resolver<'_> {
                 describe_loaders(from, holder),
                 if holder.is_interface() { "interface" } else { "class" },
                 descriptor::dotted(conflict),
-                holder.describe_places(from),
+                from.describe_places_and_parents(holder),
             );
             return Err(thread.throw(error::LINKAGE, message));
         }
@@ -176,7 +176,7 @@ impl Resolver<'_> {
                 described(),
                 describe_loaders(from, holder),
                 holder.name(),
-                from.describe_places(holder),
+                from.describe_places_and_parents(holder),
             );
             return Err(thread.throw(error::LINKAGE, message));
         }
