@@ -1,31 +1,79 @@
 //! Wires the parts together, and starts the VM.
 
-use heap::HeapConfig;
-use natives::{Action, Launch};
+use std::convert::Infallible;
+use std::ffi::OsString;
 
-use crate::options::{Config, Result, Task, help};
-use crate::{jdk, print, program};
+use heap::HeapConfig;
+use natives::{Action, Jdk, Launch};
+use vm::{Class, ExecutionMode, Thread};
+
+use crate::density::Target;
+use crate::options::{Config, Program, Result, Task, help};
+use crate::report::Reports;
+use crate::report::code_cache::CodeCache;
+use crate::{complain, jdk, print, program};
+
+/// The bounds on a heap that is sized by `-XX:MaxRAMPercentage`.
+const SMALLEST_SHARE: usize = 8 << 20;
+const LARGEST_SHARE: usize = 31 << 30;
+
+type Hook = Box<dyn FnOnce(&Thread) + Send>;
 
 /// Returns only if the VM cannot start.
-pub fn start(mut config: Config) -> Result<std::convert::Infallible> {
+pub fn start(mut config: Config) -> Result<Infallible> {
     settle_heap(&mut config)?;
     let jdk = jdk::find(config.java_home.as_deref())?;
-
     let mut class_path = program::class_path(&config);
     let action = match (std::mem::take(&mut config.task), &config.program) {
+        (Task::Density(what), _) => return measure_density(Target::find(&what, &jdk)?, config, jdk, class_path),
         (Task::Version(stream), _) => Action::PrintVersion(stream),
-        (Task::Density(what), _) => return Err(format!("--density {} is not built yet", what.display())),
-        (Task::Sweep, _) => return Err("--sweep-card-sizes is not built yet".into()),
         (Task::ListModules, _) => Action::ListModules,
         (Task::DescribeModule(module), _) => Action::DescribeModule(module),
-        (_, Some(named)) => {
+        (Task::Run, Some(named)) => {
             let main;
-            (main, class_path) = program::locate(named, &config, &jdk)?;
-            Action::Run { main, arguments: config.arguments }
+            (main, class_path) = program::locate(named, &config, &jdk, class_path)?;
+            Action::Run { main, arguments: std::mem::take(&mut config.arguments) }
         }
-        (_, None) => Action::Custom(Box::new(|_| Ok(0))),
+        _ => Action::Custom(Box::new(|_| Ok(0))),
     };
 
+    let reports = Reports::open(&config.reports)?;
+    let subject = config.program.as_ref().map(Program::to_string).unwrap_or_default();
+    let on_exit = Box::new(move |_: &Thread| {
+        let finished = reports.finish(|| CodeCache::measure(subject, &Class::all(), None));
+        finished.unwrap_or_else(|message| complain(&message));
+    });
+    let compiler = (config.vm.mode != ExecutionMode::Interpreted).then(|| config.jit.clone());
+    let on_start = Box::new(|_: &Thread| compiler.map_or((), install_compiler));
+    run(config, jdk, class_path, action, on_start, on_exit)
+}
+
+/// The VM only interprets, so that the code cache holds the target and nothing else.
+fn measure_density(target: Target, mut config: Config, jdk: Jdk, class_path: Option<OsString>) -> Result<Infallible> {
+    let mut reports = Reports::open(&config.reports)?;
+    reports.print_code_cache = true;
+    config.vm.mode = ExecutionMode::Interpreted;
+    if let Some(module) = target.module() {
+        config.add_numbered_property("jdk.module.addmods", module.as_ref());
+    }
+    let class_path = program::join(target.path.iter().map(OsString::from).chain(class_path));
+    let compiler = config.jit.clone();
+    let action = Action::Custom(Box::new(move |thread| {
+        install_compiler(compiler);
+        let cache = target.compile(thread)?;
+        Ok(reports.finish(|| cache).inspect_err(|message| complain(message)).is_err().into())
+    }));
+    run(config, jdk, Some(class_path), action, Box::new(|_| {}), Box::new(|_| {}))
+}
+
+fn install_compiler(options: jit::Options) {
+    if let Err(error) = jit::install(options) {
+        complain(&format!("the compiler cannot start: {error}. Lower -XX:ReservedCodeCacheSize, or run with -Xint"));
+        std::process::exit(1);
+    }
+}
+
+fn run(config: Config, jdk: Jdk, class_path: Option<OsString>, action: Action, on_start: Hook, on_exit: Hook) -> ! {
     let numbers = [
         ("sun.nio.MaxDirectMemorySize", config.max_direct_memory),
         ("java.lang.Integer.IntegerCache.high", config.box_cache_max),
@@ -43,8 +91,8 @@ pub fn start(mut config: Config) -> Result<std::convert::Infallible> {
         assertions: config.assertions,
         show_version: config.show_version,
         action,
-        on_start: Box::new(|_| {}),
-        on_exit: Box::new(|_| {}),
+        on_start,
+        on_exit,
     })
 }
 
@@ -74,7 +122,3 @@ pub fn settle_heap(config: &mut Config) -> Result {
     }
     Ok(())
 }
-
-/// The bounds on a heap that is sized by `-XX:MaxRAMPercentage`.
-const SMALLEST_SHARE: usize = 8 << 20;
-const LARGEST_SHARE: usize = 31 << 30;

@@ -1,9 +1,12 @@
 //! The `minijvm` command: reads the options, finds the JDK, starts the VM, and writes the reports.
 
+mod density;
 mod jdk;
 mod launch;
 mod options;
 mod program;
+mod report;
+mod sweep;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -38,7 +41,7 @@ impl Environment for System {
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|message| {
-        print(Stream::Error, &format!("Error: {message}\n"));
+        complain(&message);
         ExitCode::FAILURE
     })
 }
@@ -58,8 +61,13 @@ fn run() -> Result<ExitCode> {
             print(Stream::Error, &help::text(help::Page::Common));
             Ok(ExitCode::FAILURE)
         }
+        Task::Sweep => sweep::sweep(&config).map(|()| ExitCode::SUCCESS),
         _ => match launch::start(config)? {},
     }
+}
+
+fn complain(message: &str) {
+    print(Stream::Error, &format!("Error: {message}\n"));
 }
 
 /// Unlike `print!`, this does not panic when the reader has gone.

@@ -39,8 +39,12 @@ fn expand_wildcard(entry: PathBuf) -> Vec<PathBuf> {
 }
 
 /// Where `main` is, and the class path to find it on.
-pub fn locate(program: &Program, config: &Config, jdk: &Jdk) -> Result<(Main, Option<OsString>)> {
-    let path = class_path(config);
+pub fn locate(
+    program: &Program,
+    config: &Config,
+    jdk: &Jdk,
+    path: Option<OsString>,
+) -> Result<(Main, Option<OsString>)> {
     Ok(match program {
         Program::Class(name) if name.as_bytes().ends_with(b".jar") && Path::new(name).is_file() => {
             return Err(format!("{0} is a jar, not a class: run it with -jar {0}", name.display()));

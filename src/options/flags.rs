@@ -27,12 +27,14 @@ pub enum Place {
     Number(&'static str, fn(&mut Config) -> &mut Option<usize>),
     Percentage(fn(&mut Config) -> &mut Option<usize>),
     File(fn(&mut Config) -> &mut Option<PathBuf>),
-    /// The stack size, in kilobytes.
-    StackSize,
+    /// `Class::method`.
+    Pattern(fn(&mut Config) -> &mut Option<String>),
+    /// A number with a setter and a getter of its own.
+    Custom(&'static str, fn(&mut Config, usize) -> Result, fn(&Config) -> Option<usize>),
 }
 
 use Group::{Checking, Compiler, Information, Memory, Reports};
-use Place::{File, Inverse, Number, Percentage, StackSize, Switch};
+use Place::{Custom, File, Inverse, Number, Pattern, Percentage, Switch};
 
 const fn flag(group: Group, name: &'static str, place: Place, help: &'static str) -> Flag {
     Flag { name, group, place, help, common: false }
@@ -51,7 +53,9 @@ pub static FLAGS: &[Flag] = &[
     flag(Memory, "MaxHeapSize", Number("SIZE", |c| &mut c.vm.heap.max_heap), "The same as -Xmx"),
     flag(Memory, "InitialHeapSize", Number("SIZE", |c| &mut c.vm.heap.initial_heap), "The same as -Xms"),
     flag(Memory, "MaxNewSize", Number("SIZE", |c| &mut c.vm.heap.young_size), "The same as -Xmn"),
-    flag(Memory, "ThreadStackSize", StackSize, "The same as -Xss, in kilobytes"),
+    flag(Memory, "ThreadStackSize",
+        Custom("N", |c, kb| set_stack_size(c, kb.saturating_mul(1024)), |c| Some(c.vm.stack_size / 1024)),
+        "The same as -Xss, in kilobytes"),
     flag(Memory, "MaxRAMPercentage", Percentage(|c| &mut c.max_ram_percent),
         "Without -Xmx, the heap's share of the machine's or container's memory (default 25)"),
     flag(Memory, "MaxDirectMemorySize", Number("SIZE", |c| &mut c.max_direct_memory),
@@ -74,6 +78,17 @@ pub static FLAGS: &[Flag] = &[
     flag(Memory, "AutoBoxCacheMax", Number("N", |c| &mut c.box_cache_max),
         "The largest int that Integer.valueOf caches (default 127)"),
 
+    common(Compiler, "PrintCompilation", Switch(|c| &mut c.jit.print_compilation), "Print a line for each compilation"),
+    flag(Compiler, "PrintInlining", Switch(|c| &mut c.jit.print_inlining), "Print each decision on inlining"),
+    flag(Compiler, "PrintIR", Pattern(|c| &mut c.jit.print_ir), "Print the optimized graph of the matching methods"),
+    flag(Compiler, "PrintAssembly", Pattern(|c| &mut c.jit.print_assembly), "Print their machine code"),
+    flag(Compiler, "DumpPerfMap", Switch(|c| &mut c.jit.perf_map), "Name compiled methods for perf, in /tmp/perf-PID.map"),
+    flag(Compiler, "CompileThreshold", Custom("N", set_threshold, |c| c.jit.threshold.map(|calls| calls as usize)),
+        "How many calls make a method hot"),
+    flag(Compiler, "CICompilerCount", Number("N", |c| &mut c.jit.threads), "Threads that compile"),
+    flag(Compiler, "BackgroundCompilation", Switch(|c| &mut c.jit.background), "Make a thread wait for its compilations"),
+    flag(Compiler, "ReservedCodeCacheSize", Custom("SIZE", set_code_cache_size, |c| Some(c.jit.reserved_bytes)),
+        "The most room for compiled code (default 240m)"),
     flag(Compiler, "SuppressZeros", Switch(|c| &mut c.vm.transforms.suppress_zeros),
         "Keep the zero tokens of metadata streams"),
     flag(Compiler, "PairInts", Switch(|c| &mut c.vm.transforms.pair_ints),
@@ -90,6 +105,9 @@ pub static FLAGS: &[Flag] = &[
         "Collect whenever this much has been allocated"),
     flag(Checking, "InjectEvacuationFailureEvery", Number("N", |c| &mut c.vm.heap.evacuation_failure_every),
         "Fail to copy one object in N"),
+    flag(Checking, "DeoptimizeALot", Switch(|c| &mut c.jit.deoptimize_a_lot), "Deoptimize compiled frames again and again"),
+    flag(Checking, "CompiledPostBarrier", Switch(|c| &mut c.jit.post_barrier),
+        "Leave the card mark out of compiled code, to show that VerifyAfterGC notices"),
     flag(Checking, "ProtectFreeBlocks", Switch(|c| &mut c.vm.heap.protect_free_blocks),
         "Make free memory unreadable, so that a stale pointer faults"),
 
@@ -98,6 +116,20 @@ pub static FLAGS: &[Flag] = &[
         "Pass over unknown options"),
     flag(Information, "PrintWarnings", Inverse(|c| &mut c.hide_warnings), "Do not warn of HotSpot's options"),
 ];
+
+fn set_threshold(config: &mut Config, calls: usize) -> Result {
+    config.jit.threshold = Some(calls.try_into().map_err(|_| "the value is too large")?);
+    Ok(())
+}
+
+/// Calls within the cache have 32-bit displacements.
+fn set_code_cache_size(config: &mut Config, bytes: usize) -> Result {
+    if !((64 << 10)..=(2 << 30)).contains(&bytes) {
+        return Err("the size must be from 64k to 2g".into());
+    }
+    config.jit.reserved_bytes = bytes;
+    Ok(())
+}
 
 /// The name in what follows `-XX:`, the sign before it and the value after it.
 pub fn split(setting: &OsStr) -> (&OsStr, Option<bool>, Option<&OsStr>) {
@@ -119,7 +151,8 @@ impl Flag {
             (Number(_, place), None, Some(value)) => *place(config) = Some(values::number(value)?),
             (Percentage(place), None, Some(value)) => *place(config) = Some(values::percentage(value)?),
             (File(place), None, Some(value)) => *place(config) = Some(values::file(value)?),
-            (StackSize, None, Some(value)) => set_stack_size(config, values::number(value)?.saturating_mul(1024))?,
+            (Pattern(place), None, Some(value)) => *place(config) = Some(value.to_string_lossy().into()),
+            (Custom(_, set, _), None, Some(value)) => set(config, values::number(value)?)?,
             _ => return Err(format!("write {}", self.usage())),
         }
         Ok(())
@@ -132,7 +165,8 @@ impl Flag {
             Inverse(place) => ("bool", Some((!*place(config)).to_string())),
             Number(_, place) | Percentage(place) => ("size_t", place(config).map(|number| number.to_string())),
             File(place) => ("ccstr", place(config).as_ref().map(|file| file.display().to_string())),
-            StackSize => ("size_t", Some((config.vm.stack_size / 1024).to_string())),
+            Pattern(place) => ("ccstr", place(config).clone()),
+            Custom(_, _, get) => ("size_t", get(config).map(|number| number.to_string())),
         }
     }
 
@@ -142,8 +176,9 @@ impl Flag {
         match self.place {
             Switch(place) if !*place(&mut Config::default()) => format!("-XX:+{name}"),
             Switch(_) | Inverse(_) => format!("-XX:-{name}"),
-            Number(value, _) => format!("-XX:{name}={value}"),
-            Percentage(_) | StackSize => format!("-XX:{name}=N"),
+            Number(value, _) | Custom(value, ..) => format!("-XX:{name}={value}"),
+            Percentage(_) => format!("-XX:{name}=N"),
+            Pattern(_) => format!("-XX:{name}=Class::method"),
             File(_) => format!("-XX:{name}=FILE"),
         }
     }

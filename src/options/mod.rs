@@ -13,6 +13,7 @@ mod values;
 mod words;
 
 use std::ffi::{OsStr, OsString};
+use std::fmt;
 use std::path::PathBuf;
 
 pub use parse::parse;
@@ -25,6 +26,7 @@ pub type Result<T = ()> = std::result::Result<T, String>;
 #[derive(Default)]
 pub struct Config {
     pub vm: vm::Options,
+    pub jit: jit::Options,
     pub task: Task,
     pub program: Option<Program>,
     /// The program's own arguments.
@@ -82,6 +84,15 @@ pub enum Program {
     Source(PathBuf),
 }
 
+impl fmt::Display for Program {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Program::Class(name) | Program::Module(name) => name.display().fmt(out),
+            Program::ClassFile(file) | Program::Jar(file) | Program::Source(file) => file.display().fmt(out),
+        }
+    }
+}
+
 /// What to print and write at exit.
 #[derive(Clone, Default)]
 pub struct Reports {
@@ -102,7 +113,7 @@ impl Config {
     }
 
     /// Sets the next of the properties `stem.0`, `stem.1` and so on, by which the class library takes a repeated option.
-    fn add_numbered_property(&mut self, stem: &str, value: &OsStr) {
+    pub fn add_numbered_property(&mut self, stem: &str, value: &OsStr) {
         let prefix = format!("{stem}.");
         let count = self.properties.iter().filter(|(name, _)| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
         self.set_property(format!("{prefix}{}", count.count()), value);

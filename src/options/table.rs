@@ -154,6 +154,7 @@ pub static OPTIONS: &[Entry] = &[
     common(Compiler, &["-Xint"], Alone(|c| c.vm.mode = ExecutionMode::Interpreted), "Only interpret"),
     common(Compiler, &["-Xcomp"], Alone(|c| c.vm.mode = ExecutionMode::Compiled),
         "Compile each method before its first call"),
+    option(Compiler, &["-Xbatch"], Alone(|c| c.jit.background = false), "The same as -XX:-BackgroundCompilation"),
     option(Compiler, &["-Xmixed"], Alone(|c| c.vm.mode = ExecutionMode::Mixed), "Compile what is hot (default)"),
 
     common(Reports, &["--sweep-card-sizes"], Alone(|c| c.task = Task::Sweep),

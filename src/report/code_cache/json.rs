@@ -1,0 +1,77 @@
+//! `-XX:CodeCacheReport=FILE.json`. `docs/streams.md` describes the fields.
+
+use std::io::{self, Write};
+
+use jit::MethodReport;
+use serde_json::{Value, json};
+
+use super::{CodeCache, method_streams};
+
+const VERSION: u32 = 1;
+
+impl CodeCache {
+    /// The methods go one to a line, so that they are never all in memory as JSON.
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{{\n\"version\": {VERSION},\n\"totals\": {:#},", self.totals())?;
+        if let Some(coverage) = &self.coverage {
+            let list = |failures: &[(String, String)]| -> Value {
+                failures.iter().map(|(name, reason)| json!({ "name": name, "reason": reason })).collect()
+            };
+            let density = json!({
+                "methods_with_code": coverage.methods_with_code,
+                "unlinked_classes": list(&coverage.unlinked_classes),
+                "failed_methods": list(&coverage.failed_methods),
+            });
+            writeln!(out, "\"density\": {density:#},")?;
+        }
+        write!(out, "\"methods\": [")?;
+        for (number, method) in self.cache.methods.iter().enumerate() {
+            write!(out, "{}\n{}", if number == 0 { "" } else { "," }, row(method))?;
+        }
+        writeln!(out, "\n]\n}}")
+    }
+
+    fn totals(&self) -> Value {
+        let streams = self.streams().map(|(name, sizes)| {
+            let sizes = json!({
+                "plain": sizes.plain,
+                "packed": sizes.packed,
+                "pairs_only": sizes.pairs_only,
+                "zeros_only": sizes.zeros_only,
+                "tokens": sizes.tokens,
+                "zero_tokens": sizes.zero_tokens,
+            });
+            (name, sizes)
+        });
+        json!({
+            "methods": self.cache.methods.len(),
+            "classes": self.classes,
+            "bytecode_bytes": self.total(|method| method.bytecode_bytes),
+            "code_bytes": self.total(|method| method.code_bytes),
+            "padding_bytes": self.total(|method| method.padding_bytes),
+            "table_bytes": self.total(|method| method.table_bytes),
+            "cache_used_bytes": self.cache.used_bytes,
+            "cache_reserved_bytes": self.cache.reserved_bytes,
+            "cache_hole_bytes": self.cache.hole_bytes,
+            "reclaimed_methods": self.cache.reclaimed_methods,
+            "compile_ms": self.cache.compile_time.as_secs_f64() * 1000.0,
+            "safepoints": self.metadata.safepoints,
+            "streams": Value::from_iter(streams),
+        })
+    }
+}
+
+fn row(method: &MethodReport) -> Value {
+    let streams = method_streams(&method.metadata);
+    let streams = streams.map(|(name, sizes)| (name, json!({ "plain": sizes.plain, "packed": sizes.packed })));
+    json!({
+        "name": method.name,
+        "osr_bci": method.osr_bci,
+        "bytecode_bytes": method.bytecode_bytes,
+        "code_bytes": method.code_bytes,
+        "padding_bytes": method.padding_bytes,
+        "table_bytes": method.table_bytes,
+        "safepoints": method.metadata.safepoints,
+        "streams": Value::from_iter(streams),
+    })
+}

@@ -1,0 +1,122 @@
+//! The summary that `-XX:+PrintCodeCache` prints. The HTML page shows the same sentences and tables.
+
+use streams::StreamSizes;
+
+use super::{CodeCache, method_title, packed_bytes, title};
+use crate::report::{Table, grouped, percent, printable, ratio};
+
+const LARGEST_METHODS: usize = 10;
+
+fn quotient(part: usize, whole: usize) -> String {
+    ratio(part, whole).map_or("-".into(), |quotient| format!("{quotient:.2}"))
+}
+
+impl CodeCache {
+    pub fn summary(&self) -> String {
+        let mut text = format!("\nCode cache\n{}\n", self.overview().join("\n"));
+        for table in [self.make_up(), self.stream_table()] {
+            text += &format!("\n{}", table.text());
+        }
+        if !self.cache.methods.is_empty() {
+            text += &format!("\n{:>9}{:>9}{:>9}  Largest methods\n", "bytecode", "code", "metadata");
+        }
+        for method in self.cache.methods.iter().take(LARGEST_METHODS) {
+            let [bytecode, code, metadata] =
+                [method.bytecode_bytes, method.code_bytes, packed_bytes(&method.metadata)].map(grouped);
+            text += &format!("{bytecode:>9}{code:>9}{metadata:>9}  {}\n", printable(&method_title(method)));
+        }
+        for (heading, failures) in self.failures() {
+            text += &format!("\n{heading}\n");
+            text.extend(
+                failures.iter().map(|(name, reason)| format!("  {}: {}\n", printable(name), printable(reason))),
+            );
+        }
+        text
+    }
+
+    pub(super) fn overview(&self) -> Vec<String> {
+        let cache = &self.cache;
+        let [methods, bytecode, safepoints, used, holes] = [
+            cache.methods.len(),
+            self.total(|method| method.bytecode_bytes),
+            self.metadata.safepoints,
+            cache.used_bytes,
+            cache.hole_bytes,
+        ]
+        .map(grouped);
+        let mut lines = vec![
+            format!(
+                "{methods} methods compiled in {:.2} s, from {bytecode} bytes of bytecode, with {safepoints} safepoints.",
+                cache.compile_time.as_secs_f64()
+            ),
+            format!(
+                "{used} bytes used of {} MB reserved. Fragmentation {}: {holes} bytes in {} holes; {} methods reclaimed.",
+                cache.reserved_bytes >> 20,
+                percent(ratio(cache.hole_bytes, cache.used_bytes + cache.hole_bytes)),
+                cache.holes,
+                cache.reclaimed_methods
+            ),
+            format!("Line tables and field info are those of {} classes.", grouped(self.classes)),
+        ];
+        lines.extend(self.coverage.as_ref().map(|coverage| {
+            let (all, failed) = (coverage.methods_with_code, coverage.failed_methods.len());
+            let share = ratio(all - failed, all).map_or("-".into(), |share| format!("{:.2}%", 100.0 * share));
+            let unlinked = coverage.unlinked_classes.len();
+            format!(
+                "Compiled {share} of the {} methods that have code; {unlinked} classes cannot be linked.",
+                grouped(all)
+            )
+        }));
+        lines
+    }
+
+    /// What compiled methods consist of.
+    pub(super) fn parts(&self) -> Vec<(String, usize)> {
+        let mut parts = vec![
+            ("code".into(), self.total(|method| method.code_bytes)),
+            ("padding".into(), self.total(|method| method.padding_bytes)),
+        ];
+        parts.extend(super::method_streams(&self.metadata).map(|(name, sizes)| (title(name), sizes.packed)));
+        parts.push(("constant tables".into(), self.total(|method| method.table_bytes)));
+        parts
+    }
+
+    pub(super) fn make_up(&self) -> Table {
+        let mut parts = self.parts();
+        let all = parts.iter().map(|part| part.1).sum();
+        parts.push(("code and metadata".into(), all));
+        parts.push(("scopes and pc table".into(), self.metadata.scopes.packed + self.metadata.pc_table.packed));
+        let (bytecode, safepoints) = (self.total(|method| method.bytecode_bytes), self.metadata.safepoints);
+        let mut table = Table::new(&["Compiled methods", "bytes", "share", "per bytecode", "per safepoint"]);
+        for (name, bytes) in parts {
+            let share = percent(ratio(bytes, all));
+            table.row(&name, [grouped(bytes), share, quotient(bytes, bytecode), quotient(bytes, safepoints)]);
+        }
+        table
+    }
+
+    pub(super) fn stream_table(&self) -> Table {
+        let mut table =
+            Table::new(&["Stream", "plain", "packed", "saved", "by pairs alone", "by zeros alone", "zero tokens"]);
+        let mut all = StreamSizes::default();
+        self.streams().for_each(|(_, sizes)| all += sizes);
+        for (name, sizes) in self.streams().chain([("all", all)]) {
+            let saved = |bytes| percent(ratio(bytes, sizes.plain).map(|left| 1.0 - left));
+            let shares = [sizes.packed, sizes.pairs_only, sizes.zeros_only].map(saved);
+            let zeros = percent(ratio(sizes.zero_tokens, sizes.tokens));
+            table.row(&title(name), [sizes.plain, sizes.packed].map(grouped).into_iter().chain(shares).chain([zeros]));
+        }
+        table
+    }
+
+    /// The lists of what `--density` left out, if any, each with its heading.
+    pub(super) fn failures(&self) -> impl Iterator<Item = (&'static str, &[(String, String)])> {
+        let lists = self.coverage.iter().flat_map(|coverage| {
+            [
+                ("Classes that cannot be linked", &coverage.unlinked_classes[..]),
+                ("Methods that were not compiled", &coverage.failed_methods[..]),
+            ]
+        });
+        lists.filter(|(_, failures)| !failures.is_empty())
+    }
+}
