@@ -7,7 +7,7 @@
 //! | `// @options -Xmx64m` | options for both VMs |
 //! | `// @minijvm-options -XX:+Flag` | options for minijvm alone |
 //! | `// @exit 3` | the exit status that `java` gives, if not 0 |
-//! | `// @min-jdk 21` | the oldest JDK that compiles it |
+//! | `// @min-jdk 21`, `// @max-jdk 21` | the oldest and the newest JDK that it runs on |
 //! | `// @stress-every 16m` | bytes between collections in the `stress` modes |
 //! | `// @skip xint stress: reason` | modes, by the start of their names, that it does not run in |
 
@@ -77,6 +77,7 @@ pub struct Program {
     minijvm_options: Vec<String>,
     exit_status: i32,
     min_jdk: u32,
+    max_jdk: Option<u32>,
     stress_every: Option<String>,
     skipped_modes: Vec<String>,
 }
@@ -92,7 +93,7 @@ impl Program {
                 .into_iter()
                 .filter(|source| !support.contains(source))
                 .map(|source| Program::read(source, &support_key))
-                .filter(|program| program.min_jdk <= Jdk::current().feature_release())
+                .filter(|program| (program.min_jdk..=program.max_jdk.unwrap_or(u32::MAX)).contains(&Jdk::current().feature_release()))
                 .collect()
         })
     }
@@ -126,6 +127,7 @@ impl Program {
             "minijvm-options" => self.minijvm_options.extend(words(value)),
             "exit" => self.exit_status = value.parse().ok()?,
             "min-jdk" => self.min_jdk = value.parse().ok()?,
+            "max-jdk" => self.max_jdk = Some(value.parse().ok()?),
             "stress-every" => self.stress_every = Some(value.into()),
             "skip" => {
                 let (modes, _reason) = value.split_once(": ")?;
