@@ -7,6 +7,7 @@ mod cache;
 mod jdk;
 mod process;
 pub mod program;
+pub mod random;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -93,7 +93,9 @@ impl Program {
                 .into_iter()
                 .filter(|source| !support.contains(source))
                 .map(|source| Program::read(source, &support_key))
-                .filter(|program| (program.min_jdk..=program.max_jdk.unwrap_or(u32::MAX)).contains(&Jdk::current().feature_release()))
+                .filter(|program| {
+                    (program.min_jdk..=program.max_jdk.unwrap_or(u32::MAX)).contains(&Jdk::current().feature_release())
+                })
                 .collect()
         })
     }
@@ -199,7 +201,7 @@ fn support_sources() -> Vec<PathBuf> {
     java_files(&repository("tests/programs/support"))
 }
 
-fn java_files(folder: &Path) -> Vec<PathBuf> {
+pub fn java_files(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
