@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use vm::{Class, KnownClass, KnownMethod, Result, Thread, error, vm};
 
-use crate::{crash, signals, threads};
+use crate::{crash, objects, signals, threads};
 
 const SYSTEM: &str = "java/lang/System";
 
@@ -56,11 +56,12 @@ fn describe_machine(thread: &Thread) -> Result<()> {
     let class = KnownClass::new("jdk/internal/misc/UnsafeConstants").initialized(thread)?;
     // SAFETY: it only reads a setting.
     let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
-    for (name, value) in
-        [("ADDRESS_SIZE0", size_of::<usize>() as u64), ("PAGE_SIZE", page_size), ("UNALIGNED_ACCESS", 1)]
-    {
-        class.field_named(name).expect("a field of every JDK").store(thread, class.object(), value);
-    }
+    let address_size = size_of::<usize>() as u64;
+    objects::fill_statics(
+        thread,
+        class,
+        [("ADDRESS_SIZE0", address_size), ("PAGE_SIZE", page_size), ("UNALIGNED_ACCESS", 1)],
+    );
     Ok(())
 }
 

@@ -4,12 +4,12 @@ use vm::{BootClass, Class, Host, Linked, Method, Name, NativeFn, ObjRef, Result,
 
 use crate::jdk::jdk;
 use crate::table::{self, Table};
-use crate::{boot_path, invoke, jni, lang, reflect, signals, threads, unsafe_access};
+use crate::{boot_path, invoke, jni, lang, management, reflect, signals, threads, unsafe_access};
 
 /// Every native that is written in Rust.
 fn tables() -> impl Iterator<Item = Table> {
     let others = [unsafe_access::NATIVES, invoke::NATIVES, signals::NATIVES];
-    [lang::TABLES, reflect::TABLES].into_iter().flatten().copied().chain(others)
+    [lang::TABLES, reflect::TABLES, management::TABLES].into_iter().flatten().copied().chain(others)
 }
 
 pub(crate) struct JdkHost;
@@ -49,6 +49,7 @@ impl Host for JdkHost {
     }
 
     fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) {
+        management::thread_times::note_status(thread, status);
         if let Some(object) = thread.object.get() {
             threads::STATUS.set(thread, object, status as i32);
         }

@@ -17,12 +17,13 @@ mod jdk;
 mod jni;
 mod lang;
 mod launch;
+mod management;
+mod objects;
 mod properties;
 mod reflect;
 mod signals;
 mod stack;
 mod table;
-mod thread_dump;
 mod threads;
 mod unsafe_access;
 

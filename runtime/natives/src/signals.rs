@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use libc::{SIG_DFL, SIG_ERR, SIG_IGN, sighandler_t};
 use vm::{KnownMethod, ObjRef, Result, Thread, string};
 
+use crate::management::thread_dump;
 use crate::table::{Table, natives};
-use crate::{crash, thread_dump, threads};
+use crate::{crash, threads};
 
 /// How the library names the handler that dispatches to Java. Zero and one are `SIG_DFL` and `SIG_IGN`.
 const DISPATCH: i64 = 2;

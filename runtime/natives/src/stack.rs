@@ -6,6 +6,9 @@ use vm::{allocate, fields, string};
 
 type Reference = KnownField<Option<ObjRef>>;
 
+/// The most frames that a trace keeps, as in HotSpot.
+pub(crate) const MAX_DEPTH: usize = 1024;
+
 const ELEMENT: &str = "java/lang/StackTraceElement";
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;

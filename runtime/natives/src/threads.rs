@@ -7,12 +7,13 @@ use std::sync::atomic::{Ordering::Release, fence};
 use std::sync::{OnceLock, mpsc};
 
 use parking_lot::{Condvar, Mutex};
-use vm::{Class, Handle, KnownField, KnownMethod, ObjRef, Result, Thread, ThreadStatus};
+use vm::{Class, Handle, KnownClass, KnownField, KnownMethod, ObjRef, Result, Thread, ThreadStatus};
 use vm::{allocate, classes, error, monitor, string, vm};
 
 use crate::jdk::differences::{self, ThreadField};
 use crate::jni::Env;
 use crate::lang::stack_walker::Walk;
+use crate::management::thread_times;
 
 const THREAD: &str = "java/lang/Thread";
 const GROUP: &str = "java/lang/ThreadGroup";
@@ -20,6 +21,7 @@ const NORMAL_PRIORITY: i32 = 5;
 const SERVICE_PRIORITY: i32 = 9;
 
 pub(crate) static NAME: KnownField<Option<ObjRef>> = KnownField::new(THREAD, "name");
+pub(crate) static ID: KnownField<i64> = KnownField::new(THREAD, "tid");
 pub(crate) static STATUS: ThreadField<i32> = ThreadField::new("threadStatus");
 pub(crate) static DAEMON: ThreadField<bool> = ThreadField::new("daemon");
 pub(crate) static PRIORITY: ThreadField<i32> = ThreadField::new("priority");
@@ -80,6 +82,11 @@ pub(crate) fn live_object(thread: &Thread) -> Option<ObjRef> {
     thread.object.get().filter(|&object| RECORD.get(object) != 0 && NAME.get(object).is_some())
 }
 
+pub(crate) fn is_virtual(object: ObjRef) -> bool {
+    static VIRTUAL: KnownClass = KnownClass::new("java/lang/BaseVirtualThread");
+    VIRTUAL.is_instance(object)
+}
+
 /// Makes the calling OS thread a running thread of the VM, as yet with no `java.lang.Thread`.
 pub(crate) fn attach(stack_size: usize) -> io::Result<&'static Thread> {
     let thread = Thread::attach(stack_size)?;
@@ -106,11 +113,9 @@ pub(crate) fn spawn(
 /// Makes the two thread groups that every program starts with, and the main thread's object.
 pub(crate) fn create_main(thread: &Thread) -> Result<()> {
     static NEW_SYSTEM: KnownMethod = KnownMethod::new(GROUP, "<init>", "()V");
-    static NEW_CHILD: KnownMethod =
-        KnownMethod::new(GROUP, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
     let system = NEW_SYSTEM.construct(thread, &[])?;
     let name = string::new(thread, "main")?;
-    let main = NEW_CHILD.construct(thread, &[0, system.word(), name.word()])?;
+    let main = differences::new_group_unchecked(thread, system, name)?;
     GROUPS
         .get_or_init(|| Groups { system: vm().heap.new_global(Some(system)), main: vm().heap.new_global(Some(main)) });
     adopt(thread, None, Some("main"), false)
@@ -177,6 +182,10 @@ fn begin(thread: &Thread, object: ObjRef) {
     if let Some(name) = NAME.get(object) {
         set_native_name(name);
     }
+    // Virtual threads are daemons, and the beans do not count them.
+    if is_virtual(object) {
+        return;
+    }
     state(thread).counted_as_daemon.set(DAEMON.get(object));
     let mut census = CENSUS.lock();
     census.live += 1;
@@ -207,7 +216,7 @@ pub(crate) fn finish(thread: &Thread) {
     }
     let _ = EXIT.call(thread, &[object.word()]);
     thread.take_exception();
-    {
+    if !is_virtual(object) {
         // The counts fall before `join` returns, as the management beans promise.
         let mut census = CENSUS.lock();
         census.live -= 1;
@@ -221,6 +230,7 @@ pub(crate) fn finish(thread: &Thread) {
     });
     ended.expect("a thread with no frames has room to lock, and owns what it locked");
     thread.object.set(None);
+    thread_times::note_end(thread);
     THREAD_ENDED.notify_all();
 }
 

@@ -22,6 +22,7 @@ pub mod compiled;
 pub mod error;
 mod field;
 mod host;
+mod instances;
 pub mod interpreter;
 mod known;
 mod loader;

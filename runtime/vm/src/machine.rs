@@ -1,6 +1,7 @@
 //! The one virtual machine of the process, and its first steps.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use heap::{ConfigError, Heap};
@@ -17,6 +18,8 @@ pub struct Vm {
     pub host: &'static dyn Host,
     pub boot_loader: &'static Loader,
     pub started: Instant,
+    /// `Options::verbose_class`, which a program may change.
+    pub verbose_class: AtomicBool,
     pub(crate) classes: ClassTable,
 }
 
@@ -32,7 +35,9 @@ impl Vm {
         let started = Instant::now();
         let heap = Heap::new(options.heap.clone(), &Collector)?;
         let boot_loader = Loader::new_boot(heap);
-        let created = VM.set(Vm { heap, options, host, boot_loader, started, classes: ClassTable::new() });
+        let verbose_class = AtomicBool::new(options.verbose_class);
+        let created =
+            VM.set(Vm { verbose_class, heap, options, host, boot_loader, started, classes: ClassTable::new() });
         assert!(created.is_ok(), "a process has one VM");
         Ok(vm())
     }

@@ -48,6 +48,18 @@ pub(crate) fn first_thread_id() -> u64 {
     if jdk().version >= Jdk25 { 4 } else { 2 }
 }
 
+/// Makes a thread group before there is a current thread to check the access of.
+pub(crate) fn new_group_unchecked(thread: &Thread, parent: ObjRef, name: ObjRef) -> Result<ObjRef> {
+    const GROUP: &str = "java/lang/ThreadGroup";
+    static NEW: KnownMethod = KnownMethod::new(GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+    static NEW_UNCHECKED: KnownMethod =
+        KnownMethod::new(GROUP, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+    match jdk().version {
+        Jdk17 | Jdk21 => NEW_UNCHECKED.construct(thread, &[0, parent.word(), name.word()]),
+        Jdk25 => NEW.construct(thread, &[parent.word(), name.word()]),
+    }
+}
+
 /// Does for an attached thread what `Thread.start` does besides starting it.
 pub(crate) fn join_group(thread: &Thread, group: ObjRef, object: ObjRef) -> Result<()> {
     static ADD: KnownMethod = KnownMethod::new("java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V");

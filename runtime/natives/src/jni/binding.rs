@@ -43,6 +43,11 @@ impl Binding {
     }
 }
 
+/// Whether the method is, or has been, a C function's.
+pub(crate) fn is_bound(method: &Method) -> bool {
+    method.native_data.load(Acquire) != 0
+}
+
 /// Finds the C function of a method, and says how to call it.
 pub(crate) fn link(thread: &Thread, method: &'static Method) -> Result<NativeFn> {
     Binding::of(method).function(thread, method)?;

@@ -1,15 +1,15 @@
 //! Classes, modules, monitors and the other things that C code asks about objects.
 
-use vm::{Class, Definition, KnownClass, KnownMethod, Loader, Result, Thread, error, fields, monitor, vm};
+use vm::{Class, Definition, KnownMethod, Loader, Result, Thread, error, fields, monitor, vm};
 
 use super::{Env, JObject, Text};
 use crate::jdk::jdk;
+use crate::threads;
 
 static LIBRARY_OWNER: KnownMethod =
     KnownMethod::new("jdk/internal/loader/NativeLibraries", "getFromClass", "()Ljava/lang/Class;");
 static SYSTEM_LOADER: KnownMethod =
     KnownMethod::new("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
-static VIRTUAL_THREAD: KnownClass = KnownClass::new("java/lang/BaseVirtualThread");
 
 pub(super) extern "C" fn version(_: &Env) -> i32 {
     jdk().version.jni_version()
@@ -83,7 +83,7 @@ pub(super) extern "C" fn module(env: &Env, class: JObject) -> JObject {
 }
 
 pub(super) extern "C" fn is_virtual_thread(env: &Env, object: JObject) -> bool {
-    env.enter_plainly(|thread| object.get(thread).is_some_and(|object| VIRTUAL_THREAD.is_instance(object)))
+    env.enter_plainly(|thread| object.get(thread).is_some_and(threads::is_virtual))
 }
 
 pub(super) extern "C" fn monitor_enter(env: &Env, object: JObject) -> i32 {

@@ -4,6 +4,7 @@ use classfile::mutf8;
 use vm::{Array, Class, KnownClass, ObjRef, ReferenceArray, Result, Thread, Type, allocate, classes, string};
 
 use crate::launch::settings;
+use crate::objects;
 
 /// The package that a rule names, if it names one. The unnamed package is empty.
 fn package_of_rule(rule: &str) -> Option<&str> {
@@ -31,8 +32,7 @@ pub(super) fn directives(thread: &Thread) -> Result<ObjRef> {
     static DIRECTIVES: KnownClass = KnownClass::new("java/lang/AssertionStatusDirectives");
     let (class, assertions) = (DIRECTIVES.initialized(thread)?, &settings().assertions);
     let directives = allocate::instance(thread, class)?;
-    let set =
-        |name: &str, word: u64| class.field_named(name).expect("a field of every JDK").store(thread, directives, word);
+    let set = |name: &str, word: u64| objects::fill(thread, directives, [(name, word)]);
     for (names_field, flags_field, of_packages) in
         [("classes", "classEnabled", false), ("packages", "packageEnabled", true)]
     {

@@ -73,7 +73,7 @@ pub(super) const NATIVES: Table = natives! {
     }
 };
 
-fn refuse(thread: &Thread, feature: &str) -> Result<()> {
+pub(crate) fn refuse(thread: &Thread, feature: &str) -> Result<()> {
     Err(thread.throw(error::UNSUPPORTED_OPERATION, format_args!("minijvm does not support {feature}")))
 }
 

@@ -3,7 +3,7 @@
 mod array_copy;
 pub(crate) mod assertions;
 pub(crate) mod class_loader;
-mod internal;
+pub(crate) mod internal;
 mod module;
 mod object;
 mod reference;

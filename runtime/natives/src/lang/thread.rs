@@ -7,7 +7,6 @@ use std::time::Duration;
 use vm::{Handle, JavaFrame, KnownClass, ObjRef, ReferenceArray, Result, Thread};
 use vm::{classes, error, monitor, stop_the_world};
 
-use super::throwable::MAX_DEPTH;
 use crate::jdk::differences;
 use crate::table::{Table, natives, nothing, zero};
 use crate::{stack, threads};
@@ -66,7 +65,7 @@ fn set_native_name(thread: &Thread, object: ObjRef, name: ObjRef) {
 fn all_threads(thread: &Thread) -> Result<ReferenceArray> {
     thread.locals.scope(|| {
         // Only a collection changes the object of a thread that is alive, and there is none while this thread runs.
-        let objects = Thread::all().into_iter().filter_map(threads::live_object);
+        let objects = Thread::all().into_iter().filter_map(threads::live_object).filter(|&it| !threads::is_virtual(it));
         let handles: Vec<Handle> = objects.map(|object| thread.locals.push(Some(object))).collect();
         ReferenceArray::collect(thread, classes::THREAD.loaded(), handles, |handle| Ok(handle.get()))
     })
@@ -74,7 +73,7 @@ fn all_threads(thread: &Thread) -> Result<ReferenceArray> {
 
 /// The frames of a thread that is alive. The world is stopped.
 fn frames_of(keeper: &Thread, object: Option<ObjRef>) -> Option<Vec<JavaFrame>> {
-    Some(stack::snapshot(keeper, threads::vm_thread(object?)?, MAX_DEPTH))
+    Some(stack::snapshot(keeper, threads::vm_thread(object?)?, stack::MAX_DEPTH))
 }
 
 fn dump_threads(thread: &Thread, objects: ReferenceArray) -> Result<ReferenceArray> {

@@ -10,9 +10,6 @@ use vm::{classes, error, string};
 use crate::stack;
 use crate::table::{Table, natives};
 
-/// The most frames that a trace keeps, as in HotSpot.
-pub(super) const MAX_DEPTH: usize = 1024;
-
 const BCI_BITS: u32 = 16;
 /// Set on the first frame if the exception came from a hidden one above it. Addresses leave the top bit free.
 const BELOW_HIDDEN: i64 = i64::MIN;
@@ -60,7 +57,7 @@ fn fill_in_stack_trace(thread: &Thread, throwable: ObjRef) -> ObjRef {
         if class.group != GroupId::PERMANENT && mortal.iter().all(|kept| kept.group != class.group) {
             mortal.push(class);
         }
-        if packed.len() == MAX_DEPTH {
+        if packed.len() == stack::MAX_DEPTH {
             break;
         }
     }

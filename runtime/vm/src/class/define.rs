@@ -137,7 +137,7 @@ fn define(thread: &Thread, loader: &'static Loader, definition: &Definition) -> 
         }
     }
     drop(constraints);
-    if vm().options.verbose_class {
+    if vm().verbose_class.load(Relaxed) {
         let (seconds, source) =
             (vm().started.elapsed().as_secs_f64(), definition.source.unwrap_or("__JVM_DefineClass__"));
         // A closed pipe must not stop the program.

@@ -97,6 +97,13 @@ pub(crate) fn java_frames(anchor: &Anchor) -> impl Iterator<Item = (&'static Met
     }))
 }
 
+/// How many entries of the lock stack each of those activations has.
+pub(crate) fn monitor_counts(anchor: &Anchor) -> impl Iterator<Item = u32> + use<> {
+    let scopes = Link(anchor.fp).calling_frames().flat_map(|frame| frame.site().scopes());
+    let counts = scopes.map(|scope| scope.state().monitors().filter(|monitor| !monitor.elided).count() as u32);
+    anchor.callee.map(|callee| u32::from(callee.is_native() && callee.is_synchronized())).into_iter().chain(counts)
+}
+
 /// A live reference among the locals of the run's activation at `depth`, unless the compiler removed the object.
 pub fn reference_local(anchor: &Anchor, depth: usize, slot: usize) -> Option<ObjRef> {
     let depth = depth.checked_sub(anchor.callee.is_some().into())?;

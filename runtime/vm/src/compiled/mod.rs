@@ -31,7 +31,7 @@ pub use cache::{Block, CacheUsage};
 pub use code::{Code, Guess, OnThrow, Place, instance_fields};
 pub use dependencies::{Assumption, class_defined, tables_are_full};
 pub use frames::reference_local;
-pub(crate) use frames::{java_frames, visit_roots};
+pub(crate) use frames::{java_frames, monitor_counts, visit_roots};
 use heap::RootVisitor;
 pub use policy::{MethodState, Task, on_invocations, on_loop};
 pub(crate) use registry::unload;

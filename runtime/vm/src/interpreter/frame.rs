@@ -165,6 +165,11 @@ impl Frame {
         self.position().map_or(0, |(_, site)| site.bci.into())
     }
 
+    /// Where the frame's monitors start on the lock stack, if it is running bytecode that uses any.
+    pub(crate) fn first_monitor(self) -> Option<u32> {
+        self.position().filter(|(program, _)| program.uses_monitors).map(|_| self.lock_height())
+    }
+
     pub(crate) fn reference_local(self, local: usize) -> Option<ObjRef> {
         let (program, site) = self.position()?;
         let mut found = None;

@@ -49,6 +49,28 @@ impl Thread {
         None
     }
 
+    /// The entries of the lock stack, youngest first, each with the depth of the frame that made it.
+    pub fn monitors_by_frame(&self) -> Vec<(ObjRef, usize)> {
+        let (mut monitors, mut height, mut depth) = (Vec::new(), self.locks.height(), 0);
+        // The youngest frame may be blocked on a monitor that its record already counts.
+        let entering = u32::from(self.blocked_on.get().is_some_and(|object| !crate::monitor::holds(self, object)));
+        let mut next_frame = |exact_base: Option<u32>, recorded: u32| {
+            let entered = recorded.saturating_sub(if depth == 0 { entering } else { 0 });
+            let base = exact_base.unwrap_or(height.saturating_sub(entered)).min(height);
+            monitors.extend((base..height).rev().map(|index| (self.locks.get(index), depth)));
+            (height, depth) = (base, depth + 1);
+        };
+        for run in self.runs() {
+            match run {
+                Run::Interpreted(youngest) => youngest
+                    .activation()
+                    .for_each(|frame| next_frame(frame.first_monitor(), frame.method().is_synchronized().into())),
+                Run::Compiled(anchor) => compiled::monitor_counts(anchor).for_each(|count| next_frame(None, count)),
+            }
+        }
+        monitors
+    }
+
     pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
         for field in [&self.exception, &self.object, &self.scoped_value_cache, &self.blocked_on] {
             visitor.slot(field.as_ptr().cast());

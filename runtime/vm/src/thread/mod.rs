@@ -58,7 +58,7 @@ pub struct Thread {
     pub host_data: Cell<usize>,
     /// Unique for the life of the process.
     pub id: u64,
-    pub os_thread: libc::pthread_t,
+    pub os_id: libc::pid_t,
     pub(crate) making_out_of_memory: Cell<bool>,
     stacks: stacks::Stacks,
     hash_state: Cell<u32>,
@@ -111,7 +111,7 @@ impl Thread {
             host_data: Cell::new(0),
             id,
             // SAFETY: it has no preconditions.
-            os_thread: unsafe { libc::pthread_self() },
+            os_id: unsafe { libc::gettid() },
             making_out_of_memory: Cell::new(false),
             stacks,
             hash_state: Cell::new((id as u32).wrapping_mul(0x9E37_79B9) | 1),

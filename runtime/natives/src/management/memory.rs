@@ -1,0 +1,210 @@
+//! The beans for memory, its pools and its collectors. The collector is G1's kind, and they have G1's names, which
+//! tools look for.
+
+use std::sync::OnceLock;
+
+use heap::{PauseTotals, SpaceUsage, Statistics, Usage};
+use parking_lot::Mutex;
+use vm::{Handle, KnownClass, KnownField, KnownMethod, ObjRef, ReferenceArray, Result, Thread, compiled, string, vm};
+
+use crate::table::{Table, natives};
+
+const POOL: &str = "sun/management/MemoryPoolImpl";
+const MANAGER: &str = "sun/management/MemoryManagerImpl";
+const WITH_NAME: &str = "(Ljava/lang/String;)V";
+/// A size or threshold that a pool does not have.
+const UNDEFINED: u64 = u64::MAX;
+
+static POOL_CLASS: KnownClass = KnownClass::new("java/lang/management/MemoryPoolMXBean");
+static MANAGER_CLASS: KnownClass = KnownClass::new("java/lang/management/MemoryManagerMXBean");
+static POOL_NAME: KnownField<Option<ObjRef>> = KnownField::new(POOL, "name");
+static MANAGER_NAME: KnownField<Option<ObjRef>> = KnownField::new(MANAGER, "name");
+
+pub(super) const NATIVES: Table = natives! {
+    "sun/management/MemoryImpl" {
+        "getMemoryPools0" => |thread: &Thread| pool_beans(thread, &Pool::ALL),
+        "getMemoryManagers0" => |thread: &Thread| manager_beans(thread, &Manager::ALL),
+        "getMemoryUsage0" => total_usage,
+    }
+    "sun/management/MemoryManagerImpl" {
+        "getMemoryPools0" => |thread: &Thread, bean: ObjRef| pool_beans(thread, Manager::of(bean).pools()),
+    }
+    "sun/management/GarbageCollectorImpl" {
+        "getCollectionCount" => |_: &Thread, bean: ObjRef| Manager::of(bean).pauses(&vm().heap.statistics()).count,
+        "getCollectionTime" => |_: &Thread, bean: ObjRef| {
+            Manager::of(bean).pauses(&vm().heap.statistics()).time.as_millis() as u64
+        },
+    }
+    "sun/management/MemoryPoolImpl" {
+        "getUsage0" => |thread: &Thread, bean: ObjRef| Pool::of(bean).describe(thread, Pool::of(bean).now()),
+        "getPeakUsage0" => |thread: &Thread, bean: ObjRef| Pool::of(bean).describe(thread, Pool::of(bean).peak()),
+        "resetPeakUsage0" => |_: &Thread, bean: ObjRef| PEAKS.lock()[Pool::of(bean) as usize] = SpaceUsage::default(),
+        "getCollectionUsage0" => collection_usage,
+        "getMemoryManagers0" => managers_of_pool,
+    }
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pool {
+    Code,
+    Eden,
+    Old,
+    Survivor,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manager {
+    Code,
+    Young,
+    Full,
+}
+
+static PEAKS: Mutex<[SpaceUsage; Pool::ALL.len()]> = Mutex::new([SpaceUsage { used: 0, committed: 0 }; _]);
+
+fn has_name(field: &KnownField<Option<ObjRef>>, bean: ObjRef, name: &str) -> bool {
+    field.get(bean).is_some_and(|it| string::to_rust(it) == name)
+}
+
+/// Each pool and manager has one bean, made when it is first asked for.
+fn bean(place: &OnceLock<Handle>, make: impl FnOnce() -> Result<ObjRef>) -> Result<ObjRef> {
+    let made = place.get().is_none().then(make).transpose()?;
+    Ok(place.get_or_init(|| vm().heap.new_global(made)).get().expect("the handle holds a bean"))
+}
+
+impl Pool {
+    pub const ALL: [Pool; 4] = [Pool::Code, Pool::Eden, Pool::Old, Pool::Survivor];
+
+    fn name(self) -> &'static str {
+        ["CodeCache", "G1 Eden Space", "G1 Old Gen", "G1 Survivor Space"][self as usize]
+    }
+
+    pub fn of(bean: ObjRef) -> Pool {
+        Pool::ALL.into_iter().find(|pool| has_name(&POOL_NAME, bean, pool.name())).expect("only the VM makes pools")
+    }
+
+    fn bean(self, thread: &Thread) -> Result<ObjRef> {
+        static NEW: KnownMethod = KnownMethod::new(POOL, "<init>", "(Ljava/lang/String;ZJJ)V");
+        static BEANS: [OnceLock<Handle>; Pool::ALL.len()] = [const { OnceLock::new() }; _];
+        let threshold = |is_supported: bool| if is_supported { 0 } else { UNDEFINED };
+        let is_heap = self != Pool::Code;
+        bean(&BEANS[self as usize], || {
+            let name = string::new(thread, self.name())?;
+            NEW.construct(thread, &[name.word(), is_heap.into(), threshold(self.max().is_some()), threshold(is_heap)])
+        })
+    }
+
+    /// Its share of the heap as that once was. The code cache has no history.
+    pub fn share(self, heap: &Usage) -> SpaceUsage {
+        match self {
+            Pool::Eden => heap.eden,
+            Pool::Old => heap.old,
+            Pool::Survivor => heap.survivor,
+            Pool::Code => {
+                let (cache, _) = compiled::inspect(|_| ());
+                SpaceUsage { used: cache.used_bytes, committed: cache.used_bytes + cache.hole_bytes }
+            }
+        }
+    }
+
+    pub fn now(self) -> SpaceUsage {
+        let now = self.share(&vm().heap.usage());
+        let peak = &mut PEAKS.lock()[self as usize];
+        *peak = SpaceUsage { used: peak.used.max(now.used), committed: peak.committed.max(now.committed) };
+        now
+    }
+
+    /// The most that has been seen.
+    fn peak(self) -> SpaceUsage {
+        self.now();
+        PEAKS.lock()[self as usize]
+    }
+
+    fn max(self) -> Option<usize> {
+        match self {
+            Pool::Code => Some(compiled::inspect(|_| ()).0.reserved_bytes),
+            Pool::Old => Some(vm().heap.settings().max_heap),
+            Pool::Eden | Pool::Survivor => None,
+        }
+    }
+
+    pub fn describe(self, thread: &Thread, usage: SpaceUsage) -> Result<ObjRef> {
+        new_usage(thread, 0, usage, self.max())
+    }
+}
+
+impl Manager {
+    pub const ALL: [Manager; 3] = [Manager::Code, Manager::Young, Manager::Full];
+
+    pub fn name(self) -> &'static str {
+        ["CodeCacheManager", "G1 Young Generation", "G1 Old Generation"][self as usize]
+    }
+
+    pub fn of(bean: ObjRef) -> Manager {
+        Manager::ALL
+            .into_iter()
+            .find(|it| has_name(&MANAGER_NAME, bean, it.name()))
+            .expect("only the VM makes managers")
+    }
+
+    pub fn bean(self, thread: &Thread) -> Result<ObjRef> {
+        const EXTENDED: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
+        static NEW: KnownMethod = KnownMethod::new(MANAGER, "<init>", WITH_NAME);
+        static NEW_COLLECTOR: KnownMethod =
+            KnownMethod::new("sun/management/GarbageCollectorImpl", "<init>", WITH_NAME);
+        static NEW_EXTENDED: KnownMethod = KnownMethod::new(EXTENDED, "<init>", WITH_NAME);
+        static BEANS: [OnceLock<Handle>; Manager::ALL.len()] = [const { OnceLock::new() }; _];
+        bean(&BEANS[self as usize], || {
+            let constructor = match (self, vm().boot_loader.try_load(thread, EXTENDED.into())?) {
+                (Manager::Code, _) => &NEW,
+                (_, Some(_)) => &NEW_EXTENDED,
+                (_, None) => &NEW_COLLECTOR,
+            };
+            constructor.construct(thread, &[string::new(thread, self.name())?.word()])
+        })
+    }
+
+    fn pools(self) -> &'static [Pool] {
+        if self == Manager::Code { &[Pool::Code] } else { &[Pool::Eden, Pool::Survivor, Pool::Old] }
+    }
+
+    pub fn pauses(self, statistics: &Statistics) -> PauseTotals {
+        match self {
+            Manager::Code => PauseTotals::default(),
+            Manager::Young => statistics.young,
+            Manager::Full => statistics.full,
+        }
+    }
+}
+
+fn pool_beans(thread: &Thread, pools: &[Pool]) -> Result<ReferenceArray> {
+    ReferenceArray::collect(thread, POOL_CLASS.load(thread)?, pools, |pool| pool.bean(thread).map(Some))
+}
+
+fn manager_beans(thread: &Thread, managers: &[Manager]) -> Result<ReferenceArray> {
+    ReferenceArray::collect(thread, MANAGER_CLASS.load(thread)?, managers, |manager| manager.bean(thread).map(Some))
+}
+
+fn managers_of_pool(thread: &Thread, bean: ObjRef) -> Result<ReferenceArray> {
+    let managers: Vec<_> = Manager::ALL.into_iter().filter(|it| it.pools().contains(&Pool::of(bean))).collect();
+    manager_beans(thread, &managers)
+}
+
+fn new_usage(thread: &Thread, initial: usize, usage: SpaceUsage, max: Option<usize>) -> Result<ObjRef> {
+    static NEW: KnownMethod = KnownMethod::new("java/lang/management/MemoryUsage", "<init>", "(JJJJ)V");
+    // The figures are read while other threads allocate, and the constructor insists on their order.
+    let [used, committed] = [usage.used, usage.committed.max(usage.used)].map(|it| it.min(max.unwrap_or(it)) as u64);
+    NEW.construct(thread, &[initial as u64, used, committed, max.map_or(UNDEFINED, |max| max as u64)])
+}
+
+fn total_usage(thread: &Thread, _: ObjRef, of_heap: bool) -> Result<ObjRef> {
+    if !of_heap {
+        return new_usage(thread, 0, Pool::Code.now(), None);
+    }
+    let Usage { used, committed, max, .. } = vm().heap.usage();
+    new_usage(thread, vm().heap.settings().initial_heap, SpaceUsage { used, committed }, Some(max))
+}
+
+fn collection_usage(thread: &Thread, bean: ObjRef) -> Result<Option<ObjRef>> {
+    let pool = Some(Pool::of(bean)).filter(|&pool| pool != Pool::Code);
+    pool.map(|pool| pool.describe(thread, pool.share(&vm().heap.statistics().usage_after_last_pause))).transpose()
+}

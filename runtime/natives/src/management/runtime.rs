@@ -1,0 +1,68 @@
+//! The beans for the runtime and for class loading, and what the others support.
+
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use vm::{Class, ClassKind, KnownClass, Result, Thread, string, vm};
+
+use crate::lang::internal::refuse;
+use crate::lang::system::current_time_millis;
+use crate::objects;
+use crate::table::{Table, natives};
+
+pub(super) const NATIVES: Table = natives! {
+    "sun/management/VMManagementImpl" {
+        "getVersion0" => |thread: &Thread| string::new(thread, "4.0"),
+        "initOptionalSupportFields" => declare_support,
+        "getProcessId" => |_: &Thread| std::process::id() as i32,
+        "getStartupTime" => start_time,
+        "getUptime0" => uptime,
+        "getTotalClassCount" => total_class_count,
+        "getUnloadedClassCount" => |_: &Thread| Class::unloaded_count(),
+        "getVerboseClass" => |_: &Thread| vm().verbose_class.load(Relaxed),
+        "getSafepointCount" | "getTotalSafepointTime" | "getSafepointSyncTime" => internal_counter,
+        "getTotalApplicationNonStoppedTime" | "getLoadedClassSize" | "getUnloadedClassSize" => internal_counter,
+        "getClassLoadingTime" | "getMethodDataSize" | "getInitializedClassCount" => internal_counter,
+        "getClassInitializationTime" | "getClassVerificationTime" | "getTotalCompileTime" => internal_counter,
+    }
+    "sun/management/ClassLoadingImpl" {
+        "setVerboseClass" => |_: &Thread, is_on: bool| vm().verbose_class.store(is_on, Relaxed),
+    }
+    "sun/management/HotspotThread" {
+        "getInternalThreadCount" | "getInternalThreadTimes0" => internal_counter,
+    }
+    "com/sun/management/internal/HotSpotDiagnostic" {
+        "dumpHeap0" => |thread: &Thread| refuse(thread, "heap dumps"),
+    }
+};
+
+fn internal_counter(thread: &Thread) -> Result<()> {
+    refuse(thread, "HotSpot's internal counters")
+}
+
+fn declare_support(thread: &Thread) {
+    static MANAGEMENT: KnownClass = KnownClass::new("sun/management/VMManagementImpl");
+    let supported = [
+        "threadContentionMonitoringSupport",
+        "currentThreadCpuTimeSupport",
+        "otherThreadCpuTimeSupport",
+        "objectMonitorUsageSupport",
+        "synchronizerUsageSupport",
+        "threadAllocatedMemorySupport",
+    ];
+    objects::fill_statics(thread, MANAGEMENT.loaded(), supported.map(|name| (name, 1)));
+}
+
+fn uptime(_: &Thread) -> i64 {
+    vm().started.elapsed().as_millis() as i64
+}
+
+fn start_time(_: &Thread) -> i64 {
+    static START: LazyLock<i64> = LazyLock::new(|| current_time_millis() - vm().started.elapsed().as_millis() as i64);
+    *START
+}
+
+fn total_class_count(_: &Thread) -> u64 {
+    Class::all().into_iter().filter(|class| !matches!(class.kind, ClassKind::Primitive(_))).count() as u64
+        + Class::unloaded_count()
+}

@@ -1,0 +1,155 @@
+//! What threads have used: processor time, memory, and time spent waiting.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use vm::{Array, Thread, ThreadStatus};
+
+use crate::lang::system::read_clock;
+use crate::table::{Table, natives};
+use crate::threads::{self, CENSUS};
+
+static MEASURES_PROCESSOR_TIME: AtomicBool = AtomicBool::new(true);
+static MEASURES_ALLOCATION: AtomicBool = AtomicBool::new(true);
+static MEASURES_CONTENTION: AtomicBool = AtomicBool::new(false);
+static ALLOCATED_BY_THE_DEAD: AtomicU64 = AtomicU64::new(0);
+
+/// By the VM's id of the thread. It is filled only while contention is measured.
+static STOPWATCHES: Mutex<FxHashMap<u64, Stopwatch>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+pub(super) const NATIVES: Table = natives! {
+    "sun/management/VMManagementImpl" {
+        "isThreadCpuTimeEnabled" => |_: &Thread| MEASURES_PROCESSOR_TIME.load(Relaxed),
+        "isThreadAllocatedMemoryEnabled" => |_: &Thread| MEASURES_ALLOCATION.load(Relaxed),
+        "isThreadContentionMonitoringEnabled" => |_: &Thread| MEASURES_CONTENTION.load(Relaxed),
+        "getTotalThreadCount" => |_: &Thread| CENSUS.lock().started,
+        "getLiveThreadCount" => |_: &Thread| CENSUS.lock().live as i32,
+        "getPeakThreadCount" => |_: &Thread| CENSUS.lock().peak as i32,
+        "getDaemonThreadCount" => |_: &Thread| CENSUS.lock().daemons as i32,
+    }
+    "sun/management/ThreadImpl" {
+        "setThreadCpuTimeEnabled0" => |_: &Thread, is_on: bool| MEASURES_PROCESSOR_TIME.store(is_on, Relaxed),
+        "setThreadAllocatedMemoryEnabled0" => |_: &Thread, is_on: bool| MEASURES_ALLOCATION.store(is_on, Relaxed),
+        "setThreadContentionMonitoringEnabled0" => |_: &Thread, is_on: bool| MEASURES_CONTENTION.store(is_on, Relaxed),
+        "resetContentionTimes0" => |_: &Thread| STOPWATCHES.lock().clear(),
+        "resetPeakThreadCount0" => reset_peak,
+        "getThreadTotalCpuTime0" => |thread: &Thread, id: i64| measure(thread, id, total_time),
+        "getThreadUserCpuTime0" => |thread: &Thread, id: i64| measure(thread, id, user_time),
+        "getThreadAllocatedMemory0" => |thread: &Thread, id: i64| measure(thread, id, allocated),
+        "getThreadTotalCpuTime1" => |_: &Thread, ids: Array<i64>, out: Array<i64>| measure_each(ids, out, total_time),
+        "getThreadUserCpuTime1" => |_: &Thread, ids: Array<i64>, out: Array<i64>| measure_each(ids, out, user_time),
+        "getThreadAllocatedMemory1" => |_: &Thread, ids: Array<i64>, out: Array<i64>| measure_each(ids, out, allocated),
+        "getTotalThreadAllocatedMemory" => total_allocated,
+    }
+};
+
+fn reset_peak(_: &Thread) {
+    let mut census = CENSUS.lock();
+    census.peak = census.live;
+}
+
+type Measure = fn(&Thread) -> Option<i64>;
+
+/// The platform threads by their Java ids. None can end before the caller polls.
+fn by_id() -> impl Iterator<Item = (i64, &'static Thread)> {
+    let live = Thread::all().into_iter().filter_map(|thread| Some((threads::live_object(thread)?, thread)));
+    live.filter(|&(object, _)| !threads::is_virtual(object)).map(|(object, thread)| (threads::ID.get(object), thread))
+}
+
+/// The id zero stands for the caller.
+fn measure(caller: &Thread, id: i64, measure: Measure) -> i64 {
+    let thread = if id == 0 { Some(caller) } else { by_id().find(|it| it.0 == id).map(|it| it.1) };
+    thread.and_then(measure).unwrap_or(-1)
+}
+
+fn measure_each(ids: Array<i64>, results: Array<i64>, measure: Measure) {
+    let threads: FxHashMap<_, _> = by_id().collect();
+    for (id, result) in ids.as_slice().iter().zip(results.as_mut_slice()) {
+        *result = threads.get(id).and_then(|thread| measure(thread)).unwrap_or(-1);
+    }
+}
+
+/// Linux names a thread's clock by its id and the kind of time, so a thread that has ended gives only an error.
+fn processor_time(thread: &Thread, kind: libc::clockid_t) -> Option<i64> {
+    const OF_ONE_THREAD: libc::clockid_t = 4;
+    read_clock(!thread.os_id << 3 | OF_ONE_THREAD | kind).map(|(seconds, nanos)| seconds * 1_000_000_000 + nanos)
+}
+
+fn total_time(thread: &Thread) -> Option<i64> {
+    const SCHEDULED: libc::clockid_t = 2;
+    processor_time(thread, SCHEDULED)
+}
+
+/// The kernel counts this in ticks, so it can run ahead of the exact total.
+fn user_time(thread: &Thread) -> Option<i64> {
+    const IN_USER_MODE: libc::clockid_t = 1;
+    processor_time(thread, IN_USER_MODE).min(total_time(thread))
+}
+
+fn allocated(thread: &Thread) -> Option<i64> {
+    Some(thread.mutator.allocated_bytes() as i64)
+}
+
+fn total_allocated(_: &Thread) -> u64 {
+    static HIGHEST: AtomicU64 = AtomicU64::new(0);
+    let dead = ALLOCATED_BY_THE_DEAD.load(Relaxed);
+    let living =
+        Thread::all().into_iter().filter(|it| it.object.get().is_some()).map(|it| it.mutator.allocated_bytes());
+    let total = dead + living.sum::<u64>();
+    // A thread that ends meanwhile is missed, and the total must never fall.
+    HIGHEST.fetch_max(total, Relaxed).max(total)
+}
+
+/// How often and how long a thread has been blocked, and has waited. The times are known only while measured.
+pub(super) struct Waits {
+    pub blocked_count: u64,
+    pub blocked_millis: Option<u64>,
+    pub waited_count: u64,
+    pub waited_millis: Option<u64>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Stopwatch {
+    blocked: Duration,
+    waited: Duration,
+    since: Option<(ThreadStatus, Instant)>,
+}
+
+impl Stopwatch {
+    fn change_to(&mut self, status: ThreadStatus) {
+        match self.since.replace((status, Instant::now())) {
+            None | Some((ThreadStatus::Runnable, _)) => {}
+            Some((ThreadStatus::Blocked, since)) => self.blocked += since.elapsed(),
+            Some((_, since)) => self.waited += since.elapsed(),
+        }
+    }
+}
+
+pub(super) fn waits(thread: &Thread) -> Waits {
+    let mut watch = STOPWATCHES.lock().get(&thread.id).copied().unwrap_or_default();
+    watch.change_to(ThreadStatus::Runnable);
+    let millis = |time: Duration| MEASURES_CONTENTION.load(Relaxed).then_some(time.as_millis() as u64);
+    Waits {
+        blocked_count: thread.locks.contention.blocked.load(Relaxed),
+        blocked_millis: millis(watch.blocked),
+        waited_count: thread.locks.contention.waited.load(Relaxed),
+        waited_millis: millis(watch.waited),
+    }
+}
+
+#[inline]
+pub(crate) fn note_status(thread: &Thread, status: ThreadStatus) {
+    if matches!(status, ThreadStatus::Sleeping | ThreadStatus::Parked | ThreadStatus::TimedParked) {
+        thread.locks.contention.waited.fetch_add(1, Relaxed);
+    }
+    if MEASURES_CONTENTION.load(Relaxed) {
+        STOPWATCHES.lock().entry(thread.id).or_default().change_to(status);
+    }
+}
+
+pub(crate) fn note_end(thread: &Thread) {
+    ALLOCATED_BY_THE_DEAD.fetch_add(thread.mutator.allocated_bytes(), Relaxed);
+    STOPWATCHES.lock().remove(&thread.id);
+}
