@@ -117,7 +117,9 @@ fn call_native(at: Cursor) -> Result<Next> {
 #[inline(always)]
 fn jump_through_linker(at: Cursor) -> Exit {
     at.publish();
-    match linker_target(at.thread, at.frame.method(), |index| at.frame.get(index as u16)) {
+    // By value: a borrow would let a local's address escape, and so turn the jumps below into calls.
+    let frame = at.frame;
+    match linker_target(at.thread, frame.method(), move |index| frame.get(index as u16)) {
         Ok(target) => start(at.thread, at.frame, target),
         Err(Thrown) => at.slow(|_| Err(Thrown)),
     }
