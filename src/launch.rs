@@ -29,10 +29,11 @@ pub fn start(mut config: Config) -> Result<Infallible> {
         (Task::Version(stream), _) => Action::PrintVersion(stream),
         (Task::ListModules, _) => Action::ListModules,
         (Task::DescribeModule(module), _) => Action::DescribeModule(module),
-        (Task::Run, Some(named)) => {
+        (task @ (Task::Run | Task::Load), Some(named)) => {
             let main;
             (main, class_path) = program::locate(named, &config, &jdk, class_path)?;
-            Action::Run { main, arguments: std::mem::take(&mut config.arguments) }
+            let arguments = std::mem::take(&mut config.arguments);
+            if let Task::Run = task { Action::Run { main, arguments } } else { Action::Load(main) }
         }
         _ => Action::Custom(Box::new(|_| Ok(0))),
     };
@@ -90,6 +91,7 @@ fn run(config: Config, jdk: Jdk, class_path: Option<OsString>, action: Action, o
         boot_append: config.boot_append,
         assertions: config.assertions,
         show_version: config.show_version,
+        show_settings: config.show_settings,
         action,
         on_start,
         on_exit,
@@ -98,6 +100,9 @@ fn run(config: Config, jdk: Jdk, class_path: Option<OsString>, action: Action, o
 
 /// Checks the heap's options, and prints the flags if asked.
 pub fn settle_heap(config: &mut Config) -> Result {
+    if let Some(count) = config.processors.filter(|&count| count > 0) {
+        heap::container::assume_processors(count.min(i32::MAX as usize));
+    }
     let heap = &mut config.vm.heap;
     heap.record_pauses = config.reports.pauses.is_some();
     if let (None, Some(percent)) = (heap.max_heap, config.max_ram_percent) {

@@ -56,7 +56,7 @@ fn run() -> Result<ExitCode> {
             print(stream, &help::text(page));
             Ok(ExitCode::SUCCESS)
         }
-        Task::Run if config.program.is_none() => {
+        Task::Run | Task::Load if config.program.is_none() => {
             launch::settle_heap(&mut { config })?;
             print(Stream::Error, &help::text(help::Page::Common));
             Ok(ExitCode::FAILURE)

@@ -121,6 +121,41 @@ fn the_environment_gives_options_in_order() {
 }
 
 #[test]
+fn flags_that_a_program_can_see_behave_as_in_java() {
+    let program = r#"
+    public class Flags {
+        static int[] hoard;
+
+        static void descend(int depth) {
+            if (depth > 0) descend(depth - 1);
+            else hoard[0]++;
+        }
+
+        public static void main(String[] args) {
+            System.out.println(Runtime.getRuntime().availableProcessors() + " " + (Integer.valueOf(500) == Integer.valueOf(500)));
+            try {
+                descend(20);
+            } catch (NullPointerException e) {
+                System.out.println(e.getMessage() + " " + e.getStackTrace().length);
+            }
+            try {
+                java.nio.ByteBuffer.allocateDirect(2 << 20);
+            } catch (OutOfMemoryError e) {
+                System.out.println("no direct memory");
+            }
+            hoard = new int[20_000_000];
+        }
+    }"#;
+    let flags = "-XX:ActiveProcessorCount=7 -XX:AutoBoxCacheMax=500 -XX:MaxJavaStackTraceDepth=5 -Xmx32m \
+                 -XX:-ShowCodeDetailsInExceptionMessages -XX:MaxDirectMemorySize=1m -XX:+ExitOnOutOfMemoryError Flags";
+    let run = |mut vm: Command| vm.current_dir(compile_source("Flags", program)).args(flags.split(' ')).run();
+    assert_eq!(run(minijvm()).difference_from(3, &run(Jdk::current().java()).stdout), None);
+
+    let outcome = minijvm().args(["--dry-run", "-Dp=1", "-XshowSettings:properties"]).arg(class_file()).succeed();
+    assert!(outcome.stdout.is_empty() && outcome.stderr.contains(" p = 1\n"), "{outcome}");
+}
+
+#[test]
 fn hotspot_tuning_gets_one_warning() {
     let tuning = ["-server", "-XX:+UseZGC", "-XX:MaxMetaspaceSize=1g", "-Xlog:safepoint", "-Xshare:off"];
     let outcome = minijvm().args(tuning).arg(class_file()).succeed();

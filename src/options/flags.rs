@@ -33,7 +33,7 @@ pub enum Place {
     Custom(&'static str, fn(&mut Config, usize) -> Result, fn(&Config) -> Option<usize>),
 }
 
-use Group::{Checking, Compiler, Information, Memory, Reports};
+use Group::{Checking, Compiler, Information, Memory, Programs, Reports};
 use Place::{Custom, File, Inverse, Number, Pattern, Percentage, Switch};
 
 const fn flag(group: Group, name: &'static str, place: Place, help: &'static str) -> Flag {
@@ -46,6 +46,12 @@ const fn common(group: Group, name: &'static str, place: Place, help: &'static s
 
 #[rustfmt::skip]
 pub static FLAGS: &[Flag] = &[
+    flag(Programs, "ActiveProcessorCount", Number("N", |c| &mut c.processors), "Act as if there were N processors"),
+    flag(Programs, "MaxJavaStackTraceDepth", Custom("N", set_trace_depth, |c| Some(c.vm.max_trace_depth)),
+        "The most frames in a stack trace (default 1024; 0 is all)"),
+    flag(Programs, "ShowCodeDetailsInExceptionMessages", Switch(|c| &mut c.vm.explain_null_pointers),
+        "Do not say what was null in a NullPointerException"),
+
     common(Memory, "GCCardSizeInBytes", Number("N", |c| &mut c.vm.heap.card_size),
         "Card size: 128, 256, 512 (default) or 1024"),
     common(Memory, "MaxGCPauseMillis", Number("N", |c| &mut c.vm.heap.max_pause_millis),
@@ -75,6 +81,8 @@ pub static FLAGS: &[Flag] = &[
     flag(Memory, "DisableExplicitGC", Switch(|c| &mut c.vm.heap.disable_explicit_gc), "Ignore System.gc()"),
     flag(Memory, "ExplicitGCInvokesConcurrent", Switch(|c| &mut c.vm.heap.explicit_gc_invokes_concurrent),
         "Answer System.gc() with a marking cycle, not a full collection"),
+    flag(Memory, "ExitOnOutOfMemoryError", Switch(|c| &mut c.vm.exit_on_out_of_memory),
+        "When the heap is full, exit with status 3"),
     flag(Memory, "AutoBoxCacheMax", Number("N", |c| &mut c.box_cache_max),
         "The largest int that Integer.valueOf caches (default 127)"),
 
@@ -116,6 +124,11 @@ pub static FLAGS: &[Flag] = &[
         "Pass over unknown options"),
     flag(Information, "PrintWarnings", Inverse(|c| &mut c.hide_warnings), "Do not warn of HotSpot's options"),
 ];
+
+fn set_trace_depth(config: &mut Config, frames: usize) -> Result {
+    config.vm.max_trace_depth = if frames == 0 { i32::MAX as usize } else { frames };
+    Ok(())
+}
 
 fn set_threshold(config: &mut Config, calls: usize) -> Result {
     config.jit.threshold = Some(calls.try_into().map_err(|_| "the value is too large")?);

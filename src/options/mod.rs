@@ -44,6 +44,8 @@ pub struct Config {
     pub max_ram_percent: Option<usize>,
     pub max_direct_memory: Option<usize>,
     pub box_cache_max: Option<usize>,
+    pub processors: Option<usize>,
+    pub show_settings: Option<OsString>,
     pub print_flags: bool,
     pub ignore_unrecognized: bool,
     pub reports: Reports,
@@ -64,6 +66,8 @@ pub struct Config {
 pub enum Task {
     #[default]
     Run,
+    /// `--dry-run`.
+    Load,
     Help(help::Page, natives::Stream),
     Version(natives::Stream),
     ListModules,

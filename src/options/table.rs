@@ -106,6 +106,7 @@ pub static OPTIONS: &[Entry] = &[
         "Enable assertions in the JDK's classes"),
     option(Programs, &["-dsa", "-disablesystemassertions"], Alone(|c| c.assertions.system = false), "Disable those"),
     option(Programs, &["--enable-preview"], Alone(|c| c.vm.preview = true), "Allow the JDK's preview features"),
+    option(Programs, &["--dry-run"], Alone(|c| c.task = Task::Load), "Load the main class, and do not run it"),
     option(Programs, &["-Xbootclasspath/a:"], Joined("PATH", append_boot_path), "Add to the boot loader's path"),
     common(Programs, &["--java-home"], store!(Separate("DIR"), java_home = |v| Some(v.into())),
         "The JDK (17, 21 or 25) whose class library to run on"),
@@ -169,7 +170,7 @@ pub static OPTIONS: &[Entry] = &[
     option(Reports, &["-Xloggc:"], Joined("FILE", |c, v| add_log(c, &format!("gc:{}", v.display()))),
         "The same as -Xlog:gc:FILE"),
     option(Reports, &["-verbose:gc", "-XX:+PrintGC"], Alone(|c| add_standard_log(c, "gc")), "The same as -Xlog:gc"),
-    option(Reports, &["-XX:+PrintGCDetails"], Alone(|c| add_standard_log(c, "gc*")), "The same as -Xlog:gc*"),
+    option(Reports, &["-Xlog", "-XX:+PrintGCDetails"], Alone(|c| add_standard_log(c, "gc*")), "The same as -Xlog:gc*"),
     option(Reports, &["-verbose:class", "-verbose"], Alone(|c| c.vm.verbose_class = true), "Log each class that loads"),
 
     option(Checking, &["-Xverify:"], store!(Joined("WHICH"), vm.verification = |v| values::one_of(v, VERIFICATIONS)?),
@@ -193,6 +194,9 @@ pub static OPTIONS: &[Entry] = &[
     option(Information, &["--show-version"], Alone(|c| c.show_version = Some(Stream::Output)), "Print them, then go on"),
     option(Information, &["-showversion"], Alone(|c| c.show_version = Some(Stream::Error)),
         "The same, on standard error"),
+    option(Information, &["-XshowSettings"],
+        store!(Joined("[:KIND]"), show_settings = |v| Some(format!("-XshowSettings{}", v.display()).into())),
+        "Print settings (all, vm, properties, locale or system), then go on"),
 ];
 
 const VERIFICATIONS: &[(&str, Verification)] =

@@ -4,9 +4,15 @@ use std::fs;
 use std::path::Path;
 use std::sync::OnceLock;
 
+static PROCESSORS: OnceLock<usize> = OnceLock::new();
+
+/// Decides what [`processors`] answers, unless it has answered already.
+pub fn assume_processors(count: usize) {
+    PROCESSORS.get_or_init(|| count);
+}
+
 /// The processors available, after affinity masks and control-group quotas.
 pub fn processors() -> usize {
-    static PROCESSORS: OnceLock<usize> = OnceLock::new();
     *PROCESSORS.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 

@@ -16,17 +16,30 @@ const JAR: u64 = 2;
 const MODULE: u64 = 3;
 const SOURCE: u64 = 4;
 
+const TO_STANDARD_ERROR: u64 = 1;
+
 static HELPER_CLASS: KnownClass = KnownClass::new(HELPER);
 static LOAD_MAIN: KnownMethod = KnownMethod::new(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;");
+static SHOW_SETTINGS: KnownMethod = KnownMethod::new(HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V");
 static LIST_MODULES: KnownMethod = KnownMethod::new(HELPER, "listModules", "()V");
 static DESCRIBE_MODULE: KnownMethod = KnownMethod::new(HELPER, "describeModule", "(Ljava/lang/String;)V");
 static PRINT_VERSION: KnownMethod = KnownMethod::new("java/lang/VersionProps", "print", "(Z)V");
 
 /// Gives the exit status. What `main` throws is left pending, to be reported as any thread's would be.
-pub(crate) fn perform(thread: &Thread, show_version: Option<Stream>, action: Action) -> i32 {
+pub(crate) fn perform(
+    thread: &Thread,
+    settings: Option<OsString>,
+    show_version: Option<Stream>,
+    action: Action,
+) -> i32 {
     let print_version = |stream| PRINT_VERSION.call(thread, &[u64::from(stream == Stream::Error)]);
-    let result = show_version.map_or(Ok(0), print_version).and_then(|_| match action {
+    let shown = settings.map_or(Ok(0), |option| show_settings(thread, &option));
+    let result = shown.and_then(|_| show_version.map_or(Ok(0), print_version)).and_then(|_| match action {
         Action::Run { main, arguments } => run_main(thread, &main, arguments).map(|()| 0),
+        Action::Load(main) => {
+            main_class(thread, &main);
+            Ok(0)
+        }
         Action::PrintVersion(stream) => print_version(stream).map(|_| 0),
         Action::ListModules => LIST_MODULES.call(thread, &[]).map(|_| 0),
         Action::DescribeModule(name) => {
@@ -37,20 +50,32 @@ pub(crate) fn perform(thread: &Thread, show_version: Option<Stream>, action: Act
     result.unwrap_or(1)
 }
 
-fn run_main(thread: &Thread, main: &Main, mut arguments: Vec<OsString>) -> Result<()> {
+fn show_settings(thread: &Thread, option: &OsStr) -> Result<u64> {
+    let options = &vm::vm().options;
+    let sizes = [options.heap.initial_heap.unwrap_or(0), options.heap.max_heap.unwrap_or(0), options.stack_size];
+    let [initial, largest, stack] = sizes.map(|bytes| bytes as u64);
+    let option = properties::platform_string(thread, option)?;
+    SHOW_SETTINGS.call(thread, &[TO_STANDARD_ERROR, option.word(), initial, largest, stack])
+}
+
+fn main_class(thread: &Thread, main: &Main) -> &'static Class {
     let (mode, name) = match main {
         Main::Class(name) => (CLASS, name.as_os_str()),
         Main::Jar(path) => (JAR, path.as_os_str()),
         Main::Module(name) => (MODULE, name.as_os_str()),
-        Main::Source(file) => {
-            arguments.insert(0, file.clone());
-            (SOURCE, OsStr::new(differences::source_launcher()))
-        }
+        Main::Source(_) => (SOURCE, OsStr::new(differences::source_launcher())),
     };
-    let class = load_main_class(thread, mode, name).unwrap_or_else(|_| {
+    load_main_class(thread, mode, name).unwrap_or_else(|_| {
         jni::describe_pending(thread);
         exit::halt(thread, 1)
-    });
+    })
+}
+
+fn run_main(thread: &Thread, main: &Main, mut arguments: Vec<OsString>) -> Result<()> {
+    if let Main::Source(file) = main {
+        arguments.insert(0, file.clone());
+    }
+    let class = main_class(thread, main);
     let MainForm { is_static, takes_arguments } = differences::main_form(HELPER_CLASS.loaded().object());
     class.initialize(thread)?;
     let find = |class: &'static Class, name: &str, descriptor: &str| class.find_method(name.into(), descriptor.into());
@@ -73,7 +98,6 @@ fn run_main(thread: &Thread, main: &Main, mut arguments: Vec<OsString>) -> Resul
 
 /// The helper reports a class that is missing or has no `main`, and exits.
 fn load_main_class(thread: &Thread, mode: u64, name: &OsStr) -> Result<&'static Class> {
-    const TO_STANDARD_ERROR: u64 = 1;
     let name = properties::platform_string(thread, name)?;
     let mirror = vm::reference(LOAD_MAIN.call(thread, &[TO_STANDARD_ERROR, mode, name.word()])?);
     mirror.map(Class::of_mirror).ok_or_else(|| thread.throw_null_pointer())

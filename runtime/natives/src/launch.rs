@@ -26,6 +26,8 @@ pub struct Launch {
     pub assertions: Assertions,
     /// `-showversion` and `--show-version`: print the version before the action.
     pub show_version: Option<Stream>,
+    /// `-XshowSettings`, as it was typed: print those settings first.
+    pub show_settings: Option<OsString>,
     pub action: Action,
     /// Called on the main thread once the VM exists, before any Java code runs.
     pub on_start: Callback<()>,
@@ -39,6 +41,8 @@ pub enum Action {
         main: Main,
         arguments: Vec<OsString>,
     },
+    /// `--dry-run`: load the main class, and stop.
+    Load(Main),
     /// `-version` and `--version`.
     PrintVersion(Stream),
     ListModules,
@@ -103,7 +107,7 @@ pub fn run(launch: Launch) -> ! {
         let thread = threads::attach(vm.options.stack_size).unwrap_or_else(|error| boot::fail(error));
         (launch.on_start)(thread);
         boot::boot(thread);
-        let status = actions::perform(thread, launch.show_version, action);
+        let status = actions::perform(thread, launch.show_settings, launch.show_version, action);
         exit::shut_down(thread, status)
     });
     match main {
@@ -115,7 +119,11 @@ pub fn run(launch: Launch) -> ! {
 
 /// Adds the properties by which the library learns what is being run.
 fn with_properties_of(action: &Action, given: Vec<(OsString, OsString)>) -> Vec<(OsString, OsString)> {
-    let Action::Run { main, arguments } = action else { return given };
+    let (main, arguments) = match action {
+        Action::Run { main, arguments } => (main, &arguments[..]),
+        Action::Load(main) => (main, &[][..]),
+        _ => return given,
+    };
     let mut properties = Vec::new();
     let mut command = OsString::new();
     match main {

@@ -6,8 +6,10 @@ use vm::{allocate, fields, string};
 
 type Reference = KnownField<Option<ObjRef>>;
 
-/// The most frames that a trace keeps, as in HotSpot.
-pub(crate) const MAX_DEPTH: usize = 1024;
+/// The most frames that a trace keeps.
+pub(crate) fn max_depth() -> usize {
+    vm::vm().options.max_trace_depth
+}
 
 const ELEMENT: &str = "java/lang/StackTraceElement";
 const NATIVE_LINE: i32 = -2;

@@ -1,6 +1,7 @@
 //! Java exceptions, as Rust code throws and catches them.
 
 use std::fmt::Display;
+use std::io::Write;
 use std::sync::OnceLock;
 
 use crate::{Class, Handle, Hints, KnownClass, ObjRef, Thread, allocate, fields, string, vm};
@@ -81,6 +82,10 @@ fn fail_to_start(cause: impl Display) -> ! {
 }
 
 pub(crate) fn heap_exhausted(thread: &Thread, bytes: usize) -> Thrown {
+    if vm().options.exit_on_out_of_memory {
+        let _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: Java heap space");
+        std::process::exit(3);
+    }
     if bytes < ROOM_FOR_AN_ERROR || thread.making_out_of_memory.replace(true) {
         return throw_preallocated(thread, |errors| errors.out_of_memory);
     }

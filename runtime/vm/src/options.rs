@@ -15,6 +15,11 @@ pub struct Options {
     pub verbose_class: bool,
     /// `--enable-preview`.
     pub preview: bool,
+    /// The most frames in a stack trace.
+    pub max_trace_depth: usize,
+    /// Whether a `NullPointerException` says what was null.
+    pub explain_null_pointers: bool,
+    pub exit_on_out_of_memory: bool,
 }
 
 impl Default for Options {
@@ -27,6 +32,9 @@ impl Default for Options {
             transforms: Transforms::default(),
             verbose_class: false,
             preview: false,
+            max_trace_depth: 1024,
+            explain_null_pointers: true,
+            exit_on_out_of_memory: false,
         }
     }
 }

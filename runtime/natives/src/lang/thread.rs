@@ -73,7 +73,7 @@ fn all_threads(thread: &Thread) -> Result<ReferenceArray> {
 
 /// The frames of a thread that is alive. The world is stopped.
 fn frames_of(keeper: &Thread, object: Option<ObjRef>) -> Option<Vec<JavaFrame>> {
-    Some(stack::snapshot(keeper, threads::vm_thread(object?)?, stack::MAX_DEPTH))
+    Some(stack::snapshot(keeper, threads::vm_thread(object?)?, stack::max_depth()))
 }
 
 fn dump_threads(thread: &Thread, objects: ReferenceArray) -> Result<ReferenceArray> {

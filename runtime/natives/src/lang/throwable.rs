@@ -46,7 +46,7 @@ fn fill_in_stack_trace(thread: &Thread, throwable: ObjRef) -> ObjRef {
     let frames = thread.frames().skip_while(|it| is_own(it, "fillInStackTrace")).skip_while(|it| is_own(it, "<init>"));
 
     let (mut packed, mut mortal) = (SmallVec::<[i64; 64]>::new(), SmallVec::<[&Class; 4]>::new());
-    let mut flag = 0;
+    let (mut flag, max_depth) = (0, stack::max_depth());
     for frame in frames {
         if frame.method.is_hidden() {
             flag = if packed.is_empty() { BELOW_HIDDEN } else { 0 };
@@ -57,7 +57,7 @@ fn fill_in_stack_trace(thread: &Thread, throwable: ObjRef) -> ObjRef {
         if class.group != GroupId::PERMANENT && mortal.iter().all(|kept| kept.group != class.group) {
             mortal.push(class);
         }
-        if packed.len() == stack::MAX_DEPTH {
+        if packed.len() == max_depth {
             break;
         }
     }
@@ -104,6 +104,9 @@ fn init_elements(thread: &Thread, elements: ReferenceArray, source: ObjRef) -> R
 }
 
 fn null_pointer_message(thread: &Thread, exception: ObjRef) -> Result<Option<ObjRef>> {
+    if !vm::vm().options.explain_null_pointers {
+        return Ok(None);
+    }
     let message = || {
         let top = packed_frames(exception)?.iter().next().filter(|top| top & BELOW_HIDDEN == 0)?;
         let JavaFrame { method, bci } = unpack(top);

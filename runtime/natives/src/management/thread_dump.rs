@@ -21,7 +21,7 @@ const STATES: [(ThreadStatus, &str); 7] = [
 pub(crate) fn print(thread: &Thread) {
     let mut text = String::new();
     thread.locals.scope(|| {
-        let all = survey::take(thread, Detail { max_depth: stack::MAX_DEPTH, synchronizers: false }, |_| true);
+        let all = survey::take(thread, Detail { max_depth: stack::max_depth(), synchronizers: false }, |_| true);
         write_dump(&mut text, &all).expect("a string takes any text");
     });
     // A closed pipe must not stop the program.
