@@ -35,3 +35,20 @@ pub(crate) unsafe fn copy_references(from: Address, to: Address, count: usize) {
         quads.rev().for_each(quad);
     }
 }
+
+/// Copies an object of `bytes` bytes, but for its header, in a pause. Most are too small to be worth a call.
+///
+/// # Safety
+/// The ranges are committed and distinct, and `bytes` is an object's size.
+#[inline(always)]
+pub(crate) unsafe fn copy_object_words(from: Address, to: Address, bytes: usize) {
+    // SAFETY: the callers below keep the sixteen bytes within both ranges.
+    let quad = |offset: usize| unsafe { (to + offset).as_ptr::<Quad>().write((from + offset).as_ptr::<Quad>().read()) };
+    match bytes {
+        ..16 => {}
+        16..=32 => [0, bytes - 16].into_iter().for_each(quad),
+        33..=64 => [0, 16, bytes - 32, bytes - 16].into_iter().for_each(quad),
+        // SAFETY: the caller's promise.
+        _ => unsafe { from.as_ptr::<u8>().copy_to_nonoverlapping(to.as_ptr(), bytes) },
+    }
+}

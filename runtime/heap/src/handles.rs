@@ -50,6 +50,11 @@ impl Handle {
         self.slot().store(object.map_or(0, ObjRef::word), std::sync::atomic::Ordering::Release);
     }
 
+    pub(crate) fn take(self) -> Option<ObjRef> {
+        // SAFETY: the collector keeps the slot's pointer valid.
+        unsafe { ObjRef::from_word(self.slot().swap(0, std::sync::atomic::Ordering::AcqRel)) }
+    }
+
     /// Below 2 GB unless that space has run out.
     #[inline]
     pub fn slot_address(self) -> usize {
@@ -155,12 +160,22 @@ pub(crate) struct Handles {
     groups: Mutex<Groups>,
     /// By group id: nonzero unless a marking is under way that has not reached the group.
     reached: SideTable<AtomicU8>,
+    /// The head of the list of references that await the library's handler.
+    pub pending_references: Handle,
 }
 
 impl Handles {
     pub fn new(max_heap: usize) -> io::Result<Handles> {
         let reached = SideTable::new((max_heap / MIN_BYTES_PER_GROUP).max(crate::MAX_CLASS_ID as usize))?;
-        Ok(Handles { strong: Mutex::default(), weak: Mutex::default(), groups: Mutex::default(), reached })
+        let mut strong = Pool::default();
+        let pending_references = strong.allocate(None);
+        Ok(Handles {
+            strong: strong.into(),
+            weak: Mutex::default(),
+            groups: Mutex::default(),
+            reached,
+            pending_references,
+        })
     }
 
     pub fn new_weak(&self, object: ObjRef) -> WeakHandle {

@@ -312,6 +312,26 @@ impl Layouts {
         unsafe { for_each_in_run(run.start.max(window.start)..run.end.min(window.end), visit) };
     }
 
+    /// The reference of `object` at `address`, which is inside it, unless something else is there.
+    #[inline(always)]
+    pub fn slot_at(&self, object: ObjRef, address: Address) -> Option<Slot> {
+        let (descriptor, offset) = (self.of(object), address - Address::of(object));
+        let is_reference = match descriptor.form {
+            Form::Plain => offset < MASKED_BYTES && descriptor.mask >> (offset / REFERENCE_BYTES) & 1 != 0,
+            Form::ReferenceArray => descriptor.reference_run(object).contains(&address),
+            _ => self.has_unusual_slot_at(object, address),
+        };
+        // SAFETY: the layout puts a reference there.
+        is_reference.then(|| unsafe { Slot::at(address) })
+    }
+
+    #[inline(never)]
+    fn has_unusual_slot_at(&self, object: ObjRef, address: Address) -> bool {
+        let mut found = false;
+        self.for_each_slot_in(object, address..address + REFERENCE_BYTES, |_| found = true);
+        found
+    }
+
     /// Visits every reference of `object`, a referent included.
     #[inline(always)]
     pub fn for_each_slot(&self, object: ObjRef, visit: impl FnMut(Slot)) {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io;
 use std::marker::PhantomData;
 use std::ops::{Add, Deref, Range, Sub};
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crate::object::{COMPRESSION_SHIFT, ObjRef};
 
@@ -12,7 +12,6 @@ pub(crate) const KB: usize = 1 << 10;
 pub(crate) const MB: usize = 1 << 20;
 pub(crate) const GB: usize = 1 << 30;
 pub(crate) const PAGE_BYTES: usize = 4 * KB;
-pub(crate) const HUGE_PAGE_BYTES: usize = 2 * MB;
 /// Compressed references reach every address below this one.
 pub(crate) const ADDRESS_LIMIT: usize = 1 << (32 + COMPRESSION_SHIFT);
 
@@ -87,6 +86,27 @@ impl Sub for Address {
 impl fmt::Debug for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:#x}", self.0)
+    }
+}
+
+/// An address that several threads read. What orders its changes is a lock or a pause.
+pub(crate) struct AtomicAddress(AtomicUsize);
+
+impl AtomicAddress {
+    #[inline(always)]
+    pub fn get(&self) -> Address {
+        Address(self.0.load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub fn set(&self, address: Address) {
+        self.0.store(address.0, Relaxed);
+    }
+}
+
+impl From<Address> for AtomicAddress {
+    fn from(address: Address) -> AtomicAddress {
+        AtomicAddress(AtomicUsize::new(address.0))
     }
 }
 
@@ -239,6 +259,15 @@ impl<T: Zeroable> SideTable<T> {
 
     pub fn preferably_low(length: usize) -> io::Result<SideTable<T>> {
         Ok(SideTable { mapping: Mapping::preferably_low(length * size_of::<T>())?, length, entries: PhantomData })
+    }
+
+    /// Zeroes entries that fill whole pages and that no other thread is using, by giving the pages back if it can.
+    pub fn zero(&self, entries: Range<usize>) {
+        let [start, end] = [entries.start, entries.end].map(|index| self.mapping.start + index * size_of::<T>());
+        if !self.mapping.release(start..end) {
+            // SAFETY: `release` checked the range, and zeroes are valid entries.
+            unsafe { start.as_ptr::<u8>().write_bytes(0, end - start) };
+        }
     }
 
     /// Gives back the whole pages within `entries`, which hold zero or nothing of value.

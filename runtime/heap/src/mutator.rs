@@ -24,10 +24,11 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU64, compiler_fence};
 
 use crate::Heap;
-use crate::cards::{CLEAN, CardIndex, DIRTY};
 use crate::layout::{fill, for_each_in_run};
+use crate::mark::awaits_marking;
 use crate::memory::{Address, KB, Slot};
 use crate::object::{ObjRef, REFERENCE_BYTES, compress, decompress};
+use crate::space::cards::{CLEAN, CardIndex, DIRTY, YOUNG};
 
 /// Entries in a thread's log before it is handed over.
 pub(crate) const LOG_ENTRIES: usize = 1024;
@@ -64,7 +65,7 @@ pub struct Mutator {
     card_shift: u32,
     region_shift: u32,
     card_table_base: usize,
-    heap: &'static Heap,
+    pub(crate) heap: &'static Heap,
     /// Size of the next buffer, which grows with the thread's appetite.
     pub(crate) buffer_bytes: Cell<usize>,
     /// Bytes allocated, counting the present buffer as full.
@@ -77,12 +78,13 @@ pub struct Mutator {
 unsafe impl Sync for Mutator {}
 
 impl Mutator {
-    pub(crate) fn new(heap: &'static Heap, marking: bool) -> Mutator {
+    pub(crate) fn new(heap: &'static Heap) -> Mutator {
         let parameters = heap.barrier_parameters();
         Mutator {
             top: Cell::default(),
             end: Cell::default(),
-            marking: Cell::new(marking),
+            // Marking may start before pauses know of this thread. If it has not, the barrier turns itself off.
+            marking: Cell::new(true),
             card_shift: parameters.card_shift,
             region_shift: parameters.region_shift,
             card_table_base: parameters.card_table_base,
@@ -197,9 +199,8 @@ impl Mutator {
     pub unsafe fn copy_refs(&self, from: ObjRef, from_offset: usize, to: ObjRef, to_offset: usize, count: usize) {
         let (source, start) = (Address::of(from) + from_offset, Address::of(to) + to_offset);
         let destination = start..start + count * REFERENCE_BYTES;
-        // Marking never scans an object that was young when the reference was overwritten, unless it is a survivor
-        // that the root scan has yet to reach; so young destinations are logged too.
-        if self.marking.get() {
+        // What a young object held when marking began was marked in that pause.
+        if self.marking.get() && count > 0 && self.card_of(start).load(Relaxed) != YOUNG {
             // SAFETY: the destination is a run of references.
             unsafe { for_each_in_run(destination.clone(), |slot| self.log_for_marking(slot.load())) };
         }
@@ -242,7 +243,7 @@ impl Mutator {
             let card = self.card_of(address);
             match card.load(Relaxed) {
                 CLEAN => self.dirty(card),
-                crate::cards::YOUNG => return,
+                YOUNG => return,
                 _ => {}
             }
             address = Address(((address.0 >> self.card_shift) + 1) << self.card_shift);
@@ -256,20 +257,24 @@ impl Mutator {
         let log = unsafe { &mut *self.dirty_cards.get() };
         log.push(CardIndex((card.as_ptr() as usize).wrapping_sub(self.card_table_base) as u32));
         if log.len() == LOG_ENTRIES {
-            self.heap.submit_dirty_cards(std::mem::replace(log, Vec::with_capacity(LOG_ENTRIES)));
+            let Heap { refinement, space, gate, .. } = self.heap;
+            refinement.submit(space, gate, std::mem::replace(log, Vec::with_capacity(LOG_ENTRIES)));
         }
     }
 
     #[inline(never)]
     pub(crate) fn log_for_marking(&self, object: Address) {
-        if !self.heap.awaits_marking(object) {
+        if !self.heap.cycle.is_marking() {
+            return self.marking.set(false);
+        }
+        if !awaits_marking(&self.heap.space, object) {
             return;
         }
         // SAFETY: only this thread uses the log, and no other borrow of it is live.
         let log = unsafe { &mut *self.overwritten.get() };
         log.push(object);
         if log.len() == LOG_ENTRIES {
-            self.heap.submit_overwritten(take(log));
+            self.heap.cycle.marking.log(take(log));
         }
     }
 
@@ -303,14 +308,10 @@ impl Mutator {
         self.end.set(buffer.end);
     }
 
-    /// Makes the unused part of the buffer a filler, so that its region can be walked, and keeps the buffer.
-    pub(crate) fn make_parsable(&self) {
+    /// Makes the unused part of the buffer a filler, so that its region can be walked.
+    pub(crate) fn retire_buffer(&self) {
         // SAFETY: the rest of the buffer is this thread's and holds no object.
         unsafe { fill(self.top.get()..self.end.get()) };
-    }
-
-    pub(crate) fn retire_buffer(&self) {
-        self.make_parsable();
         self.taken_bytes.store(self.allocated_bytes(), Relaxed);
         self.top.set(Address::NULL);
         self.end.set(Address::NULL);

@@ -5,7 +5,8 @@ use crate::{GroupId, Mutator};
 /// The virtual machine, as the collector calls it.
 pub trait Runtime: Send + Sync {
     /// Runs `pause` on the calling thread, a mutator or one of the collector's own, with all mutators stopped.
-    /// Callers are served one at a time, and a mutator that waits here counts as stopped.
+    /// Callers are served one at a time, and a mutator that waits here counts as stopped. It is running again before
+    /// the next pause can begin.
     fn stop_the_world(&self, pause: &mut dyn FnMut(&dyn World));
 
     /// Runs `wait` on the calling mutator, which counts as stopped meanwhile.

@@ -121,3 +121,19 @@ pub struct Statistics {
     /// Occupancy at the end of the last pause.
     pub usage_after_last_pause: Usage,
 }
+
+impl Statistics {
+    pub(crate) fn add(&mut self, pause: &PauseRecord, usage_after: Usage) {
+        let totals = match pause.kind {
+            PauseKind::Full => &mut self.full,
+            PauseKind::Remark | PauseKind::Cleanup => &mut self.concurrent,
+            _ => &mut self.young,
+        };
+        totals.count += 1;
+        totals.time += pause.duration;
+        if matches!(pause.kind, PauseKind::Full | PauseKind::Remark) {
+            self.last_whole_heap_trace = pause.start + pause.duration;
+        }
+        self.usage_after_last_pause = usage_after;
+    }
+}

@@ -1,2 +1,172 @@
+//! The collector's log, in HotSpot's unified format so that its tools can read it.
+
 mod config;
+mod report;
+
+use std::fmt::{self, Arguments, Write as _};
+use std::fs::File;
+use std::io::{self, Write};
+use std::time::{Instant, SystemTime};
+
 pub use config::LogConfig;
+use config::{Decorator, Destination, Level, Output};
+use parking_lot::Mutex;
+pub(crate) use report::{Census, Report};
+
+use crate::memory::{KB, MB};
+use crate::{ConfigError, Settings, Usage, container};
+
+/// Numbers a collection or a concurrent cycle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct GcId(u64);
+
+impl GcId {
+    /// Returns this id, and becomes the next.
+    pub fn advance(&mut self) -> GcId {
+        std::mem::replace(self, GcId(self.0 + 1))
+    }
+}
+
+impl fmt::Display for GcId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "GC({})", self.0)
+    }
+}
+
+struct Sink {
+    writer: Box<dyn Write + Send>,
+    /// Each decoration is padded to the widest so far.
+    widths: Vec<usize>,
+}
+
+pub(crate) struct Log {
+    outputs: Vec<(Output, Mutex<Sink>)>,
+    started: Instant,
+}
+
+impl Log {
+    pub fn open(config: &LogConfig) -> Result<Log, ConfigError> {
+        let open = |output: &Output| {
+            let writer: Box<dyn Write + Send> = match &output.destination {
+                Destination::Stdout => Box::new(io::stdout()),
+                Destination::Stderr => Box::new(io::stderr()),
+                Destination::File(path) => Box::new(File::create(path).map_err(|error| {
+                    ConfigError(format!("cannot write the log {} ({error}): name another file", path.display()))
+                })?),
+            };
+            Ok((output.clone(), Mutex::new(Sink { writer, widths: vec![0; output.decorators.len()] })))
+        };
+        Ok(Log { outputs: config.outputs.iter().map(open).collect::<Result<_, _>>()?, started: Instant::now() })
+    }
+
+    fn wants(&self, tags: &str, level: Level) -> bool {
+        self.outputs.iter().any(|(output, _)| output.wants(tags, level))
+    }
+
+    pub fn info(&self, tags: &str, message: Arguments<'_>) {
+        self.write(Instant::now(), Level::Info, tags, message);
+    }
+
+    fn write(&self, time: Instant, level: Level, tags: &str, message: Arguments<'_>) {
+        for (output, sink) in self.outputs.iter().filter(|(output, _)| output.wants(tags, level)) {
+            let Sink { writer, widths } = &mut *sink.lock();
+            let mut line = String::new();
+            for (&decorator, width) in output.decorators.iter().zip(widths) {
+                let text = self.decoration(decorator, time, level, tags);
+                *width = text.len().max(*width);
+                _ = write!(line, "[{text:width$}]", width = *width);
+            }
+            _ = writeln!(line, "{}{message}", if line.is_empty() { "" } else { " " });
+            // A log that can no longer be written is no reason to stop the program.
+            _ = writer.write_all(line.as_bytes());
+        }
+    }
+
+    fn decoration(&self, decorator: Decorator, time: Instant, level: Level, tags: &str) -> String {
+        let uptime = time - self.started;
+        let epoch_millis = || {
+            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+            now.saturating_sub(time.elapsed()).as_millis() as i64
+        };
+        match decorator {
+            Decorator::Time => calendar_time(epoch_millis(), libc::localtime_r),
+            Decorator::UtcTime => calendar_time(epoch_millis(), libc::gmtime_r),
+            Decorator::Uptime => format!("{:.3}s", uptime.as_secs_f64()),
+            Decorator::TimeMillis => format!("{}ms", epoch_millis()),
+            Decorator::UptimeMillis => format!("{}ms", uptime.as_millis()),
+            Decorator::UptimeNanos => format!("{}ns", uptime.as_nanos()),
+            Decorator::Pid => std::process::id().to_string(),
+            // SAFETY: the call only returns a number.
+            Decorator::Tid => unsafe { libc::gettid() }.to_string(),
+            Decorator::Level => level.name().into(),
+            Decorator::Tags => tags.into(),
+        }
+    }
+
+    pub fn describe_settings(&self, settings: &Settings) {
+        self.info("gc", format_args!("Using G1"));
+        if !self.wants("gc,init", Level::Info) {
+            return;
+        }
+        let megabytes = |bytes: usize| format!("{}M", bytes / MB);
+        let lines = [
+            ("CardTable entry size", settings.card_size.to_string()),
+            ("Version", format!("minijvm {}", env!("CARGO_PKG_VERSION"))),
+            ("CPUs", format!("{} available", container::processors())),
+            ("Memory", megabytes(container::memory_limit())),
+            ("Compressed Oops", "Enabled (Zero based)".into()),
+            ("Heap Region Size", megabytes(settings.region_size)),
+            ("Heap Initial Capacity", megabytes(settings.initial_heap)),
+            ("Heap Max Capacity", megabytes(settings.max_heap)),
+            ("Parallel Workers", settings.parallel_threads.to_string()),
+            ("Concurrent Workers", settings.concurrent_threads.to_string()),
+            ("Concurrent Refinement Workers", settings.refinement_threads.to_string()),
+        ];
+        lines.iter().for_each(|(name, value)| self.info("gc,init", format_args!("{name}: {value}")));
+    }
+
+    pub fn describe_exit(&self, settings: &Settings, usage: Usage) {
+        let [total, used, region, young, survivors] = [
+            usage.committed,
+            usage.used,
+            settings.region_size,
+            usage.eden.used + usage.survivor.used,
+            usage.survivor.used,
+        ]
+        .map(|bytes| bytes / KB);
+        let (young_regions, survivor_regions) = (young.div_ceil(region), survivors.div_ceil(region));
+        let tags = "gc,heap,exit";
+        self.info(tags, format_args!("Heap"));
+        self.info(tags, format_args!(" garbage-first heap   total {total}K, used {used}K"));
+        self.info(
+            tags,
+            format_args!(
+                "  region size {region}K, {young_regions} young ({young}K), {survivor_regions} survivors ({survivors}K)"
+            ),
+        );
+    }
+}
+
+type SplitTime = unsafe extern "C" fn(*const libc::time_t, *mut libc::tm) -> *mut libc::tm;
+
+/// As in `2025-01-31T13:05:09.042+0100`.
+fn calendar_time(epoch_millis: i64, split: SplitTime) -> String {
+    // SAFETY: zeroes are a valid `tm`, which the call fills in.
+    let parts = unsafe {
+        let mut parts: libc::tm = std::mem::zeroed();
+        split(&(epoch_millis / 1000), &mut parts);
+        parts
+    };
+    let (year, month, day) = (parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
+    let (hour, minute, second, millis) = (parts.tm_hour, parts.tm_min, parts.tm_sec, epoch_millis % 1000);
+    let zone = parts.tm_gmtoff / 3600 * 100 + parts.tm_gmtoff % 3600 / 60;
+    format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{millis:03}{zone:+05}")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn times_are_written_as_hotspot_writes_them() {
+        assert_eq!(super::calendar_time(1_738_328_709_042, libc::gmtime_r), "2025-01-31T13:05:09.042+0000");
+    }
+}

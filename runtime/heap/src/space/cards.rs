@@ -1,0 +1,93 @@
+//! The card table: one byte for each card of the heap.
+//!
+//! A card of the old generation that is not clean stands in a log or in the young remembered set, so a pause finds
+//! it without searching the table.
+
+use std::arch::x86_64::{__m128i, _mm_cmpeq_epi8, _mm_movemask_epi8, _mm_setzero_si128};
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use crate::memory::{Address, SideTable};
+
+pub(crate) const CLEAN: u8 = 0;
+/// Written since it was last scanned, and logged.
+pub(crate) const DIRTY: u8 = 1;
+/// In the young remembered set. The next pause scans it whatever else is stored there, so it needs no more logging.
+pub(crate) const REMEMBERED: u8 = 2;
+/// Part of a young region.
+pub(crate) const YOUNG: u8 = 4;
+
+/// A card's address, shifted right by the card size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct CardIndex(pub u32);
+
+pub(crate) struct CardTable {
+    table: SideTable<AtomicU8>,
+    first: usize,
+    pub shift: u32,
+}
+
+impl CardTable {
+    pub fn new(heap: Range<Address>, card_size: usize) -> io::Result<CardTable> {
+        let shift = card_size.ilog2();
+        let table = SideTable::preferably_low((heap.end - heap.start) >> shift)?;
+        Ok(CardTable { table, first: heap.start.0 >> shift, shift })
+    }
+
+    /// Where the card of address zero would be.
+    pub fn biased_base(&self) -> usize {
+        (self.table.as_ptr() as usize).wrapping_sub(self.first)
+    }
+
+    #[inline(always)]
+    pub fn index_of(&self, address: Address) -> CardIndex {
+        CardIndex((address.0 >> self.shift) as u32)
+    }
+
+    #[inline(always)]
+    pub fn range_of(&self, card: CardIndex) -> Range<Address> {
+        let start = Address((card.0 as usize) << self.shift);
+        start..start + (1 << self.shift)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, card: CardIndex) -> u8 {
+        self.table[card.0 as usize - self.first].load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn set(&self, card: CardIndex, value: u8) {
+        self.table[card.0 as usize - self.first].store(value, Relaxed);
+    }
+
+    fn entries(&self, range: Range<Address>) -> Range<usize> {
+        (range.start.0 >> self.shift) - self.first..(range.end.0 >> self.shift) - self.first
+    }
+
+    /// Sets the cards of `range`, which is whole cards that no other thread is writing.
+    pub fn fill(&self, range: Range<Address>, value: u8) {
+        self.table.fill(self.entries(range), value);
+    }
+
+    pub fn release(&self, range: Range<Address>) {
+        self.table.release(self.entries(range));
+    }
+
+    /// Appends the cards of `range` that are not clean, testing sixteen at a time. `range` is whole sixteens.
+    pub fn collect_marked(&self, range: Range<Address>, marked: &mut Vec<CardIndex>) {
+        let mut first = self.index_of(range.start).0;
+        for sixteen in self.table[self.entries(range)].chunks_exact(16) {
+            // SAFETY: the load covers exactly these entries, and every x86-64 has SSE2.
+            let clean = unsafe {
+                _mm_movemask_epi8(_mm_cmpeq_epi8(sixteen.as_ptr().cast::<__m128i>().read(), _mm_setzero_si128()))
+            };
+            let mut found = !(clean as u16);
+            while found != 0 {
+                marked.push(CardIndex(first + found.trailing_zeros()));
+                found &= found - 1;
+            }
+            first += 16;
+        }
+    }
+}
