@@ -1,5 +1,9 @@
 //! A parsed class file. A `u16` that names something is an index into the constant pool, and 0 means "absent".
 
+use std::sync::OnceLock;
+
+use streams::{LineTables, LineTablesBuilder, Transforms};
+
 use crate::{ConstantPool, Hints, Name};
 
 pub struct ClassFile {
@@ -13,8 +17,8 @@ pub struct ClassFile {
     pub fields: Vec<FieldInfo>,
     pub methods: Vec<MethodInfo>,
     pub attributes: ClassAttributes,
-    /// One table for each of `methods`, in order.
-    pub line_tables: streams::LineTables,
+    pub(crate) line_tables: OnceLock<LineTables>,
+    pub(crate) transforms: Transforms,
     /// For each method whose subroutines were removed, in order: its index, and where each byte of its code came from.
     pub(crate) original_bcis: Vec<(usize, Box<[u16]>)>,
 }
@@ -28,12 +32,36 @@ impl ClassFile {
         (self.super_class != 0).then(|| self.pool.class_name(self.super_class))
     }
 
+    /// The rest of one of `methods`.
+    #[inline]
+    pub fn body_of<'a>(&self, method: &'a MethodInfo) -> &'a MethodBody {
+        method.body.get_or_init(|| Box::new(self.read_skimmed(method, &mut Vec::new())))
+    }
+
+    /// Each method that has code, with it.
+    pub fn methods_with_code(&self) -> impl Iterator<Item = (&MethodInfo, &Code)> {
+        self.methods.iter().filter_map(|method| Some((method, self.body_of(method).code.as_ref()?)))
+    }
+
+    /// One table for each of `methods`, in order.
+    pub fn line_tables(&self) -> &LineTables {
+        self.line_tables.get_or_init(|| {
+            let (mut tables, mut lines) = (LineTablesBuilder::new(self.transforms), Vec::new());
+            for method in &self.methods {
+                lines.clear();
+                self.read_skimmed(method, &mut lines);
+                tables.push_method(&lines);
+            }
+            tables.finish()
+        })
+    }
+
     pub fn line_number(&self, method_index: usize, bci: u32) -> Option<u32> {
         let original = match self.original_bcis.binary_search_by_key(&method_index, |entry| entry.0) {
             Ok(place) => (*self.original_bcis[place].1.get(bci as usize)?).into(),
             Err(_) => bci,
         };
-        self.line_tables.line(method_index, original)
+        self.line_tables().line(method_index, original)
     }
 }
 
@@ -54,8 +82,16 @@ pub struct MethodInfo {
     pub access: u16,
     pub name: u16,
     pub descriptor: u16,
-    pub signature: u16,
     pub hints: Hints,
+    /// Where it stands in the class file, if its body is still to be read.
+    pub(crate) offset: u32,
+    pub(crate) body: OnceLock<Box<MethodBody>>,
+}
+
+/// What a method's attributes say: see [`ClassFile::body_of`].
+#[derive(Clone, Debug)]
+pub struct MethodBody {
+    pub signature: u16,
     pub code: Option<Code>,
     pub extras: Option<Box<MethodExtras>>,
 }

@@ -28,7 +28,7 @@ mod verify;
 
 pub use class::{
     Annotations, BootstrapMethod, ClassAttributes, ClassFile, Code, FieldInfo, Handler, InnerClass, LocalVariable,
-    MethodExtras, MethodInfo, RecordComponent,
+    MethodBody, MethodExtras, MethodInfo, RecordComponent,
 };
 pub use descriptor::{Kind, Type};
 pub use hints::Hints;

@@ -1,5 +1,8 @@
-//! The constant pool, at five bytes an entry plus its text.
+//! The constant pool, read in place: the class file's own bytes, and where each entry starts.
 
+use std::borrow::Cow;
+
+use crate::parse::reader::Truncated;
 use crate::{Kind, Name, Type};
 
 /// The `kind` of a [`Constant::MethodHandle`] (JVMS 5.4.3.5).
@@ -91,47 +94,107 @@ pub(crate) enum Tag {
     MethodType = 16,
     Dynamic = 17,
     InvokeDynamic = 18,
+    Module = 19,
+    Package = 20,
 }
+
+/// By the byte in the class file: the tag, and the size of its entry, text aside.
+#[rustfmt::skip]
+const ENTRIES: [(Tag, u8); 256] = {
+    use Tag::*;
+    let mut entries = [(Unusable, 1); 256];
+    let known = [
+        (Utf8, 3), (Integer, 5), (Float, 5), (Long, 9), (Double, 9), (Class, 3), (String, 3), (Field, 5), (Method, 5),
+        (InterfaceMethod, 5), (NameAndType, 5), (MethodHandle, 4), (MethodType, 3), (Dynamic, 5), (InvokeDynamic, 5),
+        (Module, 3), (Package, 3),
+    ];
+    let mut index = 0;
+    while index < known.len() {
+        entries[known[index].0 as usize] = known[index];
+        index += 1;
+    }
+    entries
+};
+
+/// Where the number of entries stands in a class file.
+const COUNT_OFFSET: usize = 8;
 
 /// The accessors that return names panic when the index is of another kind, which no checked class file causes.
 #[derive(Clone, Debug)]
 pub struct ConstantPool {
-    tags: Vec<Tag>,
-    /// A value, two indices, or an offset into `text`. A long or double continues in the next word.
-    words: Vec<u32>,
-    /// Each string follows its length, which takes two bytes.
-    text: Vec<u8>,
+    /// The class file up to the pool's end, or all of it if it is borrowed.
+    bytes: Cow<'static, [u8]>,
+    /// Of each entry's tag. An unusable entry has 0, where the magic number starts with a byte that is no tag.
+    offsets: Vec<u32>,
 }
 
 impl ConstantPool {
+    /// Finds the entries of `file`. `keep` gets the offset at which they end, and gives the bytes to hold on to.
+    pub(crate) fn index(
+        file: &[u8],
+        keep: impl FnOnce(usize) -> Cow<'static, [u8]>,
+    ) -> Result<(Self, usize), Truncated> {
+        let number_at = |at: usize| file.get(at..at + 2).map(|it| usize::from(it[0]) << 8 | usize::from(it[1]));
+        let mut offsets = vec![0; number_at(COUNT_OFFSET).ok_or(Truncated)?];
+        let (mut index, mut at) = (1, COUNT_OFFSET + 2);
+        while let Some(offset) = offsets.get_mut(index) {
+            *offset = at as u32;
+            let (tag, size) = ENTRIES[usize::from(*file.get(at).ok_or(Truncated)?)];
+            // Something always follows the pool, so every entry has two bytes after its tag.
+            let text = number_at(at + 1).ok_or(Truncated)? * usize::from(tag == Tag::Utf8);
+            at += usize::from(size) + text;
+            index += 1 + usize::from(matches!(tag, Tag::Long | Tag::Double));
+        }
+        if at > file.len() || index != offsets.len() {
+            return Err(Truncated);
+        }
+        Ok((ConstantPool { bytes: keep(at), offsets }, at))
+    }
+
+    pub(crate) fn file(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// One more than the highest index.
     #[expect(clippy::len_without_is_empty, reason = "index 0 always counts")]
     pub fn len(&self) -> usize {
-        self.tags.len()
+        self.offsets.len()
+    }
+
+    /// The bytes from an entry's tag on.
+    #[inline(always)]
+    fn entry(&self, index: u16) -> &[u8] {
+        &self.bytes[self.offsets.get(usize::from(index)).map_or(0, |&offset| offset as usize)..]
+    }
+
+    #[inline(always)]
+    pub(crate) fn tag(&self, index: u16) -> Tag {
+        ENTRIES[usize::from(self.entry(index)[0])].0
     }
 
     #[inline]
     pub fn get(&self, index: u16) -> Constant {
-        let Some(&word) = self.words.get(usize::from(index)) else { return Constant::Unusable };
-        let (first, second) = (word as u16, (word >> 16) as u16);
-        let wide = || u64::from(word) | u64::from(self.words[usize::from(index) + 1]) << 32;
-        match self.tag(index) {
-            Tag::Unusable => Constant::Unusable,
+        let entry = self.entry(index);
+        let (first, second) = (|| half(entry, 1), || half(entry, 3));
+        let word = |at| u32::from(half(entry, at)) << 16 | u32::from(half(entry, at + 2));
+        let wide = || u64::from(word(1)) << 32 | u64::from(word(5));
+        match ENTRIES[usize::from(entry[0])].0 {
+            Tag::Unusable | Tag::Module | Tag::Package => Constant::Unusable,
             Tag::Utf8 => Constant::Utf8,
-            Tag::Integer => Constant::Integer(word as i32),
-            Tag::Float => Constant::Float(f32::from_bits(word)),
+            Tag::Integer => Constant::Integer(word(1) as i32),
+            Tag::Float => Constant::Float(f32::from_bits(word(1))),
             Tag::Long => Constant::Long(wide() as i64),
             Tag::Double => Constant::Double(f64::from_bits(wide())),
-            Tag::Class => Constant::Class { name: first },
-            Tag::String => Constant::String { utf8: first },
-            Tag::Field => Constant::Field { class: first, name_and_type: second },
-            Tag::Method => Constant::Method { class: first, name_and_type: second },
-            Tag::InterfaceMethod => Constant::InterfaceMethod { class: first, name_and_type: second },
-            Tag::NameAndType => Constant::NameAndType { name: first, descriptor: second },
-            Tag::MethodHandle => Constant::MethodHandle { kind: first as u8, reference: second },
-            Tag::MethodType => Constant::MethodType { descriptor: first },
-            Tag::Dynamic => Constant::Dynamic { bootstrap: first, name_and_type: second },
-            Tag::InvokeDynamic => Constant::InvokeDynamic { bootstrap: first, name_and_type: second },
+            Tag::Class => Constant::Class { name: first() },
+            Tag::String => Constant::String { utf8: first() },
+            Tag::Field => Constant::Field { class: first(), name_and_type: second() },
+            Tag::Method => Constant::Method { class: first(), name_and_type: second() },
+            Tag::InterfaceMethod => Constant::InterfaceMethod { class: first(), name_and_type: second() },
+            Tag::NameAndType => Constant::NameAndType { name: first(), descriptor: second() },
+            Tag::MethodHandle => Constant::MethodHandle { kind: entry[1], reference: half(entry, 2) },
+            Tag::MethodType => Constant::MethodType { descriptor: first() },
+            Tag::Dynamic => Constant::Dynamic { bootstrap: first(), name_and_type: second() },
+            Tag::InvokeDynamic => Constant::InvokeDynamic { bootstrap: first(), name_and_type: second() },
         }
     }
 
@@ -143,44 +206,36 @@ impl ConstantPool {
     /// For an index that may be 0, or that nothing has checked.
     #[inline]
     pub fn try_utf8(&self, index: u16) -> Option<&Name> {
-        if self.tag(index) != Tag::Utf8 {
-            return None;
-        }
-        let (length, text) = self.text[self.words[usize::from(index)] as usize..].split_first_chunk()?;
-        Some(Name::new(&text[..usize::from(u16::from_ne_bytes(*length))]))
+        let (&[tag, high, low], text) = self.entry(index).split_first_chunk()?;
+        (tag == Tag::Utf8 as u8).then(|| Name::new(&text[..usize::from(u16::from_be_bytes([high, low]))]))
     }
 
     #[inline]
     pub fn class_name(&self, index: u16) -> &Name {
-        let Constant::Class { name } = self.get(index) else { wrong_kind(index) };
-        self.utf8(name)
+        match self.entry(index) {
+            entry if entry[0] == Tag::Class as u8 => self.utf8(half(entry, 1)),
+            _ => wrong_kind(index),
+        }
     }
 
     /// The name and descriptor of a `NameAndType` entry, or of a member or dynamic entry that refers to one.
     #[inline]
     pub fn name_and_type(&self, index: u16) -> (&Name, &Name) {
-        let entry = match self.get(index) {
-            Constant::Field { name_and_type, .. }
-            | Constant::Method { name_and_type, .. }
-            | Constant::InterfaceMethod { name_and_type, .. }
-            | Constant::Dynamic { name_and_type, .. }
-            | Constant::InvokeDynamic { name_and_type, .. } => self.get(name_and_type),
-            entry => entry,
+        let entry = match self.tag(index) {
+            Tag::Field | Tag::Method | Tag::InterfaceMethod | Tag::Dynamic | Tag::InvokeDynamic => {
+                self.entry(half(self.entry(index), 3))
+            }
+            Tag::NameAndType => self.entry(index),
+            _ => wrong_kind(index),
         };
-        let Constant::NameAndType { name, descriptor } = entry else { wrong_kind(index) };
-        (self.utf8(name), self.utf8(descriptor))
+        (self.utf8(half(entry, 1)), self.utf8(half(entry, 3)))
     }
 
     pub fn member(&self, index: u16) -> MemberRef<'_> {
-        let (Constant::Field { class, name_and_type }
-        | Constant::Method { class, name_and_type }
-        | Constant::InterfaceMethod { class, name_and_type }) = self.get(index)
-        else {
-            wrong_kind(index)
-        };
-        let (name, descriptor) = self.name_and_type(name_and_type);
-        let is_interface = self.tag(index) == Tag::InterfaceMethod;
-        MemberRef { class_index: class, class_name: self.class_name(class), name, descriptor, is_interface }
+        let tag @ (Tag::Field | Tag::Method | Tag::InterfaceMethod) = self.tag(index) else { wrong_kind(index) };
+        let (class_index, (name, descriptor)) = (half(self.entry(index), 1), self.name_and_type(index));
+        let is_interface = tag == Tag::InterfaceMethod;
+        MemberRef { class_index, class_name: self.class_name(class_index), name, descriptor, is_interface }
     }
 
     /// What `ldc` pushes for this entry; `None` if it is not loadable.
@@ -201,48 +256,20 @@ impl ConstantPool {
     pub fn rename_class(&mut self, index: u16, name: &[u8]) {
         assert_eq!(self.tag(index), Tag::Class);
         let added = u16::try_from(self.len()).expect("a full constant pool is renamed only once");
-        self.push_utf8(&name[..name.len().min(usize::from(u16::MAX))]);
-        self.words[usize::from(index)] = u32::from(added);
+        let name = &name[..name.len().min(usize::from(u16::MAX))];
+        let (bytes, operand) = (self.bytes.to_mut(), self.offsets[usize::from(index)] as usize + 1);
+        bytes[operand..operand + 2].copy_from_slice(&added.to_be_bytes());
+        self.offsets.reserve_exact(1);
+        self.offsets.push(bytes.len() as u32);
+        bytes.reserve_exact(3 + name.len());
+        bytes.push(Tag::Utf8 as u8);
+        bytes.extend((name.len() as u16).to_be_bytes().iter().chain(name));
     }
+}
 
-    #[inline]
-    pub(crate) fn tag(&self, index: u16) -> Tag {
-        self.tags.get(usize::from(index)).copied().unwrap_or(Tag::Unusable)
-    }
-
-    /// A pool of only index 0, with room for `entries` and for `strings` strings of `text_bytes` in all.
-    pub(crate) fn with_capacity(entries: usize, strings: usize, text_bytes: usize) -> ConstantPool {
-        let mut pool = ConstantPool {
-            tags: Vec::with_capacity(entries),
-            words: Vec::with_capacity(entries),
-            text: Vec::with_capacity(2 * strings + text_bytes),
-        };
-        pool.push(Tag::Unusable, 0);
-        pool
-    }
-
-    #[inline]
-    pub(crate) fn push(&mut self, tag: Tag, word: u32) {
-        self.tags.push(tag);
-        self.words.push(word);
-    }
-
-    #[inline]
-    pub(crate) fn push_pair(&mut self, tag: Tag, first: u16, second: u16) {
-        self.push(tag, u32::from(first) | u32::from(second) << 16);
-    }
-
-    pub(crate) fn push_wide(&mut self, tag: Tag, bits: u64) {
-        self.push(tag, bits as u32);
-        self.push(Tag::Unusable, (bits >> 32) as u32);
-    }
-
-    #[inline]
-    pub(crate) fn push_utf8(&mut self, text: &[u8]) {
-        self.push(Tag::Utf8, self.text.len() as u32);
-        self.text.extend_from_slice(&(text.len() as u16).to_ne_bytes());
-        self.text.extend_from_slice(text);
-    }
+#[inline(always)]
+fn half(entry: &[u8], at: usize) -> u16 {
+    u16::from_be_bytes([entry[at], entry[at + 1]])
 }
 
 #[cold]

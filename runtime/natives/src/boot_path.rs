@@ -71,6 +71,6 @@ pub(crate) fn find(class: &Name) -> Option<BootClass> {
     let mut patches = PATCHES.iter().filter(|patch| patch.0 == module.as_bytes() && is_file_name());
     patches.find_map(|patch| in_entry(&patch.1)).map(|found| BootClass { trusted: true, ..found }).or_else(|| {
         let bytes = jdk().image.class_file(module.as_bytes(), class)?;
-        Some(BootClass { bytes: bytes.into(), source: format!("jrt:/{module}"), trusted: true })
+        Some(BootClass { bytes, source: format!("jrt:/{module}"), trusted: true })
     })
 }

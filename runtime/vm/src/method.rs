@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::*};
 
-use classfile::{Code, MethodInfo, descriptor};
+use classfile::{Code, MethodBody, MethodInfo, descriptor};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -20,7 +20,6 @@ pub struct Method {
     pub(crate) class: &'static Class,
     name: &'static Name,
     descriptor: &'static Name,
-    code: Option<&'static Code>,
     /// The slot in a class's method table, or for an interface's method among that interface's slots.
     pub(crate) table_index: AtomicU32,
     index: u16,
@@ -74,14 +73,12 @@ impl Method {
         let info = &class.method_infos()[usize::from(index)];
         let argument_count =
             descriptor::parameters(descriptor).count() + usize::from(info.access & access::STATIC == 0);
-        let code = info.code.as_ref();
         Method {
             entry: AtomicUsize::new(compiled::interpreter_entry()),
             interpreted: Default::default(),
             class,
             name: class.pool().utf8(info.name),
             descriptor,
-            code,
             table_index: AtomicU32::new(Method::NO_SLOT),
             index,
             access: info.access,
@@ -143,10 +140,15 @@ impl Method {
         &self.class.method_infos()[usize::from(self.index)]
     }
 
+    #[inline]
+    pub fn body(&self) -> &'static MethodBody {
+        self.class.file().expect("only a declared class has methods").body_of(self.info())
+    }
+
     /// The bytecode. It is safe to decode once the class is linked.
     #[inline]
     pub fn code(&self) -> Option<&'static Code> {
-        self.code
+        self.body().code.as_ref()
     }
 
     pub fn line_number(&self, bci: u32) -> Option<u32> {

@@ -61,7 +61,7 @@ impl CodeCache {
         let (mut line_tables, mut field_info, mut count) = (StreamSizes::default(), StreamSizes::default(), 0);
         for class in classes {
             let Some(file) = class.file() else { continue };
-            line_tables += file.line_tables.sizes();
+            line_tables += file.line_tables().sizes();
             field_info += class.field_table().sizes();
             count += 1;
         }

@@ -1,7 +1,5 @@
 //! Recognizing attributes (JVMS 4.7), and reading those that classes, members and record components have in common.
 
-use noak::reader::DecodeMany;
-
 use super::reader::{Reader, Truncated};
 use super::{Parser, Result, version};
 use crate::pool::Tag;
@@ -108,21 +106,8 @@ impl Parser<'_> {
         Ok(known.map(|(kind, _)| Attribute { kind, body }))
     }
 
-    /// Visits the known attributes of a class or member.
+    /// Visits the known attributes in a list.
     pub(super) fn for_each_attribute<'b>(
-        &self,
-        list: DecodeMany<'b, noak::reader::Attribute<'b>, u16>,
-        mut visit: impl FnMut(Attribute<'b>) -> Result<()>,
-    ) -> Result<()> {
-        for raw in list {
-            let raw = raw?;
-            self.recognize(raw.name().as_u16(), raw.content())?.map_or(Ok(()), &mut visit)?;
-        }
-        Ok(())
-    }
-
-    /// Visits the known attributes in a list that lies within another attribute.
-    pub(super) fn for_each_nested_attribute<'b>(
         &self,
         reader: &mut Reader<'b>,
         mut visit: impl FnMut(Attribute<'b>) -> Result<()>,
@@ -196,7 +181,7 @@ impl Parser<'_> {
         self.only_once(attribute, common)
     }
 
-    fn scan_hints(&self, reader: &mut Reader, hints: &mut Hints) -> Result<(), Truncated> {
+    pub(super) fn scan_hints(&self, reader: &mut Reader, hints: &mut Hints) -> Result<(), Truncated> {
         for _ in 0..reader.u16()? {
             *hints |= self.pool.try_utf8(reader.u16()?).map_or(Hints::NONE, |name| Hints::of_annotation(name));
             skip_element_pairs(reader, MAX_ANNOTATION_DEPTH)?;

@@ -1,6 +1,5 @@
 //! Reading the attributes of the class itself.
 
-use noak::reader::Class;
 use rustc_hash::FxHashSet;
 
 use super::attributes::{Attribute, Common, Known};
@@ -11,10 +10,10 @@ use crate::{BootstrapMethod, ClassAttributes, Constant, InnerClass, RecordCompon
 
 impl Parser<'_> {
     /// Adds to `access` what the attributes say of it.
-    pub(super) fn class_attributes(&self, class: &Class, access: &mut u16) -> Result<ClassAttributes> {
+    pub(super) fn class_attributes(&self, reader: &mut Reader, access: &mut u16) -> Result<ClassAttributes> {
         let mut found = ClassAttributes::default();
         let mut common = Common::default();
-        self.for_each_attribute(class.attributes(), |attribute| {
+        self.for_each_attribute(reader, |attribute| {
             match attribute.kind {
                 Known::SourceFile => found.source_file = self.read_index(attribute, Tag::Utf8)?,
                 Known::SourceDebugExtension => {}
@@ -118,7 +117,7 @@ impl Parser<'_> {
                 self.utf8_at(descriptor, "record component descriptor")?,
             )?;
             let mut common = Common::default();
-            self.for_each_nested_attribute(&mut reader, |nested| self.read_common(nested, &mut common))?;
+            self.for_each_attribute(&mut reader, |nested| self.read_common(nested, &mut common))?;
             let Common { signature, annotations, .. } = common;
             components.push(RecordComponent { name, descriptor, signature, annotations });
         }

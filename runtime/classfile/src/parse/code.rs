@@ -23,7 +23,7 @@ impl Parser<'_> {
 
         let mut common = Common::default();
         let (mut variables, mut generic_variables) = (Vec::new(), Vec::new());
-        self.for_each_nested_attribute(&mut reader, |attribute| {
+        self.for_each_attribute(&mut reader, |attribute| {
             match attribute.kind {
                 Known::LineNumberTable => {
                     lines.extend(self.read_exactly(attribute, Reader::table)?.map(|[bci, line]| (bci, line)));

@@ -1,70 +1,9 @@
-//! Reading and checking the constant pool (JVMS 4.4).
+//! Checking the constant pool (JVMS 4.4).
 
-use noak::reader::cpool::{self, Item, MethodKind};
-
-use super::{Parser, Result, malformed, names, version};
+use super::{Parser, Result, names, version};
 use crate::pool::Tag;
 use crate::reference_kind::*;
-use crate::{Constant, ConstantPool, Name};
-
-/// Copies `noak`'s pool, which the file says has `count` entries. Also returns the tag of a `Module` or `Package`
-/// entry if there is one: which error that is depends on the class's flags.
-pub(super) fn read(raw: &cpool::ConstantPool, count: u16, name: &Name) -> Result<(ConstantPool, Option<u8>)> {
-    let (strings, text_bytes) = raw.iter().fold((0, 0), |(strings, bytes), item| match item {
-        Item::Utf8(text) => (strings + 1, bytes + text.content.as_bytes().len()),
-        _ => (strings, bytes),
-    });
-    let mut pool = ConstantPool::with_capacity(count.into(), strings, text_bytes);
-    let mut module_tag = None;
-    for item in raw.iter() {
-        match item {
-            Item::Utf8(c) => pool.push_utf8(c.content.as_bytes()),
-            Item::Integer(c) => pool.push(Tag::Integer, c.value as u32),
-            Item::Float(c) => pool.push(Tag::Float, c.value.to_bits()),
-            Item::Long(c) => pool.push_wide(Tag::Long, c.value as u64),
-            Item::Double(c) => pool.push_wide(Tag::Double, c.value.to_bits()),
-            Item::Class(c) => pool.push_pair(Tag::Class, c.name.as_u16(), 0),
-            Item::String(c) => pool.push_pair(Tag::String, c.string.as_u16(), 0),
-            Item::FieldRef(c) => pool.push_pair(Tag::Field, c.class.as_u16(), c.name_and_type.as_u16()),
-            Item::MethodRef(c) => pool.push_pair(Tag::Method, c.class.as_u16(), c.name_and_type.as_u16()),
-            Item::InterfaceMethodRef(c) => {
-                pool.push_pair(Tag::InterfaceMethod, c.class.as_u16(), c.name_and_type.as_u16());
-            }
-            Item::NameAndType(c) => pool.push_pair(Tag::NameAndType, c.name.as_u16(), c.descriptor.as_u16()),
-            Item::MethodHandle(c) => {
-                pool.push_pair(Tag::MethodHandle, kind_number(c.kind).into(), c.reference.as_u16())
-            }
-            Item::MethodType(c) => pool.push_pair(Tag::MethodType, c.descriptor.as_u16(), 0),
-            Item::Dynamic(c) => pool.push_pair(Tag::Dynamic, c.bootstrap_method_attr, c.name_and_type.as_u16()),
-            Item::InvokeDynamic(c) => {
-                pool.push_pair(Tag::InvokeDynamic, c.bootstrap_method_attr, c.name_and_type.as_u16());
-            }
-            Item::Module(_) | Item::Package(_) => {
-                module_tag.get_or_insert(if matches!(item, Item::Module(_)) { 19 } else { 20 });
-                pool.push(Tag::Unusable, 0);
-            }
-        }
-    }
-    if pool.len() != usize::from(count) {
-        // The last entry is a long or double with no room for its second half.
-        return Err(malformed(format!("Invalid constant pool entry {} in class file {name}", count - 1)));
-    }
-    Ok((pool, module_tag))
-}
-
-fn kind_number(kind: MethodKind) -> u8 {
-    match kind {
-        MethodKind::GetField => GET_FIELD,
-        MethodKind::GetStatic => GET_STATIC,
-        MethodKind::PutField => PUT_FIELD,
-        MethodKind::PutStatic => PUT_STATIC,
-        MethodKind::InvokeVirtual => INVOKE_VIRTUAL,
-        MethodKind::InvokeStatic => INVOKE_STATIC,
-        MethodKind::InvokeSpecial => INVOKE_SPECIAL,
-        MethodKind::NewInvokeSpecial => NEW_INVOKE_SPECIAL,
-        MethodKind::InvokeInterface => INVOKE_INTERFACE,
-    }
-}
+use crate::{Constant, Name};
 
 /// `noak` lets some two-byte encodings of ASCII through; only zero may have one.
 fn has_overlong_ascii(text: &[u8]) -> bool {
@@ -90,6 +29,7 @@ impl Parser<'_> {
             Tag::Dynamic => version::JAVA_11,
             _ => 0,
         };
+        check!(self, !matches!(tag, Tag::Module | Tag::Package), "Unknown constant tag {}", tag as u8);
         check!(self, self.major >= since, "Class file version does not support constant tag {}", tag as u8);
         match self.pool.get(index) {
             Constant::Utf8 => {

@@ -1,6 +1,7 @@
 //! Reading fields (JVMS 4.5) and methods (JVMS 4.6).
 
-use noak::reader::{Class, Field, Method};
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashSet;
 use streams::{LineTables, LineTablesBuilder, Transforms};
 
@@ -8,38 +9,55 @@ use super::attributes::{Attribute, Common, Known};
 use super::reader::Reader;
 use super::{Parser, Result};
 use crate::pool::Tag;
-use crate::{Annotations, FieldInfo, MethodExtras, MethodInfo, Name, Type, access, descriptor};
+use crate::{Annotations, FieldInfo, Hints, MethodBody, MethodExtras, MethodInfo, Name, Type, access, descriptor};
 
 const MAX_ARGUMENT_SLOTS: usize = 255;
 
-/// The length of one of `noak`'s lists, which gives it only as an upper bound.
-fn length(list: &impl Iterator) -> usize {
-    list.size_hint().1.unwrap_or(0)
+/// A member takes at least this much of a class file, which bounds the room that a damaged count reserves.
+const MEMBER_BYTES: usize = 8;
+
+fn read_list<T>(reader: &mut Reader, mut read: impl FnMut(&mut Reader) -> Result<T>) -> Result<Vec<T>> {
+    let count = usize::from(reader.u16()?);
+    let mut list = Vec::with_capacity(count.min(reader.len() / MEMBER_BYTES));
+    for _ in 0..count {
+        list.push(read(reader)?);
+    }
+    Ok(list)
 }
 
 impl Parser<'_> {
-    pub(super) fn fields(&self, class: &Class) -> Result<Vec<FieldInfo>> {
-        let list = class.fields().iter();
-        let mut fields = Vec::with_capacity(length(&list));
-        for raw in list {
-            fields.push(self.field(&raw?)?);
-        }
+    pub(super) fn fields(&self, reader: &mut Reader) -> Result<Vec<FieldInfo>> {
+        let fields = read_list(reader, |reader| self.field(reader))?;
         self.check_distinct("field", fields.iter().map(|field| (field.name, field.descriptor)))?;
         Ok(fields)
     }
 
-    pub(super) fn methods(&self, class: &Class, transforms: Transforms) -> Result<(Vec<MethodInfo>, LineTables)> {
-        let list = class.methods().iter();
-        let mut methods = Vec::with_capacity(length(&list));
+    pub(super) fn methods(&self, reader: &mut Reader, transforms: Transforms) -> Result<(Vec<MethodInfo>, LineTables)> {
         let mut tables = LineTablesBuilder::new(transforms);
         let mut lines = Vec::with_capacity(64);
-        for raw in list {
+        let methods = read_list(reader, |reader| {
             lines.clear();
-            methods.push(self.method(&raw?, &mut lines)?);
-            tables.push_method(&lines);
-        }
+            self.method(reader, &mut lines).inspect(|_| tables.push_method(&lines))
+        })?;
         self.check_distinct("method", methods.iter().map(|method| (method.name, method.descriptor)))?;
         Ok((methods, tables.finish()))
+    }
+
+    /// Reads no more of trusted methods than defining their class needs.
+    pub(super) fn skim_methods(&self, reader: &mut Reader, file_length: usize) -> Result<Vec<MethodInfo>> {
+        read_list(reader, |reader| {
+            let offset = (file_length - reader.len()) as u32;
+            let (flags, name, descriptor) = (reader.u16()?, reader.u16()?, reader.u16()?);
+            let (access, mut hints) = (self.method_flags(flags, self.pool.utf8(name))?, Hints::NONE);
+            for _ in 0..reader.u16()? {
+                let (attribute, length) = (reader.u16()?, reader.u32()?);
+                let body = reader.bytes(length as usize)?;
+                if self.pool.utf8(attribute) == "RuntimeVisibleAnnotations" {
+                    self.scan_hints(&mut Reader::new(body), &mut hints)?;
+                }
+            }
+            Ok(MethodInfo { access, name, descriptor, hints, offset, body: OnceLock::new() })
+        })
     }
 
     fn check_distinct(&self, what: &str, members: impl ExactSizeIterator<Item = (u16, u16)>) -> Result<()> {
@@ -54,15 +72,15 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn field(&self, raw: &Field) -> Result<FieldInfo> {
-        let access = self.field_flags(raw.access_flags().bits())?;
-        let (name, descriptor) = (raw.name().as_u16(), raw.descriptor().as_u16());
+    fn field(&self, reader: &mut Reader) -> Result<FieldInfo> {
+        let access = self.field_flags(reader.u16()?)?;
+        let (name, descriptor) = (reader.u16()?, reader.u16()?);
         if self.checked {
             self.check_field(self.utf8_at(name, "field name")?, self.utf8_at(descriptor, "field signature")?)?;
         }
         let mut common = Common::default();
         let mut constant_value = 0;
-        self.for_each_attribute(raw.attributes(), |attribute| match attribute.kind {
+        self.for_each_attribute(reader, |attribute| match attribute.kind {
             Known::ConstantValue if access & access::STATIC != 0 => {
                 constant_value = self.constant_value(attribute, self.pool.utf8(descriptor))?;
                 self.only_once(attribute, &mut common)
@@ -89,10 +107,10 @@ impl Parser<'_> {
     }
 
     /// Leaves the method's line table in `lines`.
-    fn method(&self, raw: &Method, lines: &mut Vec<(u16, u16)>) -> Result<MethodInfo> {
-        let (name, descriptor) = (raw.name().as_u16(), raw.descriptor().as_u16());
+    pub(super) fn method(&self, reader: &mut Reader, lines: &mut Vec<(u16, u16)>) -> Result<MethodInfo> {
+        let (flags, name, descriptor) = (reader.u16()?, reader.u16()?, reader.u16()?);
         let name_text = self.utf8_at(name, "method name")?;
-        let access = self.method_flags(raw.access_flags().bits(), name_text)?;
+        let access = self.method_flags(flags, name_text)?;
         let mut argument_slots = 0;
         if self.checked {
             let descriptor = self.utf8_at(descriptor, "method signature")?;
@@ -105,7 +123,7 @@ impl Parser<'_> {
         let needs_code = access & (access::NATIVE | access::ABSTRACT) == 0;
         let mut common = Common::default();
         let (mut code, mut exceptions, mut parameters) = (None, Box::default(), None);
-        self.for_each_attribute(raw.attributes(), |attribute| {
+        self.for_each_attribute(reader, |attribute| {
             match attribute.kind {
                 Known::Code => {
                     check!(self, needs_code, "Code attribute in native or abstract methods");
@@ -134,6 +152,7 @@ impl Parser<'_> {
         let Common { signature, hints, annotations, flags, .. } = common;
         let has_extras = !exceptions.is_empty() || parameters.is_some() || annotations != Annotations::default();
         let extras = has_extras.then(|| Box::new(MethodExtras { exceptions, parameters, annotations }));
-        Ok(MethodInfo { access: access | flags, name, descriptor, signature, hints, code, extras })
+        let body = Box::new(MethodBody { signature, code, extras }).into();
+        Ok(MethodInfo { access: access | flags, name, descriptor, hints, offset: 0, body })
     }
 }

@@ -1,7 +1,8 @@
 //! Reading a class file, with the format checks of JVMS 4.8.
 //!
-//! `noak` splits the file into constants, members and attributes. The checks, and the attributes' bodies, are read
-//! here. Messages follow `java`'s, since programs and their tests look at them.
+//! `noak` checks the framing: that the constants, members and attributes are whole, and the text is well encoded. The
+//! other checks are made here, on the bytes in place. Messages follow `java`'s, since programs and their tests look
+//! at them.
 
 /// Fails with a `ClassFormatError` unless the condition holds. The message gains "in class file NAME".
 macro_rules! check {
@@ -22,13 +23,15 @@ mod members;
 pub(crate) mod names;
 pub(crate) mod reader;
 
+use std::borrow::Cow;
 use std::fmt;
+use std::sync::OnceLock;
 
 use noak::error::{DecodeError, DecodeErrorKind};
 use rustc_hash::FxHashSet;
 
 use crate::pool::Tag;
-use crate::{ClassFile, ConstantPool, Name, access, mutf8};
+use crate::{ClassFile, ConstantPool, MethodBody, MethodInfo, Name, access, mutf8};
 use reader::{Reader, Truncated};
 
 /// The largest class file that is read. The JDK's largest is under 1 MB.
@@ -114,33 +117,50 @@ impl ClassFile {
 
     /// `requested` is the name that the class is expected to have. It serves only in messages.
     pub fn parse_named(bytes: &[u8], requested: Option<&Name>, options: ParseOptions) -> Result<ClassFile> {
+        ClassFile::read(bytes, None, requested, options)
+    }
+
+    /// Like [`ClassFile::parse_named`], but a trusted class is not copied, and its methods are read when they are
+    /// first used, as most never are.
+    pub fn open(bytes: &'static [u8], requested: Option<&Name>, options: ParseOptions) -> Result<ClassFile> {
+        ClassFile::read(bytes, options.trusted.then_some(bytes), requested, options)
+    }
+
+    fn read(
+        bytes: &[u8],
+        lasting: Option<&'static [u8]>,
+        requested: Option<&Name>,
+        options: ParseOptions,
+    ) -> Result<ClassFile> {
         let name = requested.unwrap_or(Name::new("<Unknown>"));
         let (minor, major) = check_header(bytes, name, &options)?;
-        let raw = noak::reader::Class::new(bytes).map_err(|error| explain(&error, bytes, name))?;
-        let (pool, module_tag) = constants::read(raw.pool(), u16::from_be_bytes([bytes[8], bytes[9]]), name)?;
+        if !options.trusted {
+            noak::reader::Class::new(bytes).map_err(|error| explain(&error, bytes, name))?;
+        }
+        let keep = |end| lasting.map_or_else(|| bytes[..end].to_vec().into(), Cow::Borrowed);
+        let (pool, end) = ConstantPool::index(bytes, keep)?;
+        let reader = &mut Reader::new(&bytes[end..]);
 
         let mut parser = Parser { pool: &pool, name, major, checked: !options.trusted, is_interface: false };
-        let mut access = parser.class_flags(raw.access_flags().bits(), flags::CLASS)?;
-        if let Some(tag) = module_tag {
-            return Err(parser.in_class(format_args!("Unknown constant tag {tag}")));
-        }
+        let mut access = parser.class_flags(reader.u16()?, flags::CLASS)?;
         parser.is_interface = access & access::INTERFACE != 0;
         if parser.checked {
             parser.check_constants()?;
         }
 
-        let this_class = raw.this_class().as_u16();
+        let (this_class, super_class) = (reader.u16()?, reader.u16()?);
         let own_name = parser.class_at(this_class, "this class")?;
         parser.name = requested.unwrap_or(own_name);
-        let super_class = raw.super_class().map_or(0, |index| index.as_u16());
-        let interfaces = raw.interfaces().iter().map(|index| index.map(|index| index.as_u16()));
-        let interfaces = interfaces.collect::<Result<Box<[u16]>, _>>()?;
+        let interfaces: Box<[u16]> = reader.table()?.map(|[index]| index).collect();
         parser.check_supertypes(own_name, super_class, &interfaces)?;
 
-        let fields = parser.fields(&raw)?;
-        let (methods, line_tables) = parser.methods(&raw, options.transforms)?;
-        let attributes = parser.class_attributes(&raw, &mut access)?;
-        if raw.buffer_size() != bytes.len() {
+        let fields = parser.fields(reader)?;
+        let (methods, line_tables) = match lasting {
+            Some(_) => (parser.skim_methods(reader, bytes.len())?, OnceLock::new()),
+            None => parser.methods(reader, options.transforms).map(|(methods, lines)| (methods, lines.into()))?,
+        };
+        let attributes = parser.class_attributes(reader, &mut access)?;
+        if !reader.is_empty() {
             return Err(malformed(format!("Extra bytes at the end of class file {}", parser.name)));
         }
         Ok(ClassFile {
@@ -155,8 +175,18 @@ impl ClassFile {
             methods,
             attributes,
             line_tables,
+            transforms: options.transforms,
             original_bcis: Vec::new(),
         })
+    }
+
+    /// Reads what [`ClassFile::open`] left unread of a method, and adds its line table to `lines`.
+    pub(crate) fn read_skimmed(&self, method: &MethodInfo, lines: &mut Vec<(u16, u16)>) -> MethodBody {
+        let parser =
+            Parser { pool: &self.pool, name: self.name(), major: self.major, checked: false, is_interface: false };
+        let reader = &mut Reader::new(&self.pool.file()[method.offset as usize..]);
+        let method = parser.method(reader, lines).unwrap_or_else(|error| panic!("the JDK is damaged: {error}"));
+        *method.body.into_inner().expect("a method that is read has a body")
     }
 }
 
@@ -210,13 +240,6 @@ fn explain(error: &DecodeError, bytes: &[u8], name: &Name) -> FormatError {
         _ => error.to_string(),
     };
     malformed(format!("{problem} in class file {name}"))
-}
-
-/// `noak` walks every list once when it opens the file, so walking one again is not expected to fail.
-impl From<DecodeError> for FormatError {
-    fn from(error: DecodeError) -> FormatError {
-        malformed(error.to_string())
-    }
 }
 
 /// What the parts of one class file are checked against.

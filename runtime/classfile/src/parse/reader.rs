@@ -1,4 +1,4 @@
-//! A cursor over the big-endian body of an attribute.
+//! A cursor over big-endian bytes.
 
 /// The input ended too soon.
 #[derive(Clone, Copy, Debug)]
@@ -16,24 +16,34 @@ impl<'a> Reader<'a> {
         self.0.is_empty()
     }
 
+    /// How many bytes are left.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
     pub fn bytes(&mut self, count: usize) -> Result<&'a [u8], Truncated> {
         self.0.split_off(..count).ok_or(Truncated)
     }
 
+    #[inline]
     fn array<const N: usize>(&mut self) -> Result<[u8; N], Truncated> {
         let (&array, rest) = self.0.split_first_chunk().ok_or(Truncated)?;
         self.0 = rest;
         Ok(array)
     }
 
+    #[inline]
     pub fn u8(&mut self) -> Result<u8, Truncated> {
         self.array().map(u8::from_be_bytes)
     }
 
+    #[inline]
     pub fn u16(&mut self) -> Result<u16, Truncated> {
         self.array().map(u16::from_be_bytes)
     }
 
+    #[inline]
     pub fn u32(&mut self) -> Result<u32, Truncated> {
         self.array().map(u32::from_be_bytes)
     }

@@ -163,15 +163,13 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         let mut names = Names::new();
         let this = names.class(class.name());
         names.remember(this, hierarchy.current());
-        let code_bytes: usize =
-            class.methods.iter().flat_map(|method| &method.code).map(|code| code.bytecode.len()).sum();
+        let code_bytes: usize = class.methods_with_code().map(|(_, code)| code.bytecode.len()).sum();
         let work_left = WORK_PER_CLASS + WORK_PER_CODE_BYTE * code_bytes;
         Verifier { class, pool: &class.pool, hierarchy, algorithm, names, this, bci: 0, work_left }
     }
 
     fn verify_methods(mut self) -> Result<(), VerifyFailure<H::Error>> {
-        for info in &self.class.methods {
-            let Some(code) = &info.code else { continue };
+        for (info, code) in self.class.methods_with_code() {
             let method = self.method(info, code);
             let outcome = match self.algorithm {
                 Algorithm::StackMaps => self.check_method(&method),

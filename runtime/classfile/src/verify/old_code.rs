@@ -17,12 +17,14 @@ impl ClassFile {
         let mut verifier = Verifier::new(self, &mut hierarchy, Algorithm::Inference);
         let mut replacements = Vec::new();
         for (index, method) in self.methods.iter().enumerate() {
-            let Some(code) = method.code.as_ref().filter(|code| subroutines::may_occur_in(code)) else { continue };
+            let Some(code) = self.body_of(method).code.as_ref().filter(|code| subroutines::may_occur_in(code)) else {
+                continue;
+            };
             let Ok(inlined) = verifier.check_structure(code).and_then(|_| Ok(verifier.inline(code)?)) else { return };
             replacements.extend(inlined.map(|inlined| (index, inlined)));
         }
         for (index, inlined) in replacements {
-            self.methods[index].code = Some(inlined.code);
+            self.methods[index].body.get_mut().expect("it was read above").code = Some(inlined.code);
             self.original_bcis.push((index, inlined.original_bci));
         }
     }

@@ -1,5 +1,6 @@
 //! The run-time image `lib/modules`, read through the JDK's own `libjimage`.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -15,6 +16,8 @@ const RESOURCE_VERSION: &CStr = c"9.0";
 
 pub(crate) struct Image {
     file: File,
+    /// The whole file, from which classes are used in place.
+    mapped: Option<&'static [u8]>,
     package_to_module: unsafe extern "C" fn(File, Text) -> Text,
     find_resource: unsafe extern "C" fn(File, Text, Text, Text, *mut i64) -> i64,
     get_resource: unsafe extern "C" fn(File, i64, *mut u8, i64) -> i64,
@@ -31,6 +34,8 @@ impl Image {
         let library = Library::open(&home.join("lib/libjimage.so"))?;
         let path = home.join("lib/modules");
         let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+        // SAFETY: like `libjimage`, which maps it too, this relies on nobody rewriting a JDK that is in use.
+        let mapped = std::fs::File::open(&path).and_then(|file| unsafe { memmap2::Mmap::map(&file) }).ok();
         // SAFETY: the types are those of `jimage.hpp`, which are the same in every supported JDK.
         unsafe {
             let open: unsafe extern "C" fn(Text, *mut i32) -> File = library.function(c"JIMAGE_Open")?;
@@ -40,6 +45,7 @@ impl Image {
             }
             Ok(Image {
                 file,
+                mapped: mapped.map(|mapped| &Box::leak(Box::new(mapped))[..]),
                 package_to_module: library.function(c"JIMAGE_PackageToModule")?,
                 find_resource: library.function(c"JIMAGE_FindResource")?,
                 get_resource: library.function(c"JIMAGE_GetResource")?,
@@ -59,7 +65,7 @@ impl Image {
     }
 
     /// The class file of a class such as `java/lang/Object`.
-    pub fn class_file(&self, module: &[u8], class: &[u8]) -> Option<Vec<u8>> {
+    pub fn class_file(&self, module: &[u8], class: &[u8]) -> Option<Cow<'static, [u8]>> {
         let (module, name) = (CString::new(module).ok()?, CString::new([class, b".class"].concat()).ok()?);
         let mut size = 0;
         // SAFETY: the image is open, and the buffer has the size that it reported.
@@ -67,9 +73,12 @@ impl Image {
             let location =
                 (self.find_resource)(self.file, module.as_ptr(), RESOURCE_VERSION.as_ptr(), name.as_ptr(), &mut size);
             (location != 0).then(|| {
+                if let Some(bytes) = self.mapped.and_then(|image| stored_in_place(image, location as usize)) {
+                    return bytes.into();
+                }
                 let mut bytes = vec![0; size as usize];
                 (self.get_resource)(self.file, location, bytes.as_mut_ptr(), size);
-                bytes
+                bytes.into()
             })
         }
     }
@@ -106,4 +115,26 @@ impl Image {
         search.found.sort();
         search.found
     }
+}
+
+/// The resource at one of `libjimage`'s locations, unless it is compressed.
+///
+/// An image is a header, two tables of words, the locations, strings, and then the resources. A location is a list of
+/// attributes: a byte with the kind and the length, and then a big-endian value.
+fn stored_in_place(image: &[u8], location: usize) -> Option<&[u8]> {
+    const MAGIC: u32 = 0xCAFE_DADA;
+    const VERSION_1_0: u32 = 1 << 16;
+    const OFFSET: usize = 5;
+    const COMPRESSED_SIZE: usize = 6;
+    const SIZE: usize = 7;
+    let header = image.as_chunks().0.first_chunk()?.map(u32::from_le_bytes);
+    let [MAGIC, VERSION_1_0, _, _, table_length, location_bytes, string_bytes] = header else { return None };
+    let locations = image.get(size_of_val(&header) + 2 * size_of::<u32>() * table_length as usize..)?;
+    let (mut rest, mut attributes) = (locations.get(location..)?, [0; SIZE + 1]);
+    while let Some(&first) = rest.split_off_first().filter(|&&first| first >> 3 != 0) {
+        let value = rest.split_off(..=usize::from(first & 7))?;
+        *attributes.get_mut(usize::from(first >> 3))? = value.iter().fold(0, |sum, &it| sum << 8 | usize::from(it));
+    }
+    let resources = locations.get(location_bytes as usize + string_bytes as usize..)?;
+    resources.get(attributes[OFFSET]..)?.get(..attributes[SIZE]).filter(|_| attributes[COMPRESSED_SIZE] == 0)
 }

@@ -82,7 +82,7 @@ impl Jdk {
     /// The class file of one of the JDK's classes.
     pub fn class_bytes(&self, name: &str) -> Option<Vec<u8>> {
         let (package, _) = name.rsplit_once('/')?;
-        self.image.class_file(self.image.module_of(package.as_bytes())?, name.as_bytes())
+        self.image.class_file(self.image.module_of(package.as_bytes())?, name.as_bytes()).map(Vec::from)
     }
 
     pub(crate) fn make_running(self) {

@@ -108,6 +108,7 @@ fn define_for_lookup(
     let (strong, privileged) = (flags & STRONG != 0, flags & VM_ANNOTATIONS != 0);
     let source = lookup.to_string();
     let definition = Definition {
+        lasting: None,
         bytes: &bytes,
         name: name.as_deref().map(Name::new),
         source: Some(&source),

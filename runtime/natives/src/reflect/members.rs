@@ -155,10 +155,10 @@ pub(crate) fn field_object(thread: &Thread, field: Field) -> Result<ObjRef> {
 
 /// A new `Method` or `Constructor`.
 pub(crate) fn method_object(thread: &Thread, method: &'static Method) -> Result<ObjRef> {
-    let (class, info) = (method.class(), method.info());
+    let (class, info) = (method.class(), method.body());
     let kind = if method.is_constructor() { &CONSTRUCTOR } else { &METHOD };
     let annotations = info.extras.as_ref().map(|extras| &extras.annotations);
-    let modifiers = info.access & METHOD_MODIFIERS;
+    let modifiers = method.access() & METHOD_MODIFIERS;
     let object = kind.member.make(thread, (class, method.index()), modifiers, info.signature, annotations)?;
     let types =
         class_array(thread, descriptor::parameters(method.descriptor()), |it| class.loader().load_type(thread, it))?;
@@ -228,7 +228,7 @@ fn record_components(thread: &Thread, class: &'static Class) -> Result<Option<Re
 
 fn parameters(thread: &Thread, executable: ObjRef) -> Result<Option<ReferenceArray>> {
     let method = method_of(executable);
-    let Some(parameters) = method.info().extras.as_ref().and_then(|extras| extras.parameters.as_deref()) else {
+    let Some(parameters) = method.body().extras.as_ref().and_then(|extras| extras.parameters.as_deref()) else {
         return Ok(None);
     };
     let class = NEW_PARAMETER.get(thread)?.class();
@@ -243,7 +243,7 @@ fn parameters(thread: &Thread, executable: ObjRef) -> Result<Option<ReferenceArr
 }
 
 fn method_type_annotations(thread: &Thread, executable: ObjRef) -> Result<Option<ObjRef>> {
-    let extras = method_of(executable).info().extras.as_ref();
+    let extras = method_of(executable).body().extras.as_ref();
     optional_bytes(thread, extras.and_then(|extras| extras.annotations.types.as_deref()))
 }
 

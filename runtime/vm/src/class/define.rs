@@ -25,6 +25,8 @@ use crate::{
 pub struct Definition<'a> {
     /// They must not change meanwhile: copy them out of a Java array.
     pub bytes: &'a [u8],
+    /// The same bytes, if they last for ever and so need no copying.
+    pub lasting: Option<&'static [u8]>,
     /// The internal name that the class must have; for a hidden class, the name to give it.
     pub name: Option<&'a Name>,
     /// Where it came from, for `-verbose:class`.
@@ -49,7 +51,15 @@ pub struct Hidden {
 
 impl<'a> Definition<'a> {
     pub fn new(bytes: &'a [u8]) -> Definition<'a> {
-        Definition { bytes, name: None, source: None, protection_domain: None, trusted: false, hidden: None }
+        Definition {
+            bytes,
+            lasting: None,
+            name: None,
+            source: None,
+            protection_domain: None,
+            trusted: false,
+            hidden: None,
+        }
     }
 }
 
@@ -152,8 +162,11 @@ impl Candidate {
         let trusted = definition.trusted && options.verification != Verification::All;
         let (max_major, preview) = (vm().host.class_file_version(), options.preview || definition.trusted);
         let parse_options = ParseOptions { trusted, max_major, preview, transforms: options.transforms };
-        let mut file = ClassFile::parse_named(definition.bytes, definition.name, parse_options)
-            .map_err(|error| thread.throw(error.kind.class_name(), error))?;
+        let file = match definition.lasting {
+            Some(bytes) => ClassFile::open(bytes, definition.name, parse_options),
+            None => ClassFile::parse_named(definition.bytes, definition.name, parse_options),
+        };
+        let mut file = file.map_err(|error| thread.throw(error.kind.class_name(), error))?;
         file.remove_subroutines();
 
         let name = definition.name.unwrap_or(file.name());
@@ -198,7 +211,7 @@ impl Candidate {
             let finalizer =
                 instance_methods.find(|it| pool.utf8(it.name) == "finalize" && pool.utf8(it.descriptor) == "()V");
             self.traits.has_finalizer = finalizer.map_or(inherited.has_finalizer, |finalizer| {
-                finalizer.code.as_ref().is_none_or(|code| *code.bytecode != *EMPTY_BODY)
+                self.file.body_of(finalizer).code.as_ref().is_none_or(|code| *code.bytecode != *EMPTY_BODY)
             });
         }
         self.traits.is_accessor |= inherited.is_accessor;

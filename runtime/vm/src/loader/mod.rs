@@ -9,6 +9,7 @@
 
 mod constraints;
 
+use std::borrow::Cow;
 use std::fmt;
 
 use classfile::descriptor;
@@ -186,6 +187,7 @@ impl Loader {
             name: Some(name),
             source: Some(&found.source),
             trusted: found.trusted,
+            lasting: if let Cow::Borrowed(bytes) = found.bytes { Some(bytes) } else { None },
             ..Definition::new(&found.bytes)
         };
         self.define_unless_loaded(thread, definition).map(Some)

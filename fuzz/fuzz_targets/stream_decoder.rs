@@ -1,0 +1,6 @@
+#![no_main]
+
+#[path = "../checks/stream_decoder.rs"]
+mod stream_decoder;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = stream_decoder::check(input));

@@ -1,0 +1,6 @@
+#![no_main]
+
+#[path = "../checks/verifier.rs"]
+mod verifier;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = verifier::check(input));
