@@ -5,8 +5,8 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
+    println!("cargo::rustc-link-arg=-Wl,-soname,libjvm.so");
     for pattern in ["JVM_*", "JNI_*", "jio_*"] {
-        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={pattern}");
+        println!("cargo::rustc-link-arg=-Wl,--export-dynamic-symbol={pattern}");
     }
 }

@@ -3,4 +3,6 @@
 #[path = "../checks/stream_decoder.rs"]
 mod stream_decoder;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = stream_decoder::check(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    stream_decoder::check(input);
+});

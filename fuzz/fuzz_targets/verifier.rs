@@ -3,4 +3,6 @@
 #[path = "../checks/verifier.rs"]
 mod verifier;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = verifier::check(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    verifier::check(input);
+});
