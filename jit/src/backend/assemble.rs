@@ -79,7 +79,7 @@ impl Assembler {
 
         for operand in detour.operands.into_iter().flatten() {
             match operand {
-                Operand::Value(value) => self.push_or_pop(locator.place(value, branch)?, 0x50, 0xFF, 6),
+                Operand::Value(value) => self.push_or_pop(locator.places(value, branch)?[0], 0x50, 0xFF, 6),
                 Operand::Immediate(immediate) => match i8::try_from(immediate) {
                     Ok(small) => self.bytes.extend([0x6A, small as u8]),
                     Err(_) => self.emit(&[0x68], immediate),
@@ -89,7 +89,12 @@ impl Assembler {
         self.reach_stub(&[0xE8], detour.stub);
         let return_address = self.offset();
         for &result in detour.results.iter().rev() {
-            self.push_or_pop(locator.place(result, branch)?, 0x58, 0x8F, 0);
+            let places = locator.places(result, branch)?;
+            for &copy in &places[1..] {
+                self.bytes.extend([0xFF, 0x34, 0x24]); // push [rsp]
+                self.push_or_pop(copy, 0x58, 0x8F, 0);
+            }
+            self.push_or_pop(places[0], 0x58, 0x8F, 0);
         }
         self.emit(&[JUMP_OPCODE], resume.wrapping_sub(self.offset() + JUMP_BYTES) as i32);
         Ok(return_address)

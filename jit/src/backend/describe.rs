@@ -2,9 +2,10 @@
 
 use heap::ARRAY_DATA_OFFSET;
 use streams::compiled::{self as packed, FrameInfo, SafepointInfo};
-use vm::compiled::{Guess, Place, instance_fields};
+use vm::compiled::{Guess, instance_fields};
 
 use super::Failure;
+use super::locate::Places;
 use super::tables::Tables;
 use crate::ir::{self, Constant, FrameState, Graph, Op, RemovedObject, Resume, Type, Value};
 
@@ -15,7 +16,7 @@ pub struct Describer<'a> {
     /// The state of the site's node.
     pub state: &'a FrameState,
     /// Finds a value that is neither constant nor removed.
-    pub place: &'a dyn Fn(Value) -> Result<Place, Failure>,
+    pub places: &'a dyn Fn(Value) -> Result<Places, Failure>,
     pub has_registers: bool,
     pub frame_bytes: u32,
 }
@@ -27,11 +28,15 @@ impl Describer<'_> {
         let frames = std::iter::successors(Some(state), |frame| frame.caller.map(|caller| &graph.states[caller]));
         let mut frames = frames.map(|frame| self.frame(frame)).collect::<Result<Vec<_>, _>>()?;
         frames.reverse();
-        let references = held.iter().filter(|&&value| graph[value].ty == Type::Ref);
+        let mut reference_slots = Vec::with_capacity(held.len());
+        for &reference in held.iter().filter(|&&value| graph[value].ty == Type::Ref) {
+            let copies = (self.places)(reference)?;
+            reference_slots.extend(copies.iter().map(|place| place.slot(self.has_registers, self.frame_bytes)));
+        }
         Ok(SafepointInfo {
             pc,
             notes: [0, 0],
-            reference_slots: references.map(|&value| self.slot(value)).collect::<Result<_, _>>()?,
+            reference_slots,
             frames,
             removed_objects: state.removed.iter().map(|object| self.removed(object)).collect::<Result<_, _>>()?,
         })
@@ -82,7 +87,7 @@ impl Describer<'_> {
     }
 
     fn slot(&self, value: Value) -> Result<u32, Failure> {
-        Ok((self.place)(value)?.slot(self.has_registers, self.frame_bytes))
+        Ok((self.places)(value)?[0].slot(self.has_registers, self.frame_bytes))
     }
 
     /// An array lists every element, and an instance its fields up to the last that is not zero.

@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::{self as clif};
 use cranelift_codegen::{CompiledCode, ExceptionContextLoc, FinalizedMachExceptionHandler, LabelValueLoc, RegClass};
+use smallvec::SmallVec;
 use vm::compiled::Place;
 
 use super::Failure;
@@ -11,6 +12,9 @@ use super::sites::{Site, SiteKind, label_of};
 pub const BRANCH_BYTES: u32 = 6;
 pub const JUMP_BYTES: u32 = 5;
 pub const JUMP_OPCODE: u8 = 0xE9;
+
+/// At least one. A spilled value is in a register too around each of its uses.
+pub type Places = SmallVec<[Place; 2]>;
 
 /// Where a site is, as offsets in the code that Cranelift emitted.
 #[derive(Clone, Default)]
@@ -93,16 +97,22 @@ impl<'a> Locator<'a> {
     }
 
     /// Where a labelled value lies as the instruction at `offset` begins.
-    pub fn place(&self, value: clif::Value, offset: u32) -> Result<Place, Failure> {
+    pub fn places(&self, value: clif::Value, offset: u32) -> Result<Places, Failure> {
         let ranges = self.code.value_labels_ranges.get(&label_of(value)).ok_or(Failure::Lost)?;
-        let range = ranges.get(ranges.partition_point(|range| range.end <= offset));
-        Ok(match range.filter(|range| range.start <= offset).ok_or(Failure::Lost)?.loc {
-            LabelValueLoc::Reg(register) => {
-                let number = register.to_real_reg().expect("registers are allocated").hw_enc();
-                if register.class() == RegClass::Int { Place::Integer(number) } else { Place::Float(number) }
-            }
-            // The canonical frame address lies above the saved frame pointer and the return address.
-            LabelValueLoc::CFAOffset(offset) => Place::below_frame_pointer((-offset - 16) as u32),
-        })
+        let begun = ranges[..ranges.partition_point(|range| range.start <= offset)].iter().rev();
+        let covering = begun.filter(|range| offset < range.end);
+        let places: Places = covering.map(|range| place_of(range.loc)).collect();
+        if places.is_empty() { Err(Failure::Lost) } else { Ok(places) }
+    }
+}
+
+fn place_of(location: LabelValueLoc) -> Place {
+    match location {
+        LabelValueLoc::Reg(register) => {
+            let number = register.to_real_reg().expect("registers are allocated").hw_enc();
+            if register.class() == RegClass::Int { Place::Integer(number) } else { Place::Float(number) }
+        }
+        // The canonical frame address lies above the saved frame pointer and the return address.
+        LabelValueLoc::CFAOffset(offset) => Place::below_frame_pointer((-offset - 16) as u32),
     }
 }

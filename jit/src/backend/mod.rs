@@ -20,10 +20,10 @@ mod objects;
 mod sites;
 mod tables;
 
-use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CodegenResult, CompiledCode, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use streams::compiled::{Metadata, MetadataBuilder};
 use vm::Thread;
@@ -33,7 +33,7 @@ use self::assemble::Assembler;
 use self::describe::Describer;
 use self::link::Reference;
 use self::liveness::Liveness;
-use self::locate::{Locator, Position};
+use self::locate::{Locator, Places, Position};
 use self::lower::{Lowered, Source};
 use self::sites::{Site, SiteKind};
 use self::tables::Tables;
@@ -48,7 +48,21 @@ pub struct Backend {
     isa: OwnedTargetIsa,
     context: Context,
     builder: FunctionBuilderContext,
+    generate: Generator,
     post_barrier: bool,
+}
+
+type Generator = Box<dyn FnMut(&mut Context) -> CodegenResult<CompiledCode>>;
+
+/// What `Context::compile` does, less the removal of needless block parameters, which `sites` relies on.
+fn generator(isa: OwnedTargetIsa) -> Generator {
+    let mut allocator = Default::default();
+    Box::new(move |context| {
+        context.flowgraph();
+        let (function, control) = (&context.func, &mut ControlPlane::default());
+        let code = isa.compile_function(function, &context.domtree, &mut allocator, false, control)?;
+        Ok(code.apply_params(&function.params))
+    })
 }
 
 /// Code that has no address yet.
@@ -73,7 +87,8 @@ impl Backend {
         choices.into_iter().for_each(|(name, value)| flags.set(name, value).expect("Cranelift has this setting"));
         let host = cranelift_native::builder().expect("Cranelift supports x86-64");
         let isa = host.finish(settings::Flags::new(flags)).expect("the settings agree");
-        Backend { isa, context: Context::new(), builder: FunctionBuilderContext::new(), post_barrier }
+        let generate = generator(isa.clone());
+        Backend { isa, context: Context::new(), builder: FunctionBuilderContext::new(), generate, post_barrier }
     }
 
     /// Makes code that is ready to be installed. The thread is running, and lets pauses happen meanwhile.
@@ -118,10 +133,8 @@ impl Backend {
         self.context.clear();
         let builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
         let lowered = lower::lower(source, tables, builder, &*self.isa);
-        if let Err(error) = self.context.compile(&*self.isa, &mut ControlPlane::default()) {
-            return Err(Failure::Cranelift(error.inner.to_string()));
-        }
-        let locator = Locator::new(self.context.compiled_code().expect("it was just compiled"));
+        let code = (self.generate)(&mut self.context).map_err(|error| Failure::Cranelift(error.to_string()))?;
+        let locator = Locator::new(&code);
         if locator.frame_bytes > MAX_FRAME_BYTES {
             return Err(Failure::Declined("its frame is too large"));
         }
@@ -175,19 +188,19 @@ impl Finisher<'_> {
         let Some(state) = node.state else { return Ok(()) };
 
         let values = &self.lowered.values;
-        let place = |value| match is_call {
+        let places = |value| match is_call {
             true => held
                 .iter()
                 .position(|&it| it == value)
-                .and_then(|index| position.held.get(index).copied())
+                .and_then(|index| Some(Places::from_slice(position.held.get(index..=index)?)))
                 .ok_or(Failure::Lost),
-            false => locator.place(values[value].expect("a definition precedes its uses"), instruction),
+            false => locator.places(values[value].expect("a definition precedes its uses"), instruction),
         };
         let mut describer = Describer {
             graph,
             tables: self.tables,
             state: &graph.states[state],
-            place: &place,
+            places: &places,
             has_registers: !is_call,
             frame_bytes: locator.frame_bytes,
         };
