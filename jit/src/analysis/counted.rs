@@ -27,6 +27,13 @@ pub struct Counted {
     pub test: Block,
 }
 
+impl Counted {
+    /// How far beyond the limit the counter can be in an iteration other than the first.
+    pub fn overshoot(&self) -> i64 {
+        self.stride - self.lead - self.stride.signum() * i64::from(!self.is_inclusive)
+    }
+}
+
 impl Loop {
     pub fn latch_test(&self, graph: &Graph) -> Option<LatchTest> {
         let latch = self.latch(graph);

@@ -96,6 +96,8 @@ pub enum Reason {
     BalancedMonitors,
     /// The exception handler at this bci is not entered.
     NoHandler,
+    /// Like `LoopRange`, for the guards that not every iteration reaches or that stand for branches.
+    LoopCondition,
 }
 
 /// A guess made at a bytecode. Once it has failed it is not made again.

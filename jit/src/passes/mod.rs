@@ -1,32 +1,89 @@
 //! The optimizations that need the whole graph, in their order.
 
 mod barriers;
+mod escape;
+mod hoist;
 mod polls;
+mod predicate;
+mod preheader;
 mod prune;
 mod resimplify;
+mod selects;
+mod strips;
+mod unroll;
+mod vectorize;
 
+use crate::analysis::Loops;
 use crate::ir::{self, Graph};
 use crate::optimize::Request;
+use preheader::Preheader;
+
+/// How deeply nested in one another removed objects can be.
+const MAX_ESCAPE_ROUNDS: usize = 4;
+/// A loop that runs less than this, for each entry of the method, is left as it is.
+const MIN_LOOP_FREQUENCY: f32 = 0.05;
 
 pub fn run(graph: &mut Graph, request: &Request) {
-    let apply = |graph: &mut Graph, name: &str, pass: &dyn Fn(&mut Graph)| {
-        pass(graph);
-        if cfg!(debug_assertions)
-            && let Err(problem) = ir::check(graph)
-        {
-            panic!("after {name}: {problem}\n{graph}");
-        }
-    };
-    apply(graph, "building", &prune::run);
+    prune::run(graph);
+    verify(graph, "building");
     if request.print_ir {
         println!("built {graph}");
     }
-    if graph.order.iter().any(|&block| graph[block].loop_state.is_some()) {
-        apply(graph, "simplifying", &resimplify::run);
+    let has_loops = graph.order.iter().any(|&block| graph[block].loop_state.is_some());
+    if selects::run(graph) || has_loops {
+        simplify_after(graph, "selections");
     }
-    apply(graph, "polls", &polls::run);
-    apply(graph, "barriers", &barriers::run);
+    for _ in 0..MAX_ESCAPE_ROUNDS {
+        if !escape::run(graph) {
+            break;
+        }
+        simplify_after(graph, "escape analysis");
+    }
+    if has_loops {
+        optimize_loops(graph, request);
+    }
+    polls::run(graph);
+    barriers::run(graph);
+    verify(graph, "the last pass");
     if request.print_ir {
         println!("optimized {graph}");
+    }
+}
+
+fn optimize_loops(graph: &mut Graph, request: &Request) {
+    let loops = Loops::new(graph);
+    for natural in &loops.all {
+        if graph[natural.header].frequency >= MIN_LOOP_FREQUENCY {
+            let mut before = Preheader::new(graph, natural, request);
+            hoist::run(&mut before);
+            predicate::run(&mut before, &loops);
+        }
+    }
+    simplify_after(graph, "hoisting and predication");
+
+    let (loops, size) = (Loops::new(graph), graph.nodes.len());
+    for natural in loops.all.iter().filter(|natural| natural.is_innermost) {
+        let mut before = Preheader::new(graph, natural, request);
+        vectorize::run(&mut before)
+            .or_else(|| unroll::run(&mut before, &loops))
+            .or_else(|| polls::spare_short_loop(&mut before));
+    }
+    if graph.nodes.len() > size {
+        graph.reorder();
+        simplify_after(graph, "unrolling");
+    }
+}
+
+fn simplify_after(graph: &mut Graph, pass: &str) {
+    verify(graph, pass);
+    resimplify::run(graph);
+    verify(graph, "simplifying");
+}
+
+fn verify(graph: &Graph, pass: &str) {
+    if cfg!(debug_assertions)
+        && let Err(problem) = ir::check(graph)
+    {
+        panic!("after {pass}: {problem}\n{graph}");
     }
 }

@@ -73,7 +73,7 @@ impl Pass<'_> {
         let Some(counted) = natural.counted(self.ssa.graph) else { return };
         let [first, limit] =
             [counted.first, counted.limit].map(|value| self.ssa.range(self.replacements.resolve(value)));
-        let beyond = counted.stride - counted.lead - counted.stride.signum() * i64::from(!counted.is_inclusive);
+        let beyond = counted.overshoot();
         let range = match counted.stride > 0 {
             true => Range::new(first.low, first.high.max(limit.high + beyond)),
             false => Range::new(first.low.min(limit.low + beyond), first.high),
