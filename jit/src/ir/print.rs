@@ -3,6 +3,7 @@
 use std::fmt::{Display, Formatter, Result, Write};
 
 use super::{Access, Callee, Constant, Graph, Location, OnThrow, Op, Resume, StateId, Type, Value};
+use crate::analysis::Loops;
 
 impl Display for Graph {
     fn fmt(&self, out: &mut Formatter) -> Result {
@@ -11,14 +12,16 @@ impl Display for Graph {
             write!(out, " from {bci}")?;
         }
         writeln!(out)?;
-        let mut last_state = None;
+        let (loops, mut last_state) = (Loops::new(self), None);
         for &block in &self.order {
             let data = &self[block];
             write!(out, "{block}:")?;
             if !data.predecessors.is_empty() {
                 write!(out, " from {},", list(&data.predecessors))?;
             }
-            writeln!(out, " frequency {:.3}{}", data.frequency, if data.cold { ", cold" } else { "" })?;
+            let is_in_loop = loops.all.iter().any(|natural| loops.contains(natural, block));
+            let (place, heat) = (if is_in_loop { ", in a loop" } else { "" }, if data.cold { ", cold" } else { "" });
+            writeln!(out, " frequency {:.3}{place}{heat}", data.frequency)?;
             for &value in data.phis.iter().chain(&data.nodes) {
                 write!(out, "    {}", self.node_text(value))?;
                 if Some(&value) == data.nodes.last() && !data.successors.is_empty() {

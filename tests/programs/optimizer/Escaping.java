@@ -1,0 +1,108 @@
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
+
+/** Escape analysis, and the objects that deoptimization must make after all. */
+public class Escaping {
+    static Object kept;
+
+    static class Pair {
+        int first;
+        short second;
+        double third;
+        Pair next;
+
+        Pair(int first) {
+            this.first = first;
+        }
+
+        synchronized void add(int amount) {
+            if (amount < 0) {
+                System.out.println("holds the lock: " + Thread.holdsLock(this));
+            }
+            first += amount;
+        }
+    }
+
+    // @lacks New, Store
+    static int localObjectIsRemoved(int a, int count) {
+        Pair pair = new Pair(a);
+        for (int i = 0; i < count; i++) {
+            if (i % 3 == 0) {
+                pair.second += (short) pair.first;
+            }
+            pair.first += i;
+        }
+        return pair.first + pair.second;
+    }
+
+    // @has New
+    static int storedObjectStays(int a) {
+        Pair pair = new Pair(a);
+        kept = pair;
+        return pair.first;
+    }
+
+    // @lacks New
+    static double nestedObjectsAreRemoved(int a, boolean publishes) {
+        Pair outer = new Pair(a);
+        outer.next = new Pair(a + 1);
+        outer.next.third = a / 2.0;
+        long[] longs = {a, -a};
+        if (publishes) {
+            kept = List.of(outer, longs);
+        }
+        return outer.next.third + longs[1];
+    }
+
+    // @lacks New, Monitor
+    static int localLockIsElided(int amount) {
+        Pair pair = new Pair(1);
+        pair.add(amount);
+        return pair.first;
+    }
+
+    // @has MonitorEnter
+    static int sharedLockStays(Pair pair) {
+        pair.add(1);
+        return pair.first;
+    }
+
+    // @lacks New, Call
+    static int iteratorAndLambdaAreRemoved(List<Pair> pairs, int offset) {
+        IntUnaryOperator shift = value -> value + offset;
+        int sum = 0;
+        for (Pair pair : pairs) {
+            sum += shift.applyAsInt(pair.first);
+        }
+        return sum;
+    }
+
+    // @has NewArray
+    static int arrayWithVariableIndexStays(int index) {
+        int[] array = {4, 5, 6};
+        return array[index];
+    }
+
+    public static void main(String[] args) {
+        List<Pair> pairs = new ArrayList<>(List.of(new Pair(1), new Pair(2), new Pair(3)));
+        double sum = 0;
+        for (int i = 0; i < 4000; i++) {
+            sum += localObjectIsRemoved(i * 50, i % 8) + storedObjectStays(i) + nestedObjectsAreRemoved(i, false);
+            sum += localLockIsElided(i) + sharedLockStays(pairs.get(0)) + iteratorAndLambdaAreRemoved(pairs, i);
+            sum += arrayWithVariableIndexStays(i % 3);
+        }
+        System.out.println(sum);
+        System.out.println(nestedObjectsAreRemoved(41, true));
+        Pair outer = (Pair) ((List<?>) kept).get(0);
+        long[] longs = (long[]) ((List<?>) kept).get(1);
+        System.out.println(outer.first + " " + outer.next.first + " " + outer.next.third + " " + longs[1]);
+        System.out.println(localLockIsElided(-5));
+        pairs.add(1, null);
+        try {
+            iteratorAndLambdaAreRemoved(pairs, 0);
+        } catch (NullPointerException e) {
+            System.out.println(e.getStackTrace()[0].getMethodName());
+        }
+    }
+}

@@ -1,0 +1,233 @@
+import java.util.Arrays;
+import java.util.function.Supplier;
+
+/** Hoisting, predication, polls, unrolling and SIMD. */
+public class Looping {
+    static class Scale {
+        int factor = 3;
+        volatile int shared = 2;
+    }
+
+    // @lacks RangeCheck, LoopRange
+    static long wholeArrayNeedsNoCheck(int[] array) {
+        long sum = 0;
+        for (int i = 0; i < array.length; i++) {
+            sum += array[i];
+        }
+        return sum;
+    }
+
+    // @has LoopRange
+    // @loops-lack Guard
+    static long checksMoveInFront(int[] array, int from, int to, int shift) {
+        long sum = 0;
+        for (int i = from; i < to; i += 3) {
+            sum += array[i + shift] ^ array[to - i];
+        }
+        return sum;
+    }
+
+    // @loops-lack Guard
+    static long checksMoveInFrontOfFallingLoop(int[] array, int from, int to) {
+        long sum = 0;
+        for (int i = from, j = 0; i >= to; i--, j++) {
+            sum = sum * 3 + array[i] - array[j];
+        }
+        return sum;
+    }
+
+    // @loops-have RangeCheck
+    static long indirectIndexIsChecked(int[] array, int[] indices) {
+        long sum = 0;
+        for (int index : indices) {
+            sum += array[index];
+        }
+        return sum;
+    }
+
+    // @loops-lack (field
+    static long fieldIsLoadedOnce(Scale scale, int[] array) {
+        long sum = 0;
+        for (int element : array) {
+            sum += (long) element * scale.factor;
+        }
+        return sum;
+    }
+
+    // @loops-have Load (field
+    static long writtenFieldIsLoadedEachTime(Scale scale, Scale alias, int count) {
+        long sum = 0;
+        for (int i = 0; i < count; i++) {
+            sum += scale.factor;
+            alias.factor = i;
+        }
+        return sum;
+    }
+
+    // @loops-have Load.ordered
+    static long volatileFieldIsLoadedEachTime(Scale scale, int count) {
+        long sum = 0;
+        for (int i = 0; i < count; i++) {
+            sum += scale.shared;
+        }
+        return sum;
+    }
+
+    // @loops-have Load (field
+    static long loadStaysBehindItsNullTest(Scale scale, int count) {
+        long sum = 0;
+        for (int i = 0; i < count; i++) {
+            if (scale != null) {
+                sum += scale.factor;
+            }
+        }
+        return sum;
+    }
+
+    // @lacks Poll
+    static int shortLoopHasNoPoll(int[] array, int wanted, int count) {
+        for (int i = 0; i < count; i++) {
+            if (array[i & 7] == wanted) {
+                return i;
+            }
+        }
+        return -1;
+    }
+
+    // @has Poll
+    static int uncountedLoopPolls(long number) {
+        int steps = 0;
+        while (number != 1) {
+            number = number % 2 == 0 ? number / 2 : 3 * number + 1;
+            steps++;
+        }
+        return steps;
+    }
+
+    // @has 5 Mul
+    static int hashIsUnrolled(byte[] bytes, int from, int to) {
+        int hash = 1;
+        for (int i = from; i <= to; i++) {
+            hash = 31 * hash + bytes[i];
+        }
+        return hash;
+    }
+
+    // @has 1 Mul
+    static int briefLoopIsNotUnrolled(byte[] bytes) {
+        int hash = 1;
+        for (byte element : bytes) {
+            hash = 31 * hash + element;
+        }
+        return hash;
+    }
+
+    // @has Vector(I32), Lane
+    static int sumIsVectorized(int[] array, int from, int to) {
+        int sum = 17;
+        int largest = Integer.MIN_VALUE;
+        for (int i = from; i < to; i++) {
+            sum += array[i] * 3;
+            largest = array[i] > largest ? array[i] : largest;
+        }
+        return sum ^ largest;
+    }
+
+    // @lacks Vector
+    static double floatingSumKeepsItsOrder(double[] array) {
+        double sum = 0;
+        for (double element : array) {
+            sum += element;
+        }
+        return sum;
+    }
+
+    // @has Vector(F64)
+    static void scalingIsVectorized(double[] to, double[] from, double factor) {
+        for (int i = 0; i < to.length; i++) {
+            to[i] = to[i] * 0.5 + factor * from[i];
+        }
+    }
+
+    // @has Vector(I8)
+    static void copyIsVectorizedForDistinctArrays(byte[] to, int start, byte[] from, int count) {
+        for (int i = 0; i < count; i++) {
+            to[start + i] = (byte) (from[i] + 1);
+        }
+    }
+
+    // @lacks Vector
+    static void recurrenceIsNotVectorized(int[] array) {
+        for (int i = 1; i < array.length; i++) {
+            array[i] += array[i - 1];
+        }
+    }
+
+    static int counterWraps(int from, int to) {
+        int rounds = 0;
+        for (int i = from; i < to; i += 1000) {
+            if (++rounds == 50) {
+                return i;
+            }
+        }
+        return rounds;
+    }
+
+    static void show(Supplier<Object> result) {
+        try {
+            System.out.println(result.get());
+        } catch (RuntimeException e) {
+            System.out.println(e.getClass());
+        }
+    }
+
+    public static void main(String[] args) {
+        int[] ints = new int[200];
+        int[] indices = new int[20];
+        int[] sums = new int[100];
+        double[] doubles = new double[100];
+        double[] scaled = new double[100];
+        byte[] bytes = new byte[300];
+        byte[] copy = new byte[310];
+        Arrays.setAll(ints, i -> i * i % 101 - 50);
+        Arrays.setAll(indices, i -> i * 7);
+        Arrays.setAll(doubles, i -> 1.0 / (i + 1));
+        Scale scale = new Scale();
+        long sum = 0;
+        for (int i = 0; i < 4000; i++) {
+            bytes[i % 300] = (byte) i;
+            sums[0] = i;
+            sum += wholeArrayNeedsNoCheck(ints) + checksMoveInFront(ints, i % 5, 100, 9);
+            sum += checksMoveInFrontOfFallingLoop(ints, 99, i % 7) + indirectIndexIsChecked(ints, indices);
+            sum += fieldIsLoadedOnce(scale, ints) + writtenFieldIsLoadedEachTime(scale, scale, 9);
+            sum += volatileFieldIsLoadedEachTime(scale, 9) + loadStaysBehindItsNullTest(i % 2 == 0 ? scale : null, 9);
+            sum += shortLoopHasNoPoll(ints, i % 100, 20) + uncountedLoopPolls(i + 1) + counterWraps(0, i * 20);
+            sum += hashIsUnrolled(bytes, i % 9, 200) + briefLoopIsNotUnrolled(new byte[] {1, 2, (byte) i});
+            sum += sumIsVectorized(ints, i % 13, 190) + (long) (1e6 * floatingSumKeepsItsOrder(doubles));
+            scalingIsVectorized(scaled, doubles, i);
+            copyIsVectorizedForDistinctArrays(copy, i % 10, bytes, 300);
+            recurrenceIsNotVectorized(sums);
+        }
+        System.out.println(sum + " " + Arrays.hashCode(scaled) + " " + Arrays.hashCode(copy) + " " + sums[99]);
+        for (int length = 0; length < 70; length++) {
+            sum = 31 * sum + hashIsUnrolled(bytes, 3, length) + sumIsVectorized(ints, 5, length);
+            copyIsVectorizedForDistinctArrays(copy, length % 3, bytes, length);
+            copyIsVectorizedForDistinctArrays(bytes, length % 5, bytes, length);
+        }
+        System.out.println(sum + " " + Arrays.hashCode(bytes) + " " + Arrays.hashCode(copy));
+        show(() -> checksMoveInFront(ints, 0, 100, 100));
+        show(() -> checksMoveInFront(ints, 0, 100, 101));
+        show(() -> checksMoveInFrontOfFallingLoop(ints, 5, Integer.MIN_VALUE));
+        show(() -> hashIsUnrolled(bytes, 0, Integer.MAX_VALUE));
+        show(() -> sumIsVectorized(null, 5, 5));
+        show(() -> sumIsVectorized(ints, -1, 100));
+        show(() -> fieldIsLoadedOnce(null, new int[0]));
+        show(() -> shortLoopHasNoPoll(ints, 1000, 3_000_000));
+        show(() -> counterWraps(Integer.MAX_VALUE - 5500, Integer.MAX_VALUE));
+        show(() -> {
+            copyIsVectorizedForDistinctArrays(copy, 100, bytes, 300);
+            return null;
+        });
+        System.out.println(Arrays.hashCode(copy));
+    }
+}

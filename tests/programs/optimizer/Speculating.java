@@ -1,0 +1,125 @@
+/** Inlining by the class hierarchy and the profile, and paths that are left out until they are taken. */
+public class Speculating {
+    static class Base {
+        int value() {
+            return 1;
+        }
+    }
+
+    static class Late extends Base {
+        @Override
+        int value() {
+            return 2;
+        }
+
+        static Base make() {
+            return new Late();
+        }
+    }
+
+    interface Shape {
+        int corners();
+    }
+
+    record Triangle() implements Shape {
+        @Override
+        public int corners() {
+            return 3;
+        }
+    }
+
+    record Square() implements Shape {
+        @Override
+        public int corners() {
+            return 4;
+        }
+    }
+
+    record Polygon(int corners) implements Shape {}
+
+    // @lacks Call, ClassOf
+    static int onlyImplementationIsInlined(Base base) {
+        return base.value();
+    }
+
+    // @has ProfiledClass
+    // @lacks Call
+    static int twoClassesAreInlined(Shape shape) {
+        return shape.corners();
+    }
+
+    // @has CallInterface
+    static int manyClassesAreDispatched(Shape shape) {
+        return shape.corners();
+    }
+
+    // @has Unreached
+    // @lacks Call
+    static int untakenPathIsLeftOut(int a) {
+        if (a < 0) {
+            return String.valueOf(a).length();
+        }
+        return switch (a % 8) {
+            case 0, 2 -> 10;
+            case 1 -> 20;
+            case 3 -> 30;
+            default -> String.valueOf(a).length();
+        };
+    }
+
+    // @has Catch
+    static int takenHandlerIsCompiled(int a, int b) {
+        try {
+            return a / b;
+        } catch (ArithmeticException e) {
+            return -1;
+        }
+    }
+
+    // @lacks Catch
+    static int untakenHandlerIsLeftOut(int[] array, int index) {
+        try {
+            return array[index];
+        } catch (ArrayIndexOutOfBoundsException e) {
+            return -1;
+        } finally {
+            array[0]++;
+        }
+    }
+
+    /** Runs long enough to be replaced on the stack, three loops deep and with two monitors held. */
+    static synchronized long enteredInTheMiddle(Object lock, double scale) {
+        long sum = 0;
+        synchronized (lock) {
+            outer:
+            for (int i = 0; i < 4; i++) {
+                for (long j = 0; j < 3; j++) {
+                    for (int k = 0; k < 40_000; k++) {
+                        sum += (long) (k * scale) ^ j;
+                        if (k == 39_000 && i == j) {
+                            continue outer;
+                        }
+                    }
+                }
+            }
+        }
+        return sum;
+    }
+
+    public static void main(String[] args) {
+        Shape[] shapes = {new Triangle(), new Square(), new Polygon(5), new Polygon(6)};
+        Base base = new Base();
+        int[] array = new int[2];
+        long sum = 0;
+        for (int i = 0; i < 4000; i++) {
+            sum += onlyImplementationIsInlined(base) + twoClassesAreInlined(shapes[i % 2]);
+            sum += manyClassesAreDispatched(shapes[i % 4]) + untakenPathIsLeftOut(i % 4);
+            sum += takenHandlerIsCompiled(i, i % 100) + untakenHandlerIsLeftOut(array, i % 2);
+        }
+        System.out.println(sum);
+        System.out.println(onlyImplementationIsInlined(Late.make()) + " " + twoClassesAreInlined(shapes[2]));
+        System.out.println(untakenPathIsLeftOut(-100) + " " + untakenPathIsLeftOut(12345678));
+        System.out.println(untakenHandlerIsLeftOut(array, 2) + " " + array[0]);
+        System.out.println(enteredInTheMiddle(base, 1.5) + " " + Thread.holdsLock(base));
+    }
+}
