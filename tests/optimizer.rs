@@ -85,7 +85,11 @@ fn speculating() {
 
 #[test]
 fn inlining_is_explained() {
-    let output = Program::named("optimizer/Speculating").run_on(minijvm().args(["-Xbatch", "-XX:+PrintInlining"])).stdout;
+    let output =
+        Program::named("optimizer/Speculating").run_on(minijvm().args(["-Xbatch", "-XX:+PrintInlining"])).stdout;
     assert!(output.contains("@ 1 Speculating$Base::value (2 bytes) inlined: it is trivial"), "{output}");
-    assert!(output.contains("@ 1 Speculating$Shape::corners (0 bytes) not inlined: it has several targets"), "{output}");
+    assert!(
+        output.contains("@ 1 Speculating$Shape::corners (0 bytes) not inlined: it has several targets"),
+        "{output}"
+    );
 }

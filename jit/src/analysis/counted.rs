@@ -1,16 +1,7 @@
 //! Counted loops. The builder has rotated them, so their test comes last.
 
 use super::Loop;
-use crate::ir::{BinaryOp, Block, Condition, Graph, Op, Type, Value};
-
-/// The test on which a loop goes round again: `condition` holds of `a` and `b`.
-#[derive(Clone, Copy)]
-pub struct LatchTest {
-    pub block: Block,
-    pub condition: Condition,
-    pub a: Value,
-    pub b: Value,
-}
+use crate::ir::{BinaryOp, Block, Condition, Graph, Op, Test, Type, Value};
 
 /// A loop whose counter starts at `first` and moves by `stride` for as long as `counter + lead` is short of `limit`.
 #[derive(Clone, Copy)]
@@ -35,19 +26,9 @@ impl Counted {
 }
 
 impl Loop {
-    pub fn latch_test(&self, graph: &Graph) -> Option<LatchTest> {
-        let latch = self.latch(graph);
-        let [block] = graph[latch].predecessors[..] else { return None };
-        let branch = &graph[graph[block].terminator()];
-        let Op::Branch(condition) = branch.op else { return None };
-        let (a, b) = (branch.inputs[0], branch.inputs[1]);
-        let condition = if graph[block].successors[0] == latch { condition } else { condition.negated(graph[a].ty) };
-        Some(LatchTest { block, condition, a, b })
-    }
-
     pub fn counted(&self, graph: &Graph) -> Option<Counted> {
-        let LatchTest { block, condition, a, b } = self.latch_test(graph)?;
-        [(condition, a, b), (condition.swapped(), b, a)].into_iter().find_map(|(condition, tested, limit)| {
+        let (test, block) = (graph.test_into(self.latch(graph))?, graph[self.latch(graph)].predecessors[0]);
+        [test, test.swapped()].into_iter().find_map(|Test { condition, a: tested, b: limit }| {
             let (counter, lead) = graph.as_offset(tested);
             let stride = self.stride(graph, counter).filter(|_| graph[counter].ty == Type::I32)?;
             let is_inclusive = match (condition, stride > 0) {

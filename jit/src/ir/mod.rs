@@ -18,6 +18,7 @@ mod graph;
 mod op;
 mod print;
 mod state;
+mod test;
 
 pub use check::check;
 pub use edit::Replacements;
@@ -27,6 +28,7 @@ pub use op::{
     Routine, Storage, Type, UnaryOp,
 };
 pub use state::{FrameState, Guess, Monitor, Reason, RemovedField, RemovedObject, Resume, StateId};
+pub use test::Test;
 
 /// A reference to VM metadata that compares and hashes by address.
 pub struct Identity<T: 'static>(pub &'static T);

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::{Effects, Loop, Loops};
-use crate::ir::{Block, Graph, Op, Replacements, Type, Value};
-use crate::simplify::{Decision, Fact, Range, Simplifier, Test};
+use crate::ir::{Block, Condition, Graph, Inputs, Op, Replacements, Test, Type, Value};
+use crate::simplify::{Decision, Fact, Range, Simplifier};
 
 struct Pass<'g> {
     ssa: Simplifier<'g>,
@@ -31,7 +31,7 @@ pub fn run(graph: &mut Graph) {
         }
         pass.ssa.enter(block);
         match loops.headed_by(block) {
-            Some(natural) => pass.loop_header(natural),
+            Some(natural) => pass.loop_header(natural, &loops),
             None => pass.phis(block),
         }
         pass.nodes(block);
@@ -61,9 +61,10 @@ impl Pass<'_> {
         self.ssa.graph[block].phis = kept;
     }
 
-    fn loop_header(&mut self, natural: &Loop) {
+    fn loop_header(&mut self, natural: &Loop, loops: &Loops) {
         self.ssa.forget(&Effects::of_blocks(self.ssa.graph, &natural.blocks));
         self.bound_counter(natural);
+        self.bound_checked_phis(natural, loops);
         self.carry_test(natural);
         self.visited.extend(self.ssa.graph[natural.header].phis.iter().copied());
     }
@@ -85,10 +86,32 @@ impl Pass<'_> {
         }
     }
 
+    /// A phi that goes up by one, each time after being found less than something, never wraps.
+    fn bound_checked_phis(&mut self, natural: &Loop, loops: &Loops) {
+        let graph = &*self.ssa.graph;
+        let certain = natural.blocks.iter().filter(|&&block| loops.dominators.dominates(block, natural.latch(graph)));
+        let mut phis = Inputs::new();
+        for &block in certain {
+            let guards = graph[block].body().iter().filter_map(|&value| match graph[value].op {
+                Op::Guard(condition, _) => Some(Test::new(condition, graph[value].inputs[0], graph[value].inputs[1])),
+                _ => None,
+            });
+            for test in guards.chain(graph.test_into(block)) {
+                let test = if test.condition == Condition::Gt { test.swapped() } else { test };
+                let is_less = test.condition == Condition::Lt
+                    || (test.condition == Condition::Below && graph[test.b].op == Op::ArrayLength);
+                phis.extend(Some(test.a).filter(|&phi| is_less && natural.stride(graph, phi) == Some(1)));
+            }
+        }
+        for phi in phis {
+            let first = self.ssa.range(self.ssa.graph[phi].inputs[0]);
+            self.ssa.refine_range(phi, Range::new(first.low, Range::LONG.high));
+        }
+    }
+
     /// A test that a phi's first value passes, and that lets each later one in, holds of the phi.
     fn carry_test(&mut self, natural: &Loop) {
-        let Some(latch) = natural.latch_test(self.ssa.graph) else { return };
-        let test = Test::new(latch.condition, latch.a, latch.b);
+        let Some(test) = self.ssa.graph.test_into(natural.latch(self.ssa.graph)) else { return };
         for test in [test, test.swapped()] {
             let graph = &*self.ssa.graph;
             let phi = graph[natural.header].phis.iter().copied().find(|&phi| graph[phi].inputs[1] == test.a);

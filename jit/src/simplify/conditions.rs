@@ -1,14 +1,7 @@
 //! Deciding comparisons from what is known, and learning from those that hold.
 
 use super::{Range, Simplifier};
-use crate::ir::{BinaryOp, ClassRef, Condition, Constant, Conversion, Graph, Node, Op, Reference, Type, Value};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Test {
-    pub condition: Condition,
-    pub a: Value,
-    pub b: Value,
-}
+use crate::ir::{BinaryOp, ClassRef, Condition, Constant, Conversion, Node, Op, Reference, Test, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Decision {
@@ -32,18 +25,6 @@ mod outcome {
 }
 
 impl Test {
-    pub fn new(condition: Condition, a: Value, b: Value) -> Test {
-        Test { condition, a, b }
-    }
-
-    pub fn negated(self, graph: &Graph) -> Test {
-        Test { condition: self.condition.negated(graph[self.a].ty), ..self }
-    }
-
-    pub fn swapped(self) -> Test {
-        Test::new(self.condition.swapped(), self.b, self.a)
-    }
-
     /// The form under which relations are filed.
     fn ordered(self) -> Test {
         if self.a <= self.b { self } else { self.swapped() }

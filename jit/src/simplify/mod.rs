@@ -16,7 +16,8 @@ mod scope;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-pub use conditions::{Decision, Test};
+pub use crate::ir::Test;
+pub use conditions::Decision;
 pub use facts::Fact;
 pub use range::Range;
 
@@ -77,10 +78,8 @@ impl<'g> Simplifier<'g> {
         };
         predecessors[1..].iter().for_each(|&other| self.memory.intersect(&self.memory_after[other]));
 
-        let terminator = &self.graph[self.graph[first].terminator()];
-        if let Op::Branch(condition) = terminator.op {
-            let test = Test::new(condition, terminator.inputs[0], terminator.inputs[1]);
-            self.learn(if self.graph[first].successors[0] == block { test } else { test.negated(self.graph) });
+        if let Some(test) = self.graph.test_into(block) {
+            self.learn(test);
         }
     }
 

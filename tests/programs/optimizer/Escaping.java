@@ -68,7 +68,7 @@ public class Escaping {
         return pair.first;
     }
 
-    // @lacks New, Call
+    // @lacks New, CallInterface, RangeCheck
     static int iteratorAndLambdaAreRemoved(List<Pair> pairs, int offset) {
         IntUnaryOperator shift = value -> value + offset;
         int sum = 0;
