@@ -224,6 +224,7 @@ impl Finisher<'_> {
         let assumption = match assumption {
             Assumption::NotOverridden(method) => compiled::Assumption::NotOverridden(method.0),
             Assumption::NoSubclass(class) => compiled::Assumption::NoSubclass(class.0),
+            Assumption::CallSiteUnchanged(version) => compiled::Assumption::CallSiteUnchanged(version),
         };
         self.tables.depend_on(assumption.class());
         self.metadata.push_dependency(assumption.encode());

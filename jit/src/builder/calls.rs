@@ -106,7 +106,7 @@ impl Builder<'_> {
         if method.class().is_interface() || method.is_abstract() {
             return None;
         }
-        if method.is_statically_bound() {
+        if method.is_statically_bound() || receiver.class.is_some_and(|class| class.is_array()) {
             return Some(method);
         }
         if !method.is_overridden() {

@@ -29,6 +29,10 @@ impl Host for JdkHost {
             .map_or_else(|| jni::binding::link(thread, method), Ok)
     }
 
+    fn kernels(&self, class: &Name) -> &'static [vm::Kernel] {
+        crate::kernels::of_class(class)
+    }
+
     fn link_call_site(&self, thread: &Thread, caller: &'static Class, index: u16) -> Result<Linked> {
         invoke::link_call_site(thread, caller, index)
     }

@@ -15,6 +15,7 @@ mod host;
 mod invoke;
 mod jdk;
 mod jni;
+mod kernels;
 mod lang;
 mod launch;
 mod management;

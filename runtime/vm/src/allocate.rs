@@ -41,6 +41,12 @@ pub fn array(thread: &Thread, class: &'static Class, length: usize) -> Result<Ob
     }
 }
 
+/// A zeroed array from the thread's buffer, if there is room. It never collects.
+#[inline]
+pub fn try_array(thread: &Thread, class: &'static Class, length: usize) -> Option<ObjRef> {
+    bump_array(thread, class, length)
+}
+
 /// As `newarray` and `anewarray` do, a negative length included.
 pub fn array_exact(thread: &Thread, class: &'static Class, length: i32) -> Result<ObjRef> {
     array_slowly(thread, class, checked_length(thread, length)?)

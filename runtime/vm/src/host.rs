@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Class, Handle, Method, Name, ObjRef, Result, Thread, ThreadStatus};
+use crate::{Class, Handle, Kernel, Method, Name, ObjRef, Result, Thread, ThreadStatus};
 
 /// A native method. It gets one word for each argument, the receiver first, and returns one.
 ///
@@ -36,10 +36,8 @@ pub trait Host: Send + Sync {
     /// Finds the implementation of a native method, or throws `UnsatisfiedLinkError`.
     fn link_native(&self, thread: &Thread, method: &'static Method) -> Result<NativeFn>;
 
-    /// A faster equivalent, for the interpreter, of a method of the JDK that has bytecode. It must not poll.
-    fn substitute(&self, _: &'static Method) -> Option<NativeFn> {
-        None
-    }
+    /// The Rust versions of methods of the boot class with this name.
+    fn kernels(&self, class: &Name) -> &'static [Kernel];
 
     /// Runs the bootstrap method of the `InvokeDynamic` constant at `index`.
     fn link_call_site(&self, thread: &Thread, caller: &'static Class, index: u16) -> Result<Linked>;

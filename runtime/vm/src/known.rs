@@ -17,6 +17,10 @@ impl KnownClass {
         KnownClass { name, class: OnceLock::new() }
     }
 
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     #[inline]
     pub fn load(&self, thread: &Thread) -> Result<&'static Class> {
         if let Some(class) = self.class.get() {

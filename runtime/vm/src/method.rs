@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::interpreter::{self, Profile};
-use crate::{Class, Hints, Name, NativeFn, ObjRef, Result, Thread, Type, access, compiled, fields, vm};
+use crate::{Class, Hints, Kernel, Name, NativeFn, ObjRef, Result, Thread, Type, access, compiled, fields, vm};
 
 #[repr(C)]
 pub struct Method {
@@ -30,6 +30,7 @@ pub struct Method {
     linker: Option<Linker>,
     pub(crate) overridden: AtomicBool,
     native: OnceLock<NativeFn>,
+    kernel: Option<&'static Kernel>,
     /// The host's own word: for a JNI method, what it is bound to.
     pub native_data: AtomicUsize,
     pub compiled: compiled::MethodState,
@@ -64,9 +65,10 @@ impl Method {
     /// The `table_index` of a method that is never selected by the receiver.
     pub(crate) const NO_SLOT: u32 = u32::MAX;
 
-    pub(crate) fn new(class: &'static Class, index: u16) -> Method {
+    pub(crate) fn new(class: &'static Class, index: u16, kernels: &'static [Kernel]) -> Method {
         let info = &class.method_infos()[usize::from(index)];
-        Method::with_descriptor(class, index, class.pool().utf8(info.descriptor), None)
+        let method = Method::with_descriptor(class, index, class.pool().utf8(info.descriptor), None);
+        Method { kernel: kernels.iter().find(|kernel| kernel.is_for(&method)), ..method }
     }
 
     fn with_descriptor(class: &'static Class, index: u16, descriptor: &'static Name, linker: Option<Linker>) -> Method {
@@ -88,6 +90,7 @@ impl Method {
             linker,
             overridden: AtomicBool::new(false),
             native: OnceLock::new(),
+            kernel: None,
             native_data: AtomicUsize::new(0),
             compiled: Default::default(),
         }
@@ -260,7 +263,13 @@ impl Method {
     /// Sends future calls, from the interpreter too, to compiled code, or with `None` back to the interpreter.
     pub fn set_compiled(&self, entry: Option<usize>) {
         self.entry.store(entry.unwrap_or_else(compiled::interpreter_entry), Release);
-        self.interpreted.redirect(entry.is_some());
+        self.interpreted.redirect(entry.is_some() && self.kernel.is_none());
+    }
+
+    /// What to try before the bytecode.
+    #[inline]
+    pub fn kernel(&self) -> Option<&'static Kernel> {
+        self.kernel
     }
 
     /// The implementation of a native method, if it has been called before.
@@ -269,7 +278,8 @@ impl Method {
         self.native.get().copied()
     }
 
-    pub(crate) fn bind_native(&self, native: NativeFn) {
+    /// Gives a native method that has not been called its implementation.
+    pub fn bind_native(&self, native: NativeFn) {
         self.native.get_or_init(|| native);
     }
 

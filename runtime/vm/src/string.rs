@@ -43,12 +43,66 @@ impl Content<'_> {
     }
 
     fn allocate(&self, thread: &Thread) -> Result<ObjRef> {
-        let value = Array::<u8>::from_slice(thread, &self.bytes)?;
-        let string = allocate::instance(thread, classes::STRING.load(thread)?)?;
-        fields::STRING_VALUE.set(thread, string, Some(value.object()));
-        fields::STRING_CODER.set(thread, string, self.coder);
-        Ok(string)
+        wrap(thread, Array::<u8>::from_slice(thread, &self.bytes)?, self.coder)
     }
+}
+
+#[inline]
+fn wrap(thread: &Thread, value: Array<u8>, coder: u8) -> Result<ObjRef> {
+    let string = allocate::instance(thread, classes::STRING.load(thread)?)?;
+    fields::STRING_VALUE.set(thread, string, Some(value.object()));
+    fields::STRING_CODER.set(thread, string, coder);
+    Ok(string)
+}
+
+/// The characters of a string, in place. Like an `ObjRef`, it pins them while it is in a local.
+#[derive(Clone, Copy)]
+pub enum Text<'a> {
+    Latin1(&'a [u8]),
+    Utf16(&'a [u16]),
+}
+
+impl Text<'_> {
+    #[inline]
+    pub fn of(string: ObjRef) -> Self {
+        let Some(value) = fields::STRING_VALUE.get(string).map(Array::<u8>::of) else { return Text::Latin1(&[]) };
+        if fields::STRING_CODER.get(string) == LATIN1 {
+            Text::Latin1(value.as_slice())
+        } else {
+            Text::Utf16(units(value))
+        }
+    }
+
+    /// The number of UTF-16 units.
+    #[inline]
+    pub fn length(self) -> usize {
+        match self {
+            Text::Latin1(bytes) => bytes.len(),
+            Text::Utf16(units) => units.len(),
+        }
+    }
+}
+
+#[inline]
+fn units<'a>(value: Array<u8>) -> &'a mut [u16] {
+    // SAFETY: an array's elements are aligned, and any two bytes are a unit.
+    unsafe { std::slice::from_raw_parts_mut(value.as_mut_slice().as_mut_ptr().cast(), value.len() / 2) }
+}
+
+/// A new string, whose characters `fill` writes.
+#[inline]
+pub fn fill_latin1(thread: &Thread, length: usize, fill: impl FnOnce(&mut [u8])) -> Result<ObjRef> {
+    let value = Array::<u8>::zeroed(thread, length)?;
+    fill(value.as_mut_slice());
+    wrap(thread, value, LATIN1)
+}
+
+/// As [`fill_latin1`], for text of which at least one character is beyond Latin-1.
+#[inline]
+pub fn fill_utf16(thread: &Thread, length: usize, fill: impl FnOnce(&mut [u16])) -> Result<ObjRef> {
+    let value = Array::<u8>::zeroed(thread, 2 * length)?;
+    fill(units(value));
+    wrap(thread, value, UTF16)
 }
 
 pub fn new(thread: &Thread, text: &str) -> Result<ObjRef> {
@@ -68,8 +122,7 @@ pub fn from_utf16(thread: &Thread, units: &[u16]) -> Result<ObjRef> {
 
 /// The number of UTF-16 units.
 pub fn length(string: ObjRef) -> usize {
-    let content = Content::of(string);
-    content.bytes.len() >> content.coder
+    Text::of(string).length()
 }
 
 pub fn to_utf16(string: ObjRef) -> Vec<u16> {

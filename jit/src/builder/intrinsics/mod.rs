@@ -1,43 +1,140 @@
 //! Methods of the JDK that the compiler knows better than their bytecode says, or that have none.
 
-use vm::{Class, Method};
+mod arrays;
+mod classes;
+mod handles;
+mod memory;
+mod numbers;
+mod objects;
 
+use vm::{Effect, Kernel, Method};
+
+use super::instructions::storage_of;
 use super::paths::Arms;
-use super::{Builder, Step};
-use crate::ir::{Identity, Op, Reference, Storage, Type, UnaryOp, Value};
+use super::{Builder, Step, unless_ended, value_type};
+use crate::ir::{Callee, Condition, Conversion, Identity, Inputs, Leaf, Location, Op, Reason, Type, Value};
+use crate::simplify::Test;
+
+/// The share of its calls that an intrinsic is taken to leave to the method itself, once it has left any.
+const DECLINED_SHARE: f32 = 0.02;
+
+/// The ways in which a call completes, or `None` if it is no intrinsic after all.
+type Expansion = Step<Option<Arms>>;
+
+/// A call that may be an intrinsic.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    method: &'static Method,
+    name: &'static [u8],
+    arguments: &'a [Value],
+}
 
 impl Builder<'_> {
     /// Does the work of a call of `method`, or with `None` leaves it to be inlined or called.
     ///
     /// The arguments are off the stack, a receiver is not null, and a static method's class is initialized. A guard
     /// runs the invoke instruction again, so it must come before any side effect.
-    pub(super) fn intrinsic(&mut self, method: &'static Method, arguments: &[Value]) -> Step<Option<Arms>> {
+    pub(super) fn intrinsic(&mut self, method: &'static Method, arguments: &[Value]) -> Expansion {
         if !method.class().loader().is_boot() {
             return Ok(None);
         }
-        let result = match (&**method.class().name(), &**method.name()) {
-            (b"java/lang/Object", b"getClass") => Some(self.mirror_of_class_of(arguments[0])),
-            (b"java/lang/Math" | b"java/lang/StrictMath", b"sqrt") => {
-                Some(self.op(Op::Unary(UnaryOp::Sqrt), Type::F64, arguments))
-            }
-            (b"java/lang/ref/Reference", b"reachabilityFence") => {
-                self.op(Op::KeepAlive, Type::Void, arguments);
-                None
-            }
-            _ => return Ok(None),
+        let site = Site { method, name: method.name(), arguments };
+        let name = method.class().name();
+        let expansion = match name.strip_prefix(b"java/lang/").unwrap_or(name) {
+            b"Math" | b"StrictMath" => self.math(site),
+            b"Integer" | b"Long" | b"Float" | b"Double" => self.bits(site),
+            b"Object" | b"System" | b"Thread" | b"ref/Reference" | b"ref/PhantomReference" => self.on_objects(site),
+            b"Class" | b"jdk/internal/reflect/Reflection" => self.on_classes(site),
+            b"reflect/Array" | b"StringUTF16" | b"jdk/internal/util/Preconditions" => self.on_arrays(site),
+            b"jdk/internal/misc/Unsafe" => self.unsafe_access(site),
+            name if name.starts_with(b"invoke/") => self.on_handles(site),
+            _ => Ok(None),
         };
-        self.only(result).map(Some)
+        match (expansion?, method.kernel()) {
+            (None, Some(kernel)) => self.call_kernel(site, kernel),
+            (expansion, _) => Ok(expansion),
+        }
     }
 
-    fn mirror_of_class_of(&mut self, object: Value) -> Value {
-        if let Some(class) = self.ssa.exact_class(object) {
-            return self.object_constant(Some(class.object()));
+    fn gives(&self, result: Value) -> Expansion {
+        self.only(Some(result)).map(Some)
+    }
+
+    fn gives_nothing(&self) -> Expansion {
+        self.only(None).map(Some)
+    }
+
+    /// Expands the call by `usual` where the test holds, and really makes it elsewhere.
+    fn provided(&mut self, site: Site, test: Test, usual: impl FnOnce(&mut Self) -> Expansion) -> Expansion {
+        if self.profile().is_some() && !self.has_thrown() && self.may_guess(Reason::Intrinsic) {
+            self.guard(test, Reason::Intrinsic)?;
+            return usual(self);
         }
-        let id = self.op(Op::ClassOf, Type::I32, &[object]);
-        let class = self.op(Op::ClassAddress, Type::I64, &[id]);
-        let handle = self.load_immutable(Storage::I64, class, std::mem::offset_of!(Class, mirror));
-        let mirror = self.load_immutable(Storage::WideRef, handle, 0);
-        self.ssa.graph.declared[mirror] = Reference::exactly(Identity(vm::classes::CLASS.loaded()));
-        mirror
+        self.or_call(site, test, usual)
+    }
+
+    /// As [`Builder::provided`], for a test that is expected to fail now and then.
+    fn or_call(&mut self, site: Site, test: Test, usual: impl FnOnce(&mut Self) -> Expansion) -> Expansion {
+        let [holds, fails] = self.fork(test, 1.0 - DECLINED_SHARE);
+        let mut arms = Arms::new();
+        if let Some(holds) = holds {
+            self.resume(holds);
+            arms.extend(unless_ended(usual(self))?.flatten().into_iter().flatten());
+        }
+        if let Some(fails) = fails {
+            self.resume(fails);
+            let called = self.call_out(Callee::Direct(Identity(site.method)), site.method, site.arguments);
+            arms.extend(unless_ended(called)?.into_iter().flatten());
+        }
+        Ok(Some(arms))
+    }
+
+    /// Gives what `of_object` makes of an object, and zero for null.
+    fn unless_null(&mut self, object: Value, of_object: impl FnOnce(&mut Self) -> Expansion) -> Expansion {
+        let (test, zero) = (self.is_not_null(object), self.ssa.int(0));
+        let [some, none] = self.fork(test, 0.9);
+        let mut arms: Arms = none.map(|arm| super::Arm { value: Some(zero), ..arm }).into_iter().collect();
+        if let Some(some) = some {
+            self.resume(some);
+            arms.extend(unless_ended(of_object(self))?.flatten().into_iter().flatten());
+        }
+        Ok(Some(arms))
+    }
+
+    /// The same bits as another type.
+    fn reinterpret(&mut self, value: Value, to: Type) -> Value {
+        self.op(Op::Convert(Conversion::Bits), to, &[value])
+    }
+
+    fn call_kernel(&mut self, site: Site, kernel: &'static Kernel) -> Expansion {
+        let to_word = |&argument: &Value| match self.ssa.graph[argument].ty {
+            Type::F64 => self.reinterpret(argument, Type::I64),
+            _ => argument,
+        };
+        let words: Inputs = site.arguments.iter().map(to_word).collect();
+        let writes = match kernel.effect {
+            Effect::Writes(element) => Some(Location::Element(storage_of(element))),
+            Effect::None | Effect::Reads => None,
+        };
+        let leaf =
+            Leaf { name: kernel.name, address: kernel.leaf as usize, reads: kernel.effect != Effect::None, writes };
+        let result = value_type(site.method.result());
+        let word = self.op(Op::CallLeaf(leaf), if result == Type::Ref { Type::Ref } else { Type::I64 }, &words);
+        let finish = |builder: &mut Self| {
+            let value = match result {
+                Type::Void => return builder.gives_nothing(),
+                Type::I32 => builder.ssa.cast(word, Type::I32),
+                Type::F64 => builder.reinterpret(word, Type::F64),
+                _ => word,
+            };
+            builder.declare(value, site.method.class(), classfile::descriptor::result(site.method.descriptor()));
+            builder.gives(value)
+        };
+        if kernel.effect == Effect::None {
+            return finish(self);
+        }
+        // A kernel that declines has done nothing that matters, so the call may start again.
+        let declined = self.word_constant(self.ssa.graph[word].ty, Kernel::declined(site.method.result()));
+        self.provided(site, Test::new(Condition::Ne, word, declined), finish)
     }
 }

@@ -18,6 +18,9 @@ fn upcall(thread: &Thread, name: &str) -> Result<&'static Method> {
 }
 
 pub(crate) fn link_call_site(thread: &Thread, caller: &'static Class, index: u16) -> Result<Linked> {
+    if let Some(linked) = super::shortcuts::link(thread, caller, index)? {
+        return Ok(linked);
+    }
     let appendix = ReferenceArray::new(thread, classes::OBJECT.loaded(), 1)?;
     let adapter = bootstrap(thread, "linkCallSite", caller, index, Some(appendix))?;
     Ok(linked(caller, adapter, appendix))
@@ -58,7 +61,7 @@ pub(crate) fn resolve_constant(thread: &Thread, class: &'static Class, index: u1
 }
 
 /// The class that a field descriptor means to `context`, which must be able to access it.
-fn accessible_type(thread: &Thread, context: &Class, field: &Name) -> Result<&'static Class> {
+pub(super) fn accessible_type(thread: &Thread, context: &Class, field: &Name) -> Result<&'static Class> {
     let class = context.loader().load_type(thread, field)?;
     resolve::check_class_access(thread, context, class).map(|()| class)
 }

@@ -1,14 +1,16 @@
 //! The VM's half of `java.lang.invoke`.
 //!
 //! The library turns method handles into bytecode. The VM resolves the `MemberName`s at their leaves (`member_name`),
-//! and asks the library to link call sites and to make constants (`linking`).
+//! and asks the library to link call sites and to make constants (`linking`). The commonest sites are linked
+//! without it (`shortcuts`).
 
 mod linking;
 mod member_name;
+mod shortcuts;
 
 pub(crate) use linking::{link_call_site, link_polymorphic, resolve_constant};
 pub(crate) use member_name::init_method_member;
-use vm::{KnownField, ObjRef, Thread};
+use vm::Thread;
 
 use crate::table::{Table, natives, nothing, zero};
 
@@ -23,19 +25,12 @@ pub(crate) static NATIVES: Table = natives! {
         "objectFieldOffset" | "staticFieldOffset" => member_name::field_offset,
         "staticFieldBase" => member_name::field_base,
         "getMemberVMInfo" => member_name::describe,
-        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => set_call_site_target,
+        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => vm::compiled::set_call_site_target,
     }
     "java/lang/invoke/MethodHandle" {
         "invoke" | "invokeExact" => refuse_reflective_call,
     }
 };
-
-static CALL_SITE_TARGET: KnownField<Option<ObjRef>> = KnownField::new("java/lang/invoke/CallSite", "target");
-
-fn set_call_site_target(thread: &Thread, site: ObjRef, target: Option<ObjRef>) {
-    CALL_SITE_TARGET.set(thread, site, target);
-    std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
-}
 
 /// Bytecode never reaches these methods as they are declared.
 fn refuse_reflective_call(thread: &Thread, method: &'static vm::Method, _: &[u64]) -> vm::Result<u64> {

@@ -40,13 +40,17 @@ boxes! {
     Double "java/lang/Double" i64,
 }
 
+pub(crate) fn box_class(primitive: Type) -> &'static KnownClass {
+    &BOXES[primitive as usize]
+}
+
 /// An argument or result word as an object: a reference as it is, nothing as null, and a primitive in a new box.
 pub(crate) fn to_object(thread: &Thread, value_type: Type, word: u64) -> Result<Option<ObjRef>> {
     match value_type {
         Type::Void => Ok(None),
         Type::Reference => Ok(vm::reference(word)),
         primitive => {
-            let boxed = allocate::instance(thread, BOXES[primitive as usize].initialized(thread)?)?;
+            let boxed = allocate::instance(thread, box_class(primitive).initialized(thread)?)?;
             store(thread, primitive, boxed, word);
             Ok(Some(boxed))
         }

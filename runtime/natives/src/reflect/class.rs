@@ -43,6 +43,9 @@ fn for_name(thread: &Thread, name: ObjRef, initialize: bool, loader: Option<ObjR
         return Err(thread.throw(error::CLASS_NOT_FOUND, string::to_rust(name)));
     }
     let internal: Vec<u8> = given.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
+    if !classfile::is_class_name(&internal) {
+        return Err(thread.throw(error::CLASS_NOT_FOUND, classfile::mutf8::to_string(&internal)));
+    }
     let class = Loader::of(thread, loader).load_by_request(thread, internal.as_slice().into())?;
     if initialize {
         class.initialize(thread)?;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use streams::compiled::Dependency;
 
+use super::call_sites::{CALL_SITE, CallSiteVersion};
 use super::registry;
 use crate::{Class, ClassId, Method, Thread, stop_the_world};
 
@@ -16,17 +17,21 @@ pub enum Assumption {
     NotOverridden(&'static Method),
     /// No linked class extends this one.
     NoSubclass(&'static Class),
+    /// A mutable call site keeps its target.
+    CallSiteUnchanged(CallSiteVersion),
 }
 
 const NOT_OVERRIDDEN: u32 = 0;
 const NO_SUBCLASS: u32 = 1;
+const CALL_SITE_UNCHANGED: u32 = 2;
 
 impl Assumption {
-    /// Only a new subtype of this class can break it.
+    /// The class that it is filed under: the one whose new subtypes can break it, or else `CallSite`.
     pub fn class(self) -> &'static Class {
         match self {
             Assumption::NotOverridden(method) => method.class(),
             Assumption::NoSubclass(class) => class,
+            Assumption::CallSiteUnchanged(_) => CALL_SITE.loaded(),
         }
     }
 
@@ -34,6 +39,7 @@ impl Assumption {
         let (kind, member) = match self {
             Assumption::NotOverridden(method) => (NOT_OVERRIDDEN, method.index().into()),
             Assumption::NoSubclass(_) => (NO_SUBCLASS, 0),
+            Assumption::CallSiteUnchanged(version) => (CALL_SITE_UNCHANGED, version.0),
         };
         Dependency { class: self.class().id.0, kind, member }
     }
@@ -42,7 +48,8 @@ impl Assumption {
         let class = Class::with_id(ClassId(dependency.class)).expect("code is invalid once its classes are unloaded");
         match dependency.kind {
             NOT_OVERRIDDEN => Assumption::NotOverridden(&class.methods()[dependency.member as usize]),
-            _ => Assumption::NoSubclass(class),
+            NO_SUBCLASS => Assumption::NoSubclass(class),
+            _ => Assumption::CallSiteUnchanged(CallSiteVersion(dependency.member)),
         }
     }
 
@@ -50,6 +57,7 @@ impl Assumption {
         match self {
             Assumption::NotOverridden(method) => !method.is_overridden(),
             Assumption::NoSubclass(class) => class.subclasses().is_empty(),
+            Assumption::CallSiteUnchanged(version) => version.is_current(),
         }
     }
 }

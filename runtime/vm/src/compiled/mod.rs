@@ -11,6 +11,7 @@
 
 pub mod abi;
 mod cache;
+mod call_sites;
 mod code;
 mod deoptimize;
 mod dependencies;
@@ -28,6 +29,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 pub use cache::{Block, CacheUsage};
+pub use call_sites::{CallSiteVersion, set_call_site_target, watch_call_site};
 pub use code::{Code, Guess, OnThrow, Place, instance_fields};
 pub use dependencies::{Assumption, class_defined, tables_are_full};
 pub use frames::reference_local;

@@ -1,11 +1,13 @@
 //! Entering a method whose frame holds its arguments, and leaving it.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::locks;
 use crate::interpreter::cursor::{Cursor, Exit, Handler, Next, handler};
 use crate::interpreter::frame::Frame;
 use crate::interpreter::program::Program;
 use crate::interpreter::unit::{B, Pc, Unit, count};
-use crate::{Class, Linker, Method, ObjRef, Result, Thread, Thrown, compiled, error, fields, monitor, vm};
+use crate::{Class, Effect, Kernel, Linker, Method, ObjRef, Result, Thread, Thrown, compiled, error, fields, monitor};
 
 const CALLS_PER_POLL: u32 = 64;
 
@@ -16,15 +18,17 @@ pub enum Start {
     Prepare,
     Compiled,
     Native,
+    Kernel,
     Linker,
     /// Enters the method as a call's fast path would.
     Counted,
 }
 
-static STARTS: [Unit; 5] = [
+static STARTS: [Unit; 6] = [
     Unit::new(handler(|at| at.slow(prepare)), 0, 0, 0),
     Unit::new(handler(|at| at.slow(call_compiled)), 0, 0, 0),
     Unit::new(handler(|at| at.slow(call_native)), 0, 0, 0),
+    Unit::new(handler(try_kernel), 0, 0, 0),
     Unit::new(handler(jump_through_linker), 0, 0, 0),
     Unit::new(handler(|at| start(at.thread, at.frame, at.frame.method())), 0, 0, 0),
 ];
@@ -51,14 +55,10 @@ fn poll_on_entry(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
     }
     thread.poll_exact();
     let method = frame.method();
-    if method.code().is_some() && method.interpreted.start() != Start::Compiled.pc() && substitute(method).is_none() {
+    if method.code().is_some() && method.interpreted.start() != Start::Compiled.pc() && method.kernel().is_none() {
         compiled::on_invocations(thread, method);
     }
     Ok(Next { pc: method.interpreted.start(), frame })
-}
-
-fn substitute(method: &'static Method) -> Option<crate::NativeFn> {
-    method.class().is_privileged().then(|| vm().host.substitute(method))?
 }
 
 fn prepare(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
@@ -70,15 +70,39 @@ fn prepare(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
         Start::Native.pc()
     } else if method.code().is_none() {
         return Err(thread.throw(error::ABSTRACT_METHOD, method.external_name()));
-    } else if let Some(native) = substitute(method) {
-        method.bind_native(native);
-        Start::Native.pc()
+    } else if method.kernel().is_some() {
+        Start::Kernel.pc()
     } else {
-        method.class().link(thread)?;
-        Program::of(method).ok_or_else(|| thread.throw_without_message(error::STACK_OVERFLOW))?.main.start()
+        first_instruction(thread, method)?
     };
     method.interpreted.prepared(pc);
     Ok(Next { pc, frame })
+}
+
+fn first_instruction(thread: &Thread, method: &'static Method) -> Result<Pc> {
+    method.class().link(thread)?;
+    Ok(Program::of(method).ok_or_else(|| thread.throw_without_message(error::STACK_OVERFLOW))?.main.start())
+}
+
+#[inline(always)]
+fn try_kernel(at: Cursor) -> Exit {
+    let method = at.frame.method();
+    // SAFETY: the frame's first slots are the arguments.
+    let result = method.kernel().map(|kernel| (kernel, unsafe { (kernel.run)(at.frame.slot(0)) }));
+    match result.filter(|&(kernel, word)| word != Kernel::declined(method.result()) || kernel.effect == Effect::None) {
+        Some((_, word)) => at.go_to(Next::returning(at.frame.caller(), word)),
+        None => at.slow(run_declined),
+    }
+}
+
+fn run_declined(at: Cursor) -> Result<Next> {
+    let method = at.frame.method();
+    if method.entry.load(Relaxed) != compiled::interpreter_entry() {
+        return call_compiled(at);
+    }
+    let pc = first_instruction(at.thread, method)?;
+    compiled::on_invocations(at.thread, method);
+    Ok(Next { pc, frame: at.frame })
 }
 
 /// Pops the frame, and has `finish` do the rest of its work.

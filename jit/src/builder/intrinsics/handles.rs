@@ -1,0 +1,84 @@
+//! Method handles and call sites.
+//!
+//! The library spins a handle into static methods that end in a linker. Where the handle is a constant, so are its
+//! fields; each linker then has one target, and the whole chain inlines. Elsewhere a linker is an indirect call.
+
+use vm::resolve::Call;
+use vm::{Class, Linker, Method, ObjRef, compiled, fields};
+
+use super::{Builder, Expansion, Site, value_type};
+use crate::builder::Step;
+use crate::ir::{Assumption, Callee, Leaf, Op, Storage, Type, Value};
+
+impl Builder<'_> {
+    /// The classes of `java.lang.invoke`.
+    pub(super) fn on_handles(&mut self, site @ Site { method, name, arguments }: Site) -> Expansion {
+        if let Some(linker) = method.linker() {
+            return self.link(site, linker);
+        }
+        let result = match (&(**method.class().name())[b"java/lang/invoke/".len()..], name) {
+            (b"MethodHandleImpl", b"isCompileConstant") => {
+                let is_constant = self.ssa.graph.as_constant(arguments[0]).is_some();
+                self.ssa.int(is_constant.into())
+            }
+            // Nothing here reads the counts that it keeps.
+            (b"MethodHandleImpl", b"profileBoolean") => arguments[0],
+            (b"MutableCallSite" | b"VolatileCallSite", b"getTarget") => {
+                let watched =
+                    self.as_object(arguments[0]).and_then(|site| compiled::watch_call_site(self.thread, site));
+                let Some((version, target)) = watched else { return Ok(None) };
+                self.assume(Assumption::CallSiteUnchanged(version));
+                self.object_constant(Some(target))
+            }
+            _ => return Ok(None),
+        };
+        self.gives(result)
+    }
+
+    fn link(&mut self, site @ Site { arguments, .. }: Site, linker: Linker) -> Expansion {
+        let (&last, others) = arguments.split_last().expect("a linker has a handle or a member");
+        let (passed, member) = match linker {
+            Linker::InvokeBasic => {
+                let entry_of = |handle| fields::LAMBDA_FORM_ENTRY.get(fields::METHOD_HANDLE_FORM.get(handle)?);
+                (arguments, self.as_object(arguments[0]).and_then(entry_of))
+            }
+            _ => (others, self.as_object(last)),
+        };
+        if !matches!(linker, Linker::Static | Linker::InvokeBasic) {
+            self.check_not_null(passed[0])?;
+        }
+        let Some(target) = member.and_then(Method::of_member_name) else {
+            let target = self.find_target(site, linker, last)?;
+            let (ty, state) = (value_type(site.method.result()), self.state_in_call());
+            let result = self.add_call(Callee::Indirect, ty, &[arguments, &[target]].concat(), state)?;
+            return self.only((ty != Type::Void).then_some(result)).map(Some);
+        };
+        self.thread.compiled.keep_class(target.class());
+        // The code holds the member, and so its class.
+        self.object_constant(member);
+        let arms = match linker {
+            Linker::Virtual | Linker::Interface => self.call(Call::by_receiver(target), passed)?,
+            _ => self.call_direct(target, passed)?,
+        };
+        Ok(Some(arms))
+    }
+
+    /// The `&Method` that a linker goes to.
+    fn find_target(&mut self, site: Site, linker: Linker, mut member: Value) -> Step<Value> {
+        /// The linker itself stands for a method that takes more finding.
+        extern "C" fn select(receiver: ObjRef, member: ObjRef, linker: &'static Method) -> &'static Method {
+            Method::of_member_name(member).and_then(|method| Class::of(receiver).try_select(method)).unwrap_or(linker)
+        }
+        if linker == Linker::InvokeBasic {
+            let form = self.load_anything(Storage::Ref, site.arguments[0], fields::METHOD_HANDLE_FORM.offset().bytes());
+            member = self.load_anything(Storage::Ref, form, fields::LAMBDA_FORM_ENTRY.offset().bytes());
+        }
+        self.check_not_null(member)?;
+        if !matches!(linker, Linker::Virtual | Linker::Interface) {
+            return Ok(self.load_anything(Storage::I64, member, fields::MEMBER_TARGET.offset().bytes()));
+        }
+        let leaf = Leaf { name: "select", address: select as *const () as usize, reads: true, writes: None };
+        let inputs = [site.arguments[0], member, self.ssa.long(std::ptr::from_ref(site.method) as i64)];
+        Ok(self.op(Op::CallLeaf(leaf), Type::I64, &inputs))
+    }
+}

@@ -1,0 +1,152 @@
+//! Writing a class file whose methods have no branches.
+
+use classfile::{Kind, descriptor};
+use vm::{Name, Type, access};
+
+pub(super) const DUP: u8 = 0x59;
+pub(super) const GET_FIELD: u8 = 0xB4;
+pub(super) const PUT_FIELD: u8 = 0xB5;
+pub(super) const INVOKE_VIRTUAL: u8 = 0xB6;
+pub(super) const INVOKE_SPECIAL: u8 = 0xB7;
+pub(super) const INVOKE_STATIC: u8 = 0xB8;
+pub(super) const INVOKE_INTERFACE: u8 = 0xB9;
+pub(super) const NEW: u8 = 0xBB;
+pub(super) const CHECK_CAST: u8 = 0xC0;
+const INT_LOAD: u8 = 0x15;
+const INT_RETURN: u8 = 0xAC;
+const RETURN: u8 = 0xB1;
+
+const VERSION: u16 = 61;
+/// A new object, its copy, and the widening of one argument.
+const STACK_BEYOND_ARGUMENTS: u16 = 4;
+
+/// A class that extends `Object`.
+#[derive(Default)]
+pub(super) struct Assembler {
+    pool: Table,
+    fields: Table,
+    methods: Table,
+    /// The code of the method that is being written.
+    code: Vec<u8>,
+    /// The most slots that one of its calls takes.
+    widest_call: u16,
+}
+
+#[derive(Default)]
+struct Table {
+    count: u16,
+    bytes: Vec<u8>,
+}
+
+fn write(bytes: &mut Vec<u8>, shorts: &[u16]) {
+    bytes.extend(shorts.iter().flat_map(|short| short.to_be_bytes()));
+}
+
+impl Assembler {
+    /// The entry that names the class itself.
+    pub(super) const THIS: u16 = 2;
+
+    pub(super) fn new(name: &[u8]) -> Assembler {
+        let mut assembler = Assembler::default();
+        assembler.class(name);
+        assembler
+    }
+
+    fn constant(&mut self, tag: u8, shorts: &[u16]) -> u16 {
+        self.pool.bytes.push(tag);
+        write(&mut self.pool.bytes, shorts);
+        self.pool.count += 1;
+        self.pool.count
+    }
+
+    fn utf8(&mut self, text: &[u8]) -> u16 {
+        let index = self.constant(1, &[text.len() as u16]);
+        self.pool.bytes.extend(text);
+        index
+    }
+
+    pub(super) fn class(&mut self, name: &[u8]) -> u16 {
+        let name = self.utf8(name);
+        self.constant(7, &[name])
+    }
+
+    fn member(&mut self, tag: u8, class: u16, name: &[u8], descriptor: &[u8]) -> u16 {
+        let parts = [self.utf8(name), self.utf8(descriptor)];
+        let name_and_type = self.constant(12, &parts);
+        self.constant(tag, &[class, name_and_type])
+    }
+
+    /// Declares a field, and returns the entry that refers to it.
+    pub(super) fn field(&mut self, name: &[u8], descriptor: &[u8]) -> u16 {
+        let info = [access::PRIVATE | access::FINAL, self.utf8(name), self.utf8(descriptor), 0];
+        write(&mut self.fields.bytes, &info);
+        self.fields.count += 1;
+        self.member(9, Assembler::THIS, name, descriptor)
+    }
+
+    pub(super) fn op(&mut self, opcode: u8) {
+        self.code.push(opcode);
+    }
+
+    pub(super) fn op_with(&mut self, opcode: u8, index: u16) {
+        self.code.push(opcode);
+        write(&mut self.code, &[index]);
+    }
+
+    /// Pushes the local at `slot`, and returns the next slot.
+    pub(super) fn load(&mut self, value_type: Type, slot: u8) -> u8 {
+        let kind = value_type.kind().unwrap_or(Kind::Int);
+        self.code.extend([INT_LOAD + kind as u8, slot]);
+        slot.wrapping_add(kind.slots() as u8)
+    }
+
+    pub(super) fn invoke(&mut self, opcode: u8, class: u16, is_interface: bool, name: &[u8], descriptor: &[u8]) {
+        let method = self.member(if is_interface { 11 } else { 10 }, class, name, descriptor);
+        let slots = descriptor::parameter_slots(Name::new(descriptor)) as u16 + 1;
+        self.widest_call = self.widest_call.max(slots);
+        self.op_with(opcode, method);
+        if opcode == INVOKE_INTERFACE {
+            self.code.extend([slots as u8, 0]);
+        }
+    }
+
+    /// Calls a method of a class that is not an interface.
+    pub(super) fn call(&mut self, opcode: u8, class: &[u8], name: &[u8], descriptor: &[u8]) {
+        let class = self.class(class);
+        self.invoke(opcode, class, false, name, descriptor);
+    }
+
+    /// Declares a method. Unless it is native, its body is the code written since the last, and a return.
+    pub(super) fn method(&mut self, flags: u16, name: &[u8], descriptor: &[u8]) {
+        let has_code = flags & access::NATIVE == 0;
+        let info = [flags, self.utf8(name), self.utf8(descriptor), has_code.into()];
+        write(&mut self.methods.bytes, &info);
+        self.methods.count += 1;
+        if !has_code {
+            return;
+        }
+        let descriptor = Name::new(descriptor);
+        self.op(Type::of(descriptor::result(descriptor)).kind().map_or(RETURN, |kind| INT_RETURN + kind as u8));
+        let locals = descriptor::parameter_slots(descriptor) as u16 + u16::from(flags & access::STATIC == 0);
+        let stack = std::mem::take(&mut self.widest_call) + STACK_BEYOND_ARGUMENTS;
+        let (attribute, length) = (self.utf8(b"Code"), self.code.len() as u16);
+        write(&mut self.methods.bytes, &[attribute, 0, length + 12, stack, locals, 0, length]);
+        self.methods.bytes.append(&mut self.code);
+        write(&mut self.methods.bytes, &[0, 0]);
+    }
+
+    pub(super) fn finish(mut self, interface: Option<&[u8]>) -> Vec<u8> {
+        let (object, interface) = (self.class(b"java/lang/Object"), interface.map(|name| self.class(name)));
+        let mut file = Vec::new();
+        write(&mut file, &[0xCAFE, 0xBABE, 0, VERSION, self.pool.count + 1]);
+        file.extend(self.pool.bytes);
+        let flags = access::FINAL | access::SUPER | access::SYNTHETIC;
+        write(&mut file, &[flags, Assembler::THIS, object, interface.is_some().into()]);
+        write(&mut file, interface.as_slice());
+        for table in [self.fields, self.methods, Table::default()] {
+            write(&mut file, &[table.count]);
+            file.extend(table.bytes);
+        }
+        file
+    }
+}

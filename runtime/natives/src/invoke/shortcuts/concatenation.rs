@@ -1,0 +1,207 @@
+//! `StringConcatFactory.makeConcatWithConstants`.
+//!
+//! Sites with the same types of arguments share a class. Its adapter has the library turn objects and floating-point
+//! numbers into strings, and hands everything to [`join`], along with the site's constant pieces.
+
+use classfile::{Constant, descriptor, mutf8};
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use vm::string::{self, Text};
+use vm::{
+    Class, Definition, Hidden, Linked, Method, Name, ReferenceArray, Result, Thread, Type, access, classes, error, vm,
+};
+
+use super::ADAPTER;
+use super::assembler::{Assembler, INVOKE_STATIC};
+use crate::invoke::linking::accessible_type;
+
+/// The library refuses more.
+const MAX_SLOTS: usize = 200;
+/// In a recipe, these stand for the next argument and the next constant.
+const ARGUMENT: u16 = 1;
+const CONSTANT: u16 = 2;
+
+const CLASS: &[u8] = b"java/lang/String$$Concat";
+const STRING: &[u8] = b"Ljava/lang/String;";
+const OBJECT: &[u8] = b"Ljava/lang/Object;";
+/// The appendix: what stands before, between and after the arguments, with null for nothing.
+const PIECES_AND_RESULT: &[u8] = b"[Ljava/lang/String;)Ljava/lang/String;";
+
+/// By descriptor.
+static ADAPTERS: Mutex<FxHashMap<Vec<u8>, &Method>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+pub(super) fn link(thread: &Thread, caller: &'static Class, site: &Name, arguments: &[u16]) -> Result<Option<Linked>> {
+    let parameters = descriptor::parameters(site);
+    let is_usual = descriptor::result(site) == STRING && descriptor::parameter_slots(site) <= MAX_SLOTS;
+    let Some(pieces) = pieces(caller, arguments).filter(|it| is_usual && it.len() == parameters.clone().count() + 1)
+    else {
+        return Ok(None);
+    };
+    let mut erased = vec![b'('];
+    for parameter in parameters {
+        accessible_type(thread, caller, parameter)?;
+        erased.extend(match Type::of(parameter) {
+            Type::Reference if parameter != STRING => OBJECT,
+            Type::Byte | Type::Short => b"I",
+            _ => parameter,
+        });
+    }
+    erased.extend(PIECES_AND_RESULT);
+    let adapter = adapter(thread, erased)?;
+    let make = |piece: &Vec<u16>| (!piece.is_empty()).then(|| string::from_utf16(thread, piece)).transpose();
+    let pieces = ReferenceArray::collect(thread, classes::STRING.loaded(), &pieces, make)?;
+    Ok(Some(Linked { adapter, appendix: Some(vm().heap.new_group_handle(caller.group, Some(pieces.object()))) }))
+}
+
+/// The recipe with its constants filled in, split at the arguments.
+fn pieces(caller: &Class, arguments: &[u16]) -> Option<Vec<Vec<u16>>> {
+    let pool = caller.pool();
+    let text = |&index| if let Constant::String { utf8 } = pool.get(index) { Some(pool.utf8(utf8)) } else { None };
+    let mut constants = arguments.iter().map(text);
+    let mut pieces = vec![Vec::new()];
+    for unit in mutf8::units(constants.next()??) {
+        match unit {
+            ARGUMENT => pieces.push(Vec::new()),
+            CONSTANT => pieces.last_mut()?.extend(mutf8::units(constants.next()??)),
+            _ => pieces.last_mut()?.push(unit),
+        }
+    }
+    constants.next().is_none().then_some(pieces)
+}
+
+fn adapter(thread: &Thread, erased: Vec<u8>) -> Result<&'static Method> {
+    if let Some(adapter) = ADAPTERS.lock().get(&erased) {
+        return Ok(adapter);
+    }
+    let mut class = Assembler::new(CLASS);
+    let (mut joined, mut slot) = (vec![b'('], 0);
+    for parameter in descriptor::parameters(Name::new(&erased)) {
+        slot = class.load(Type::of(parameter), slot);
+        let needs_library = parameter == OBJECT || matches!(Type::of(parameter), Type::Float | Type::Double);
+        if needs_library {
+            class.call(INVOKE_STATIC, b"java/lang/String", b"valueOf", &[b"(", &**parameter, b")", STRING].concat());
+        }
+        joined.extend(if needs_library { STRING } else { parameter });
+    }
+    joined.extend([b")", STRING].concat());
+    class.invoke(INVOKE_STATIC, Assembler::THIS, false, b"join", &joined);
+    class.method(access::STATIC, ADAPTER, &erased);
+    class.method(access::STATIC | access::NATIVE, b"join", &joined);
+    let bytes = class.finish(None);
+    let hidden = Some(Hidden { strong: true, ..Hidden::default() });
+    let definition = Definition { source: Some("java.lang.String"), hidden, ..Definition::new(&bytes) };
+    let class = thread.locals.scope(|| vm().boot_loader.define(thread, definition))?;
+    class.initialize(thread)?;
+    let [adapter, native] = class.methods() else { unreachable!("two methods were added") };
+    native.bind_native(join);
+    Ok(ADAPTERS.lock().entry(erased).or_insert(adapter))
+}
+
+/// Something to append.
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    Text(Text<'a>),
+    Char(u16),
+    Number(i64),
+}
+
+impl Part<'_> {
+    fn length(self) -> usize {
+        match self {
+            Part::Text(text) => text.length(),
+            Part::Char(_) => 1,
+            Part::Number(number) => {
+                number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(number < 0)
+            }
+        }
+    }
+
+    fn is_wide(self) -> bool {
+        matches!(self, Part::Text(Text::Utf16(_)) | Part::Char(0x100..))
+    }
+
+    /// Fills `into`, which has the part's length, and is wide if the part is.
+    #[inline(always)]
+    fn write<T: Unit>(self, into: &mut [T]) {
+        match self {
+            Part::Text(Text::Latin1(bytes)) => T::copy_latin1(into, bytes),
+            Part::Text(Text::Utf16(units)) => into.iter_mut().zip(units).for_each(|(to, &unit)| *to = T::of(unit)),
+            Part::Char(unit) => into[0] = T::of(unit),
+            Part::Number(number) => {
+                let mut rest = number.unsigned_abs();
+                for digit in into.iter_mut().rev() {
+                    *digit = T::of(u16::from(b'0') + (rest % 10) as u16);
+                    rest /= 10;
+                }
+                if number < 0 {
+                    into[0] = T::of(b'-'.into());
+                }
+            }
+        }
+    }
+}
+
+/// A character of a string in one of its two codings.
+trait Unit: Sized {
+    fn of(unit: u16) -> Self;
+
+    fn copy_latin1(into: &mut [Self], bytes: &[u8]);
+}
+
+impl Unit for u8 {
+    fn of(unit: u16) -> u8 {
+        unit as u8
+    }
+
+    fn copy_latin1(into: &mut [u8], bytes: &[u8]) {
+        into.copy_from_slice(bytes);
+    }
+}
+
+impl Unit for u16 {
+    fn of(unit: u16) -> u16 {
+        unit
+    }
+
+    fn copy_latin1(into: &mut [u16], bytes: &[u8]) {
+        into.iter_mut().zip(bytes).for_each(|(to, &byte)| *to = byte.into());
+    }
+}
+
+/// Gives `visit` each part in turn. The words are read anew each time, so an allocation may come between two visits.
+#[inline(always)]
+fn for_each_part(method: &Method, words: &[u64], mut visit: impl FnMut(Part)) {
+    let (&pieces, arguments) = words.split_last().expect("the pieces come last");
+    let mut pieces = ReferenceArray::of(vm::reference(pieces).expect("the appendix is not null")).iter();
+    let mut next_piece = || pieces.next().flatten().map(|piece| Part::Text(Text::of(piece)));
+    let mut letters = &method.descriptor()[1..];
+    for &word in arguments {
+        next_piece().map(&mut visit);
+        visit(match letters[0] {
+            b'Z' => Part::Text(Text::Latin1(if word as u8 != 0 { b"true" } else { b"false" })),
+            b'C' => Part::Char(word as u16),
+            b'I' => Part::Number((word as i32).into()),
+            b'J' => Part::Number(word as i64),
+            _ => Part::Text(vm::reference(word).map_or(Text::Latin1(b"null"), Text::of)),
+        });
+        letters = &letters[if letters[0] == b'L' { STRING.len() } else { 1 }..];
+    }
+    next_piece().map(&mut visit);
+}
+
+fn join(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+    #[inline(always)]
+    fn fill<T: Unit>(method: &Method, words: &[u64], mut into: &mut [T]) {
+        for_each_part(method, words, |part| part.write(into.split_off_mut(..part.length()).expect("it was measured")));
+    }
+    let (mut length, mut is_wide) = (0, false);
+    for_each_part(method, words, |part| (length, is_wide) = (length + part.length(), is_wide | part.is_wide()));
+    if length << usize::from(is_wide) > i32::MAX as usize {
+        return Err(thread.throw(error::OUT_OF_MEMORY, "Overflow: String length out of range"));
+    }
+    let joined = match is_wide {
+        true => string::fill_utf16(thread, length, |into| fill(method, words, into)),
+        false => string::fill_latin1(thread, length, |into| fill(method, words, into)),
+    };
+    joined.map(vm::ObjRef::word)
+}

@@ -1,0 +1,158 @@
+//! Comparing, hashing and filling arrays.
+
+use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8};
+
+use vm::Effect::{Reads, Writes};
+use vm::Type::{Byte, Char, Double, Int, Long, Short};
+use vm::{Array, Class, ObjRef};
+
+use super::strings::units;
+use super::{Kernels, between, kernels, span};
+
+pub(super) const KERNELS: &[Kernels] = kernels! {
+    "jdk/internal/util/ArraysSupport" {
+        "vectorizedMismatch(Ljava/lang/Object;JLjava/lang/Object;JII)I": Reads => mismatch_in_memory(a b c d e f),
+        "vectorizedHashCode(Ljava/lang/Object;IIII)I": Reads => hash_elements(a b c d e),
+    }
+    "java/util/Arrays" {
+        "equals([B[B)Z": Reads => equal_bytes(a b),
+        "fill([BB)V": Writes(Byte) => fill::<u8>(a b),
+        "fill([ZZ)V": Writes(Byte) => fill::<u8>(a b),
+        "fill([CC)V": Writes(Char) => fill::<u16>(a b),
+        "fill([SS)V": Writes(Short) => fill::<u16>(a b),
+        "fill([II)V": Writes(Int) => fill::<i32>(a b),
+        "fill([JJ)V": Writes(Long) => fill::<i64>(a b),
+        "fill([DD)V": Writes(Double) => fill::<i64>(a b),
+        "fill([BIIB)V": Writes(Byte) => fill_range::<u8>(a b c d),
+        "fill([CIIC)V": Writes(Char) => fill_range::<u16>(a b c d),
+        "fill([IIII)V": Writes(Int) => fill_range::<i32>(a b c d),
+        "fill([JIIJ)V": Writes(Long) => fill_range::<i64>(a b c d),
+    }
+};
+
+/// Where two slices of one length first differ.
+#[inline(always)]
+pub(super) fn mismatch(a: &[u8], b: &[u8]) -> Option<usize> {
+    fn in_word<const BYTES: usize>(a: &[u8], b: &[u8], at: usize) -> Option<usize> {
+        let word = |bytes: &[u8]| {
+            let mut word = [0; 8];
+            word[..BYTES].copy_from_slice(&bytes[at..at + BYTES]);
+            u64::from_le_bytes(word)
+        };
+        let difference = word(a) ^ word(b);
+        (difference != 0).then(|| at + difference.trailing_zeros() as usize / 8)
+    }
+    let (length, b) = (a.len(), &b[..a.len()]);
+    let in_vector = |at: usize| {
+        // SAFETY: both loads are within the slices, and every x86-64 has SSE2.
+        let equal = unsafe {
+            let [a, b] = [a, b].map(|bytes| _mm_loadu_si128(bytes.as_ptr().add(at).cast()));
+            _mm_movemask_epi8(_mm_cmpeq_epi8(a, b))
+        };
+        (equal != 0xFFFF).then(|| at + equal.trailing_ones() as usize)
+    };
+    // The last piece overlaps the one before.
+    match length {
+        16.. => (0..(length - 1) / 16).find_map(|piece| in_vector(16 * piece)).or_else(|| in_vector(length - 16)),
+        8.. => in_word::<8>(a, b, 0).or_else(|| in_word::<8>(a, b, length - 8)),
+        4.. => in_word::<4>(a, b, 0).or_else(|| in_word::<4>(a, b, length - 4)),
+        _ => (0..length).find(|&at| a[at] != b[at]),
+    }
+}
+
+pub(super) fn equal_bytes(a: Option<Array<u8>>, b: Option<Array<u8>>) -> bool {
+    match (a, b) {
+        (Some(a), Some(b)) => a.len() == b.len() && mismatch(a.as_slice(), b.as_slice()).is_none(),
+        _ => a.is_none() && b.is_none(),
+    }
+}
+
+/// The index of the first difference, or the complement of the number of elements left unread, which is none.
+fn mismatch_in_memory(a: Option<ObjRef>, from_a: u64, b: Option<ObjRef>, from_b: u64, count: i32, shift: i32) -> i32 {
+    let bytes = (count.max(0) as usize) << shift;
+    if bytes == 0 {
+        return !0;
+    }
+    // SAFETY: the library has checked these bounds, as its own version reads through `Unsafe`.
+    let view = |base, offset| unsafe { std::slice::from_raw_parts((vm::word(base) + offset) as *const u8, bytes) };
+    mismatch(view(a, from_a), view(b, from_b)).map_or(!0, |at| (at >> shift) as i32)
+}
+
+/// The hash of lists and strings: 31 times the hash so far, plus the next element.
+#[inline(always)]
+pub(super) fn hash<T: Copy + Into<i32>>(initial: i32, elements: &[T]) -> i32 {
+    const LANES: usize = 32;
+
+    #[inline(always)]
+    fn in_turn<T: Copy + Into<i32>>(initial: i32, elements: &[T]) -> i32 {
+        let step = |hash: i32, &element: &T| hash.wrapping_mul(31).wrapping_add(element.into());
+        // Only one multiplication in four waits for the one before.
+        let (fours, rest) = elements.as_chunks::<4>();
+        let four = |hash: i32, four: &[T; 4]| hash.wrapping_mul(31i32.pow(4)).wrapping_add(four.iter().fold(0, step));
+        rest.iter().fold(fours.iter().fold(initial, four), step)
+    }
+
+    #[target_feature(enable = "avx2")]
+    fn in_lanes<T: Copy + Into<i32>>(initial: i32, elements: &[T]) -> i32 {
+        let (rows, rest) = elements.as_chunks::<LANES>();
+        let mut lanes = [0i32; LANES];
+        lanes[LANES - 1] = initial;
+        for row in rows {
+            for (lane, &element) in lanes.iter_mut().zip(row) {
+                *lane = lane.wrapping_mul(const { 31i32.wrapping_pow(LANES as u32) }).wrapping_add(element.into());
+            }
+        }
+        in_turn(in_turn(0, &lanes), rest)
+    }
+
+    match elements.len() >= 2 * LANES && is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has AVX2.
+        true => unsafe { in_lanes(initial, elements) },
+        false => in_turn(initial, elements),
+    }
+}
+
+/// `read_as` is a type code of `newarray`, in which `boolean` stands for unsigned bytes.
+fn hash_elements(array: ObjRef, start: i32, length: i32, initial: i32, read_as: i32) -> Option<i32> {
+    let range = span(start, length);
+    Some(match (read_as, Class::of(array).element_type()?) {
+        (4, Byte) => hash(initial, elements::<u8>(array).get(range)?),
+        (5, Byte) => hash(initial, units::<u16>(array).get(range)?),
+        (5, Char) => hash(initial, elements::<u16>(array).get(range)?),
+        (8, Byte) => hash(initial, elements::<i8>(array).get(range)?),
+        (9, Short) => hash(initial, elements::<i16>(array).get(range)?),
+        (10, Int) => hash(initial, elements::<i32>(array).get(range)?),
+        _ => return None,
+    })
+}
+
+/// The elements of an array of a primitive type of this size.
+#[inline(always)]
+fn elements<'a, T>(array: ObjRef) -> &'a mut [T] {
+    // SAFETY: the method's descriptor, or the caller's test, says that the elements have this size.
+    unsafe { std::slice::from_raw_parts_mut(array.field(heap::ARRAY_DATA_OFFSET), array.array_length()) }
+}
+
+/// An integer that is the low bits of an argument word.
+trait Narrow: Copy {
+    fn narrow(word: u64) -> Self;
+}
+
+macro_rules! narrow {
+    ($($type:ty),*) => {$(
+        impl Narrow for $type {
+            fn narrow(word: u64) -> Self {
+                word as Self
+            }
+        }
+    )*};
+}
+narrow!(u8, u16, i32, i64);
+
+fn fill<T: Narrow>(array: ObjRef, value: u64) {
+    elements(array).fill(T::narrow(value));
+}
+
+fn fill_range<T: Narrow>(array: ObjRef, start: i32, end: i32, value: u64) -> Option<()> {
+    elements(array).get_mut(between(start, end)).map(|range| range.fill(T::narrow(value)))
+}

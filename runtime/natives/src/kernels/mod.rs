@@ -1,0 +1,102 @@
+//! The library's inner loops, written in Rust: see [`Kernel`].
+//!
+//! A kernel is a safe function with a parameter for each Java argument. It declines by returning `None`, and a null
+//! for a parameter that is not an `Option` declines too.
+
+mod arrays;
+mod big_integers;
+mod math;
+mod strings;
+
+use std::ops::Range;
+
+use vm::{Kernel, Name, ObjRef};
+
+/// The kernels of one class, each named by its method's name and descriptor.
+type Kernels = (&'static str, &'static [Kernel]);
+
+static TABLES: [&[Kernels]; 4] = [strings::KERNELS, arrays::KERNELS, math::KERNELS, big_integers::KERNELS];
+
+pub(crate) fn of_class(name: &Name) -> &'static [Kernel] {
+    TABLES.iter().copied().flatten().find(|(class, _)| name == class).map_or(&[], |(_, kernels)| kernels)
+}
+
+/// Builds a list of [`Kernels`]. Each line names the function's parameters, to give their number.
+macro_rules! kernels {
+    ($($class:literal { $($name:literal: $effect:expr => $function:ident$(::<$($type:ty),*>)?($($word:ident)*),)* })*) => {
+        &[$(($class, &[$({
+            extern "C" fn leaf($($word: u64),*) -> u64 {
+                let run = || Some($function$(::<$($type),*>)?($($crate::table::FromWord::from_word($word)?),*));
+                $crate::kernels::Outcome::word(run())
+            }
+
+            unsafe fn run(words: *const u64) -> u64 {
+                // SAFETY: the caller passes a word for each argument.
+                let [$($word),*] = unsafe { words.cast::<[u64; [$(stringify!($word)),*].len()]>().read() };
+                leaf($($word),*)
+            }
+
+            vm::Kernel { name: $name, run, leaf: leaf as *const (), effect: $effect }
+        }),*])),*]
+    };
+}
+use kernels;
+
+/// What a kernel may return.
+trait Outcome: Sized {
+    const DECLINED: u64 = Kernel::DECLINED;
+
+    fn into_word(self) -> u64;
+
+    #[inline(always)]
+    fn word(outcome: Option<Self>) -> u64 {
+        outcome.map_or(Self::DECLINED, Self::into_word)
+    }
+}
+
+macro_rules! outcomes {
+    ($($type:ty: $into:expr;)*) => {$(
+        impl Outcome for $type {
+            #[inline(always)]
+            fn into_word(self) -> u64 {
+                ($into)(self)
+            }
+        }
+    )*};
+}
+
+outcomes! {
+    (): |()| 0;
+    bool: u64::from;
+    i32: |value| value as u64;
+    f64: f64::to_bits;
+}
+
+impl Outcome for ObjRef {
+    const DECLINED: u64 = 0;
+
+    fn into_word(self) -> u64 {
+        self.word()
+    }
+}
+
+impl<T: Outcome> Outcome for Option<T> {
+    const DECLINED: u64 = T::DECLINED;
+
+    #[inline(always)]
+    fn into_word(self) -> u64 {
+        T::word(self)
+    }
+}
+
+/// The indices of `length` elements from `start`. No slice has them if either is negative.
+#[inline(always)]
+fn span(start: i32, length: i32) -> Range<usize> {
+    start as u32 as usize..start as u32 as usize + length as u32 as usize
+}
+
+/// As [`span`], up to `end`.
+#[inline(always)]
+fn between(start: i32, end: i32) -> Range<usize> {
+    start as u32 as usize..end as u32 as usize
+}

@@ -1,0 +1,154 @@
+//! Comparing, searching, hashing and recoding the bytes of strings, which hold Latin-1 (`u8`) or UTF-16 (`u16`).
+
+use bstr::ByteSlice;
+use vm::Effect::{Reads, Writes};
+use vm::Type::{Byte, Char};
+use vm::{Class, ObjRef};
+
+use super::arrays::{equal_bytes, hash, mismatch};
+use super::{Kernels, between, kernels, span};
+
+pub(super) const KERNELS: &[Kernels] = kernels! {
+    "java/lang/StringLatin1" {
+        "equals([B[B)Z": Reads => equal_bytes(a b),
+        "compareTo([B[B)I": Reads => compare::<u8>(a b),
+        "hashCode([B)I": Reads => hash_string::<u8>(a),
+        "indexOfChar([BIII)I": Reads => find_byte(a b c d),
+        "indexOf([B[B)I": Reads => find_bytes(a b),
+        "indexOf([BI[BII)I": Reads => find_bytes_from(a b c d e),
+        "inflate([BI[CII)V": Writes(Char) => inflate(a b c d e),
+        "inflate([BI[BII)V": Writes(Byte) => inflate(a b c d e),
+    }
+    "java/lang/StringUTF16" {
+        "equals([B[B)Z": Reads => equal_bytes(a b),
+        "compareTo([B[B)I": Reads => compare::<u16>(a b),
+        "hashCode([B)I": Reads => hash_string::<u16>(a),
+        "indexOfChar([BIII)I": Reads => find_char(a b c d),
+        "compress([CI[BII)I": Writes(Byte) => compress(a b c d e),
+        "compress([BI[BII)I": Writes(Byte) => compress(a b c d e),
+        "getChars([BII[CI)V": Writes(Char) => copy_chars(a b c d e),
+    }
+    "java/lang/StringCoding" {
+        "hasNegatives([BII)Z": Reads => has_negatives(a b c),
+        "countPositives([BII)I": Reads => count_positives(a b c),
+        "implEncodeISOArray([BI[BII)I": Writes(Byte) => encode_latin1(a b c d e),
+        "implEncodeAsciiArray([CI[BII)I": Writes(Byte) => encode_ascii(a b c d e),
+    }
+    "sun/nio/cs/ISO_8859_1$Encoder" {
+        "implEncodeISOArray([CI[BII)I": Writes(Byte) => encode_latin1(a b c d e),
+    }
+};
+
+/// The library tests the first byte itself so often that a search rarely gets further than this many of them.
+const CHEAP_ATTEMPTS: usize = 8;
+
+/// The content of a `byte[]` or a `char[]`, as Latin-1 or UTF-16.
+#[inline(always)]
+pub(super) fn units<'a, T>(array: ObjRef) -> &'a mut [T] {
+    let bytes = match size_of::<T>() {
+        1 => array.array_length(),
+        _ => array.array_length() << Class::of(array).element_shift,
+    };
+    // SAFETY: the array has this many bytes, suitably aligned, and any bits are a unit.
+    unsafe { std::slice::from_raw_parts_mut(array.field(heap::ARRAY_DATA_OFFSET), bytes / size_of::<T>()) }
+}
+
+fn compare<T: Copy + Into<i32>>(a: ObjRef, b: ObjRef) -> i32 {
+    let common = a.array_length().min(b.array_length());
+    match mismatch(&units(a)[..common], &units(b)[..common]).map(|at| at / size_of::<T>()) {
+        Some(at) => units::<T>(a)[at].into() - units::<T>(b)[at].into(),
+        None => units::<T>(a).len() as i32 - units::<T>(b).len() as i32,
+    }
+}
+
+fn hash_string<T: Copy + Into<i32>>(value: ObjRef) -> i32 {
+    hash::<T>(0, units(value))
+}
+
+fn position(start: i32, found: Option<usize>) -> i32 {
+    found.map_or(-1, |found| start + found as i32)
+}
+
+fn find_byte(value: ObjRef, wanted: i32, start: i32, end: i32) -> Option<i32> {
+    Some(position(start, units::<u8>(value).get(between(start, end.max(start)))?.find_byte(wanted as u8)))
+}
+
+fn find_char(value: ObjRef, wanted: i32, start: i32, end: i32) -> Option<i32> {
+    let text = units::<u16>(value).get(between(start, end))?;
+    let passed = count_while(text, |unit| unit != wanted as u16);
+    Some(position(start, (passed < text.len()).then_some(passed)))
+}
+
+/// Tries a few places before it pays for setting up a search that is fast on any text.
+fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
+    let Some(&first) = wanted.first() else { return Some(0) };
+    let (starts, mut at) = (&text[..(text.len() + 1).checked_sub(wanted.len())?], 0);
+    for _ in 0..CHEAP_ATTEMPTS {
+        at += starts[at..].find_byte(first)?;
+        if mismatch(wanted, &text[at..]).is_none() {
+            return Some(at);
+        }
+        at += 1;
+    }
+    text[at..].find(wanted).map(|found| at + found)
+}
+
+fn find_bytes(value: ObjRef, wanted: ObjRef) -> i32 {
+    position(0, find(units(value), units(wanted)))
+}
+
+fn find_bytes_from(value: ObjRef, end: i32, wanted: ObjRef, length: i32, start: i32) -> Option<i32> {
+    let wanted = units::<u8>(wanted).get(span(0, length)).filter(|wanted| !wanted.is_empty())?;
+    Some(position(start, find(units::<u8>(value).get(between(start, end))?, wanted)))
+}
+
+fn inflate(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32) -> Option<()> {
+    let (from, to) = (units::<u8>(from).get(span(start, length))?, units::<u16>(to).get_mut(span(offset, length))?);
+    to.iter_mut().zip(from).for_each(|(to, &from)| *to = from.into());
+    Some(())
+}
+
+fn copy_chars(value: ObjRef, start: i32, end: i32, to: ObjRef, offset: i32) -> Option<()> {
+    let from = units::<u16>(value).get(between(start, end))?;
+    units::<u16>(to).get_mut(span(offset, end - start)).map(|to| to.copy_from_slice(from))
+}
+
+/// The length of the prefix whose units pass. Testing a whole row at a time lets the compiler use vectors.
+#[inline(always)]
+fn count_while<T: Copy>(text: &[T], passes: impl Fn(T) -> bool) -> usize {
+    const ROW: usize = 16;
+    let row_passes = |row: &&[T; ROW]| row.iter().fold(true, |all, &unit| all & passes(unit));
+    let passed = ROW * text.as_chunks::<ROW>().0.iter().take_while(row_passes).count();
+    passed + text[passed..].iter().take_while(|&&unit| passes(unit)).count()
+}
+
+fn count_positives(bytes: ObjRef, start: i32, length: i32) -> Option<i32> {
+    let bytes = units::<u8>(bytes).get(span(start, length))?;
+    Some(if bytes.is_ascii() { length } else { count_while(bytes, |byte| byte.is_ascii()) as i32 })
+}
+
+fn has_negatives(bytes: ObjRef, start: i32, length: i32) -> Option<bool> {
+    Some(!units::<u8>(bytes).get(span(start, length))?.is_ascii())
+}
+
+/// Copies characters to bytes up to the first above `largest`, and says how many.
+#[inline(always)]
+fn encode(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32, largest: u16) -> Option<i32> {
+    let (from, to) = (units::<u16>(from).get(span(start, length))?, units::<u8>(to).get_mut(span(offset, length))?);
+    let count = count_while(from, |unit| unit <= largest);
+    to.iter_mut().zip(&from[..count]).for_each(|(to, &from)| *to = from as u8);
+    Some(count as i32)
+}
+
+fn encode_latin1(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32) -> Option<i32> {
+    encode(from, start, to, offset, length, 0xFF)
+}
+
+fn encode_ascii(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32) -> Option<i32> {
+    encode(from, start, to, offset, length, 0x7F)
+}
+
+/// What it answers for text that does not fit differs even between updates of one JDK, so that is left to the library.
+fn compress(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32) -> Option<i32> {
+    encode_latin1(from, start, to, offset, length).filter(|&count| count == length)
+}

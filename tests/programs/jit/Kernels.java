@@ -1,0 +1,67 @@
+// The library's inner loops on long and random input, and on input for which they must throw.
+// @stress-every 8m
+package jit;
+
+import static support.Show.attempt;
+import static support.Show.hot;
+import static support.Show.show;
+import static support.Table.mix;
+
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.Random;
+
+public class Kernels {
+    static long numbers(Random random) {
+        BigInteger a = new BigInteger(1 + random.nextInt(1500), random);
+        BigInteger b = BigInteger.ONE.shiftLeft(random.nextInt(1500)).subtract(BigInteger.valueOf(random.nextInt(2)));
+        BigInteger modulus = (random.nextBoolean() ? a : b).setBit(0).setBit(33);
+        long digest = mix(a.multiply(b).hashCode(), a.multiply(a).hashCode() + b.pow(2).hashCode());
+        return mix(digest, a.add(b).modPow(BigInteger.valueOf(random.nextInt(5000)), modulus).hashCode());
+    }
+
+    static String text(Random random, int length, char first) {
+        char[] letters = new char[length];
+        for (int index = 0; index < length; index++) letters[index] = (char) (first + random.nextInt(2));
+        return new String(letters);
+    }
+
+    static long strings(Random random, char first) {
+        String text = text(random, random.nextInt(300), first);
+        String wanted = text(random, random.nextInt(9), first);
+        int from = random.nextInt(320) - 10;
+        String other = text.substring(0, random.nextInt(text.length() + 1)) + wanted;
+        long digest = mix(text.hashCode(), text.indexOf(wanted) + 1000 * text.indexOf(wanted, from));
+        digest = mix(digest, text.compareTo(other) + 1000 * text.indexOf(first + 1, from));
+        return mix(digest, Arrays.hashCode(text.toCharArray()) + Arrays.mismatch(text.toCharArray(), other.toCharArray()));
+    }
+
+    public static void main(String[] args) {
+        Random random = new Random(1);
+        long digest = 0;
+        for (int round = 0; round < 300; round++) digest = mix(digest, numbers(random));
+        show("numbers", digest);
+        for (char first : new char[] {'a', '\u00fe', '\u00ff', '\uff00'}) {
+            for (int round = 0; round < 1500; round++) digest = mix(digest, strings(random, first));
+            show("strings", digest);
+        }
+        double[] edges = {0.0, -0.0, 1, -1, 2, -2, 0.5, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.NaN};
+        for (double x : edges) {
+            hot("powers", 500, () -> Arrays.stream(edges).map(y -> (float) Math.pow(x, y)).toArray());
+            hot("functions", 4000, () -> new float[] {(float) Math.sin(x), (float) Math.cos(x), (float) Math.tan(x),
+                (float) Math.exp(x), (float) Math.log(x), (float) Math.floor(x), (float) Math.ceil(-x)});
+        }
+        int[] ints = new int[5];
+        for (int[] range : new int[][] {{1, 3}, {3, 1}, {-1, 2}, {2, 6}, {5, 5}, {-2, -2}}) {
+            hot("fill", 2000, () -> {
+                Arrays.fill(ints, range[0], range[1], range[0]);
+                return ints;
+            });
+        }
+        attempt("null equals", () -> Arrays.equals((byte[]) null, null) && !Arrays.equals(new byte[0], null));
+        attempt("null fill", () -> {
+            Arrays.fill((long[]) null, 0);
+            return "filled";
+        });
+    }
+}
