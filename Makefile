@@ -1,7 +1,8 @@
 # scripts/jdk finds a JDK, or installs one. Set JAVA_HOME to choose another.
 WITH_JDK = JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
+DIST = minijvm-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-linux-x86_64
 
-.PHONY: build jdk demo test lint bench
+.PHONY: build jdk demo test lint bench dist
 
 build:
 	cargo build --release --locked
@@ -22,3 +23,9 @@ lint:
 # `make bench PARTS="warm apps"` runs some parts; `make bench PARTS=--help` lists them.
 bench: jdk build
 	python3 bench $(PARTS)
+
+# The archive holds the one executable and the manual.
+dist: build
+	rm -rf target/dist && mkdir -p target/dist/$(DIST)
+	cp -r target/release/minijvm docs $(wildcard README.md) target/dist/$(DIST)
+	tar -czf target/dist/$(DIST).tar.gz -C target/dist $(DIST)
