@@ -2,7 +2,7 @@
 WITH_JDK = JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 DIST = minijvm-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-linux-x86_64
 
-.PHONY: build jdk demo test lint bench dist
+.PHONY: build jdk demo test lint bench bench-gc dist
 
 build:
 	cargo build --release --locked
@@ -23,6 +23,9 @@ lint:
 # `make bench PARTS="warm apps"` runs some parts; `make bench PARTS=--help` lists them.
 bench: jdk build
 	python3 bench $(PARTS)
+
+bench-gc: jdk build
+	python3 bench gc-cache gc-clearing gc-throughput gc-footprint gc-churn
 
 # The archive holds the one executable and the manual.
 dist: build

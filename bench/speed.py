@@ -59,7 +59,7 @@ def apps(setup: Setup) -> None:
 
 def cache(setup: Setup) -> None:
     """An LRU cache in the old generation, whole process, against G1 of JDK 25"""
-    program = ["-Xms2g", "-Xmx2g", "-Xmn32m", *class_path(), "Cache", "1000000", "10000000"]
+    program = ["-Xms2g", "-Xmx2g", "-Xmn32m", *class_path(), "gc.Cache", "1000000", "10000000"]
     ours, java = setup.vms(find_jdk("25"))
     commands = [ours + program, [*java, "-XX:+UseG1GC", *program]]
     Comparison("ms", "G1").add("Cache", medians(commands, setup.runs(3), wall_ms))
