@@ -40,6 +40,7 @@ pub struct Heap {
     memory_keeper: Daemon,
     pub(crate) log: Log,
     pub(crate) statistics: Mutex<Statistics>,
+    observer: std::sync::OnceLock<fn(&PauseSummary)>,
     records: Mutex<Vec<PauseRecord>>,
 }
 
@@ -74,6 +75,7 @@ impl Heap {
             memory_keeper: Daemon::default(),
             log,
             statistics: Mutex::default(),
+            observer: Default::default(),
             records: Mutex::default(),
             space,
             settings,
@@ -245,6 +247,20 @@ impl Heap {
         self.records.lock().clone()
     }
 
+    /// Has `observer` called at the end of each later pause, with the world still stopped. There is room for one.
+    pub fn observe_pauses(&self, observer: fn(&PauseSummary)) {
+        self.observer.get_or_init(|| observer);
+    }
+
+    /// Whether pauses are logged on standard output, as by `-verbose:gc`.
+    pub fn is_verbose(&self) -> bool {
+        self.log.is_verbose()
+    }
+
+    pub fn set_verbose(&self, is_verbose: bool) {
+        self.log.set_verbose(is_verbose);
+    }
+
     /// Writes the end of the log. For any thread.
     pub fn shutdown(&self) {
         self.log.describe_exit(&self.settings, self.usage());
@@ -252,7 +268,8 @@ impl Heap {
 
     pub(crate) fn record(&self, report: &Report) {
         let record = report.record(&self.log);
-        self.statistics.lock().add(&record, report.after.usage);
+        let summary = self.statistics.lock().add(&record, report.before.usage, report.after.usage);
+        self.observer.get().inspect(|observer| observer(&summary));
         report.write(&self.log, &self.settings);
         if self.settings.record_pauses {
             self.records.lock().push(record);

@@ -98,10 +98,24 @@ pub struct Usage {
     pub old: SpaceUsage,
 }
 
+/// One pause, as the management beans describe it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PauseSummary {
+    /// Counted from 1 among the pauses that share its totals.
+    pub number: u64,
+    pub kind: PauseKind,
+    pub cause: Option<Cause>,
+    pub start: Duration,
+    pub duration: Duration,
+    pub before: Usage,
+    pub after: Usage,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PauseTotals {
     pub count: u64,
     pub time: Duration,
+    pub last: Option<PauseSummary>,
 }
 
 /// Totals since the heap was created.
@@ -123,7 +137,7 @@ pub struct Statistics {
 }
 
 impl Statistics {
-    pub(crate) fn add(&mut self, pause: &PauseRecord, usage_after: Usage) {
+    pub(crate) fn add(&mut self, pause: &PauseRecord, before: Usage, after: Usage) -> PauseSummary {
         let totals = match pause.kind {
             PauseKind::Full => &mut self.full,
             PauseKind::Remark | PauseKind::Cleanup => &mut self.concurrent,
@@ -131,9 +145,13 @@ impl Statistics {
         };
         totals.count += 1;
         totals.time += pause.duration;
+        let PauseRecord { kind, cause, start, duration, .. } = *pause;
+        let summary =
+            *totals.last.insert(PauseSummary { number: totals.count, kind, cause, start, duration, before, after });
         if matches!(pause.kind, PauseKind::Full | PauseKind::Remark) {
             self.last_whole_heap_trace = pause.start + pause.duration;
         }
-        self.usage_after_last_pause = usage_after;
+        self.usage_after_last_pause = after;
+        summary
     }
 }

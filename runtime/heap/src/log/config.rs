@@ -77,6 +77,12 @@ pub(crate) struct Output {
 }
 
 impl Output {
+    /// Standard output, with nothing selected.
+    pub fn quiet() -> Output {
+        let decorators = parse_decorators("").expect("there are default decorators");
+        Output { destination: Destination::Stdout, decorators, selectors: Vec::new() }
+    }
+
     /// Whether a message with these comma-separated tags is wanted. The last selector that matches decides.
     pub fn wants(&self, tags: &str, level: Level) -> bool {
         let matches = |selector: &&Selector| {

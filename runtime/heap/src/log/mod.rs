@@ -42,6 +42,8 @@ struct Sink {
 pub(crate) struct Log {
     outputs: Vec<(Output, Mutex<Sink>)>,
     started: Instant,
+    /// What the program has said, at run time, of the `gc` tag on standard output.
+    verbose: Mutex<Option<bool>>,
 }
 
 impl Log {
@@ -56,11 +58,29 @@ impl Log {
             };
             Ok((output.clone(), Mutex::new(Sink { writer, widths: vec![0; output.decorators.len()] })))
         };
-        Ok(Log { outputs: config.outputs.iter().map(open).collect::<Result<_, _>>()?, started: Instant::now() })
+        let quiet =
+            Some(Output::quiet()).filter(|_| config.outputs.iter().all(|it| it.destination != Destination::Stdout));
+        let outputs = config.outputs.iter().chain(&quiet).map(open).collect::<Result<_, _>>()?;
+        Ok(Log { outputs, started: Instant::now(), verbose: Mutex::new(None) })
+    }
+
+    pub fn is_verbose(&self) -> bool {
+        self.outputs_for("gc", Level::Info).any(|(output, _)| output.destination == Destination::Stdout)
+    }
+
+    pub fn set_verbose(&self, is_verbose: bool) {
+        *self.verbose.lock() = Some(is_verbose);
+    }
+
+    fn outputs_for(&self, tags: &str, level: Level) -> impl Iterator<Item = &(Output, Mutex<Sink>)> {
+        let verbose = if tags == "gc" && level == Level::Info { *self.verbose.lock() } else { None };
+        self.outputs.iter().filter(move |(output, _)| {
+            verbose.filter(|_| output.destination == Destination::Stdout).unwrap_or_else(|| output.wants(tags, level))
+        })
     }
 
     fn wants(&self, tags: &str, level: Level) -> bool {
-        self.outputs.iter().any(|(output, _)| output.wants(tags, level))
+        self.outputs_for(tags, level).next().is_some()
     }
 
     pub fn info(&self, tags: &str, message: Arguments<'_>) {
@@ -68,7 +88,7 @@ impl Log {
     }
 
     fn write(&self, time: Instant, level: Level, tags: &str, message: Arguments<'_>) {
-        for (output, sink) in self.outputs.iter().filter(|(output, _)| output.wants(tags, level)) {
+        for (output, sink) in self.outputs_for(tags, level) {
             let Sink { writer, widths } = &mut *sink.lock();
             let mut line = String::new();
             for (&decorator, width) in output.decorators.iter().zip(widths) {

@@ -53,8 +53,9 @@ pub(super) const NATIVES: Table = natives! {
         "getMaxLaneCount" => |_: &Thread| -1_i32,
         "getCPUFeatures" => |thread: &Thread| string::new(thread, ""),
     }
+    // Claimed, so that the first use is refused by name and not as an unknown platform.
     "jdk/internal/vm/ForeignLinkerSupport" {
-        "isSupported0" => zero,
+        "isSupported0" => |_: &Thread| true,
     }
     "jdk/internal/foreign/abi/NativeEntryPoint" {
         "registerNatives" => nothing,

@@ -2,6 +2,7 @@
 //! tools look for.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use heap::{PauseTotals, SpaceUsage, Statistics, Usage};
 use parking_lot::Mutex;
@@ -25,6 +26,7 @@ pub(super) const NATIVES: Table = natives! {
         "getMemoryPools0" => |thread: &Thread| pool_beans(thread, &Pool::ALL),
         "getMemoryManagers0" => |thread: &Thread| manager_beans(thread, &Manager::ALL),
         "getMemoryUsage0" => total_usage,
+        "setVerboseGC" => |_: &Thread, _: ObjRef, is_on: bool| vm().heap.set_verbose(is_on),
     }
     "sun/management/MemoryManagerImpl" {
         "getMemoryPools0" => |thread: &Thread, bean: ObjRef| pool_beans(thread, Manager::of(bean).pools()),
@@ -38,7 +40,7 @@ pub(super) const NATIVES: Table = natives! {
     "sun/management/MemoryPoolImpl" {
         "getUsage0" => |thread: &Thread, bean: ObjRef| Pool::of(bean).describe(thread, Pool::of(bean).now()),
         "getPeakUsage0" => |thread: &Thread, bean: ObjRef| Pool::of(bean).describe(thread, Pool::of(bean).peak()),
-        "resetPeakUsage0" => |_: &Thread, bean: ObjRef| PEAKS.lock()[Pool::of(bean) as usize] = SpaceUsage::default(),
+        "resetPeakUsage0" => |_: &Thread, bean: ObjRef| PEAKS.lock()[Pool::of(bean) as usize] = Peak::from_now(),
         "getCollectionUsage0" => collection_usage,
         "getMemoryManagers0" => managers_of_pool,
     }
@@ -59,7 +61,27 @@ pub(super) enum Manager {
     Full,
 }
 
-static PEAKS: Mutex<[SpaceUsage; Pool::ALL.len()]> = Mutex::new([SpaceUsage { used: 0, committed: 0 }; _]);
+/// The most of a pool that has been seen in use.
+#[derive(Clone, Copy)]
+struct Peak {
+    usage: SpaceUsage,
+    /// When the count began, since the VM started.
+    since: Duration,
+}
+
+impl Peak {
+    const NONE: Peak = Peak { usage: SpaceUsage { used: 0, committed: 0 }, since: Duration::ZERO };
+
+    fn from_now() -> Peak {
+        Peak { since: vm().started.elapsed(), ..Peak::NONE }
+    }
+
+    fn raise(&mut self, SpaceUsage { used, committed }: SpaceUsage) {
+        self.usage = SpaceUsage { used: self.usage.used.max(used), committed: self.usage.committed.max(committed) };
+    }
+}
+
+static PEAKS: Mutex<[Peak; Pool::ALL.len()]> = Mutex::new([Peak::NONE; _]);
 
 fn has_name(field: &KnownField<Option<ObjRef>>, bean: ObjRef, name: &str) -> bool {
     field.get(bean).is_some_and(|it| string::to_rust(it) == name)
@@ -108,15 +130,20 @@ impl Pool {
 
     pub fn now(self) -> SpaceUsage {
         let now = self.share(&vm().heap.usage());
-        let peak = &mut PEAKS.lock()[self as usize];
-        *peak = SpaceUsage { used: peak.used.max(now.used), committed: peak.committed.max(now.committed) };
+        PEAKS.lock()[self as usize].raise(now);
         now
     }
 
-    /// The most that has been seen.
+    /// Pools are fullest just before a collection, so the latest of those count too.
     fn peak(self) -> SpaceUsage {
         self.now();
-        PEAKS.lock()[self as usize]
+        let (Statistics { young, full, .. }, peak) = (vm().heap.statistics(), &mut PEAKS.lock()[self as usize]);
+        for pause in [young.last, full.last].into_iter().flatten() {
+            if pause.start >= peak.since {
+                peak.raise(self.share(&pause.before));
+            }
+        }
+        peak.usage
     }
 
     fn max(self) -> Option<usize> {

@@ -2,6 +2,7 @@
 
 mod flags;
 mod memory;
+mod notifications;
 mod runtime;
 mod survey;
 pub(crate) mod thread_dump;
@@ -10,5 +11,11 @@ pub(crate) mod thread_times;
 
 use crate::table::Table;
 
-pub(crate) static TABLES: &[Table] =
-    &[runtime::NATIVES, memory::NATIVES, thread_info::NATIVES, thread_times::NATIVES, flags::NATIVES];
+pub(crate) static TABLES: &[Table] = &[
+    runtime::NATIVES,
+    memory::NATIVES,
+    thread_info::NATIVES,
+    thread_times::NATIVES,
+    flags::NATIVES,
+    notifications::NATIVES,
+];

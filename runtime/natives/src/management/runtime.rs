@@ -20,6 +20,7 @@ pub(super) const NATIVES: Table = natives! {
         "getTotalClassCount" => total_class_count,
         "getUnloadedClassCount" => |_: &Thread| Class::unloaded_count(),
         "getVerboseClass" => |_: &Thread| vm().verbose_class.load(Relaxed),
+        "getVerboseGC" => |_: &Thread| vm().heap.is_verbose(),
         "getSafepointCount" | "getTotalSafepointTime" | "getSafepointSyncTime" => internal_counter,
         "getTotalApplicationNonStoppedTime" | "getLoadedClassSize" | "getUnloadedClassSize" => internal_counter,
         "getClassLoadingTime" | "getMethodDataSize" | "getInitializedClassCount" => internal_counter,
@@ -49,6 +50,7 @@ fn declare_support(thread: &Thread) {
         "objectMonitorUsageSupport",
         "synchronizerUsageSupport",
         "threadAllocatedMemorySupport",
+        "gcNotificationSupport",
     ];
     objects::fill_statics(thread, MANAGEMENT.loaded(), supported.map(|name| (name, 1)));
 }
