@@ -66,6 +66,8 @@ pub static FLAGS: &[Flag] = &[
         "Without -Xmx, the heap's share of the machine's or container's memory (default 25)"),
     flag(Memory, "MaxDirectMemorySize", Number("SIZE", |c| &mut c.max_direct_memory),
         "The limit on direct buffers (default: the largest heap size)"),
+    flag(Memory, "MaxMetaspaceSize", Number("SIZE", |c| &mut c.vm.max_class_bytes),
+        "The limit on memory for classes (default: none)"),
     flag(Memory, "G1HeapRegionSize", Number("SIZE", |c| &mut c.vm.heap.region_size),
         "Region size: a power of two from 1m to 32m"),
     flag(Memory, "ParallelGCThreads", Number("N", |c| &mut c.vm.heap.parallel_threads),

@@ -202,7 +202,7 @@ fn field_offset(thread: &Thread, field: ObjRef, is_static: bool) -> Result<u64> 
 
 fn named_field_offset(thread: &Thread, (): (), class: &'static Class, name: ObjRef) -> Result<u64> {
     let name = string::to_mutf8(name);
-    let field = class.fields().find(|field| !field.record.injected && **field.name() == *name);
+    let field = class.find_field_named(name[..].into(), |field| !field.record.injected);
     field.map(|field| field.offset().into()).ok_or_else(|| thread.throw_without_message(error::INTERNAL))
 }
 

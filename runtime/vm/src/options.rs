@@ -9,6 +9,8 @@ pub struct Options {
     pub mode: ExecutionMode,
     /// `-Xss`: the room for a thread's Java frames, in bytes.
     pub stack_size: usize,
+    /// `-XX:MaxMetaspaceSize`.
+    pub max_class_bytes: Option<usize>,
     pub verification: Verification,
     pub transforms: Transforms,
     /// `-verbose:class`.
@@ -28,6 +30,7 @@ impl Default for Options {
             heap: HeapConfig::default(),
             mode: ExecutionMode::Mixed,
             stack_size: 1 << 20,
+            max_class_bytes: None,
             verification: Verification::Untrusted,
             transforms: Transforms::default(),
             verbose_class: false,

@@ -37,7 +37,7 @@ impl FieldId {
 
     fn field(self) -> Field {
         let index = (self.0 >> Self::INDEX_SHIFT) as u16;
-        self.class().fields().nth(index.into()).expect("the id was made from this class")
+        self.class().field_at(index.into()).expect("the id was made from this class")
     }
 
     #[inline]

@@ -123,7 +123,7 @@ impl ExecutableClass {
 /// The field that a `Field` stands for.
 pub(crate) fn field_of(object: ObjRef) -> Field {
     let (class, slot) = FIELD.place(object);
-    class.fields().nth(slot).expect("the slot is one that `field_object` gave")
+    class.field_at(slot).expect("the slot is one that `field_object` gave")
 }
 
 /// The method that a `Method` or `Constructor` stands for.

@@ -3,17 +3,16 @@
 //! All that can run Java code or collect comes first: loading the supertypes and allocating the mirror. The class is
 //! then built and entered in its loader's dictionary in one step, so a failed definition leaves nothing behind.
 
-use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use classfile::descriptor::dotted;
-use classfile::{ClassFile, ParseOptions};
+use classfile::{ClassFile, MethodBody, MethodInfo, ParseOptions};
 use streams::FieldTable;
 
 use super::dispatch::TablePlan;
 use super::layout::{self, FieldLayout};
 use super::supertypes::Supertypes;
-use super::{Class, ClassKind, Methods, Traits, mirror, package_of, subtyping};
+use super::{Class, ClassKind, Methods, Traits, mirror, package_of, subtyping, table};
 use crate::loader::{Constraints, is_reserved_name};
 use crate::{
     ClassId, GroupId, Loader, LoaderKind, Method, Module, Name, ObjRef, Result, Thread, Thrown, Verification, access,
@@ -114,6 +113,10 @@ fn define(thread: &Thread, loader: &'static Loader, definition: &Definition) -> 
     candidate.inherit_traits(&supertypes);
     let plan = TablePlan::new(thread, &candidate, supertypes.super_class)?;
     let layout = layout::lay_out(&candidate, supertypes.super_class);
+    // The boot loader's classes are never refused: the error itself may need some.
+    if !loader.is_boot() {
+        vm().classes.make_room(thread, candidate.traits.footprint)?;
+    }
     let mirror = mirror::allocate(thread, layout.statics)?;
     let id = vm().classes.new_id(thread)?;
 
@@ -147,12 +150,7 @@ fn define(thread: &Thread, loader: &'static Loader, definition: &Definition) -> 
         }
     }
     drop(constraints);
-    if vm().verbose_class.load(Relaxed) {
-        let (seconds, source) =
-            (vm().started.elapsed().as_secs_f64(), definition.source.unwrap_or("__JVM_DefineClass__"));
-        // A closed pipe must not stop the program.
-        let _ = writeln!(std::io::stdout(), "[{seconds:.3}s][info][class,load] {class} source: {source}");
-    }
+    table::log("load", format_args!("{class} source: {}", definition.source.unwrap_or("__JVM_DefineClass__")));
     Ok(Outcome::Defined(class))
 }
 
@@ -182,11 +180,14 @@ impl Candidate {
         if is_reserved_name(file.name()) && !loader.is_privileged() {
             return Err(thread.throw(error::SECURITY, format_args!("Prohibited package name: {}", dotted(package))));
         }
+        const METHOD_BYTES: usize = size_of::<Method>() + size_of::<MethodInfo>() + size_of::<MethodBody>();
+        let copied = if definition.lasting.is_some() { 0 } else { definition.bytes.len() };
         let traits = Traits {
             hidden: definition.hidden.is_some(),
             trusted,
             privileged: loader.is_privileged() || definition.hidden.is_some_and(|hidden| hidden.privileged),
             is_accessor: loader.is_boot() && file.name() == "jdk/internal/reflect/MagicAccessorImpl",
+            footprint: (size_of::<Class>() + copied + file.methods.len() * METHOD_BYTES) as u32,
             ..Traits::default()
         };
         Ok(Candidate { module: loader.module_for(package, definition.trusted), file, loader, traits })

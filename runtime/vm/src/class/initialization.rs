@@ -44,6 +44,9 @@ impl Class {
     #[inline(never)]
     fn initialize_slowly(&'static self, thread: &Thread) -> Result<()> {
         self.link(thread)?;
+        if !self.is_trusted() && self.super_class.is_some_and(|parent| !parent.is_initialized()) {
+            thread.check_stack()?;
+        }
         let mut progress = self.initialization.lock();
         while self.is_in_state(ClassState::Initializing) && progress.initializer != thread.id {
             drop(progress);
@@ -98,9 +101,6 @@ impl Class {
 
     fn initialize_supertypes(&'static self, thread: &Thread) -> Result<()> {
         let Some(parent) = self.super_class.filter(|_| !self.is_interface()) else { return Ok(()) };
-        if !self.is_trusted() {
-            thread.check_stack()?;
-        }
         parent.initialize(thread)?;
         let added = &self.all_interfaces[parent.all_interfaces.len()..];
         added.iter().filter(|it| it.traits.has_default_methods).try_for_each(|it| it.initialize(thread))

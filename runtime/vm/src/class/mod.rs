@@ -7,6 +7,7 @@
 mod arrays;
 mod define;
 mod dispatch;
+mod fields;
 mod initialization;
 mod layout;
 mod linking;
@@ -32,7 +33,7 @@ pub use table::CLASS_TABLE_ENTRY_BYTES;
 pub(crate) use table::{BY_ID, ClassTable};
 
 use crate::resolve::PoolCache;
-use crate::{ClassId, Field, GroupId, Handle, Loader, Method, Module, Name, Type, access};
+use crate::{ClassId, GroupId, Handle, Loader, Method, Module, Name, Type, access};
 
 /// A class, an interface, an array class or a primitive type. Compiled code reads the public fields.
 #[repr(C)]
@@ -70,6 +71,7 @@ pub struct Class {
     /// Without its fields, which are kept as a stream.
     file: Option<ClassFile>,
     fields: FieldTable,
+    field_index: OnceLock<Box<fields::FieldIndex>>,
     field_annotations: Box<[(u16, Box<Annotations>)]>,
     layout: layout::InstanceLayout,
     methods: OnceLock<Methods>,
@@ -113,6 +115,8 @@ struct Traits {
     is_accessor: bool,
     /// The length of its longest chain of supertypes.
     depth: u16,
+    /// About how many bytes it takes outside the heap.
+    footprint: u32,
 }
 
 struct Methods {
@@ -147,6 +151,7 @@ impl Class {
             module,
             file: None,
             fields: FieldTable::default(),
+            field_index: OnceLock::new(),
             field_annotations: Box::default(),
             layout: Default::default(),
             methods: OnceLock::new(),
@@ -344,30 +349,6 @@ impl Class {
         let candidates = by_key[by_key.partition_point(|entry| entry.0 < key)..].iter();
         let mut methods = candidates.take_while(|entry| entry.0 == key).map(|entry| &declared[usize::from(entry.1)]);
         methods.find(|method| method.name() == name && method.descriptor() == descriptor)
-    }
-
-    /// The declared fields in the class file's order, then the injected ones.
-    pub fn fields(&'static self) -> impl Iterator<Item = Field> {
-        self.fields.iter().enumerate().map(move |(index, record)| Field { class: self, index: index as u16, record })
-    }
-
-    pub fn field_table(&self) -> &FieldTable {
-        &self.fields
-    }
-
-    pub fn field_annotations(&self, index: u16) -> Option<&Annotations> {
-        let place = self.field_annotations.binary_search_by_key(&index, |entry| entry.0).ok()?;
-        Some(&self.field_annotations[place].1)
-    }
-
-    /// A declared field.
-    pub fn find_field(&'static self, name: &Name, descriptor: &Name) -> Option<Field> {
-        self.fields().find(|field| !field.record.injected && field.name() == name && field.descriptor() == descriptor)
-    }
-
-    /// A declared or injected field, whatever its type.
-    pub fn field_named(&'static self, name: &str) -> Option<Field> {
-        self.fields().find(|field| field.name() == name)
     }
 
     /// As loader constraint errors say where a class comes from.

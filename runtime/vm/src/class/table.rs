@@ -1,9 +1,10 @@
 //! The table from class ids to classes. It owns them: a class is freed when its root group dies.
 
+use std::io::Write;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering::*};
 
-use heap::{FIRST_CLASS_ID, MAX_CLASS_ID};
+use heap::{Cause, FIRST_CLASS_ID, MAX_CLASS_ID};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +18,10 @@ const CAPACITY: usize = MAX_CLASS_ID as usize + 1;
 /// All zeroes, so only the pages in use take memory.
 pub(crate) static BY_ID: [AtomicPtr<Class>; CAPACITY] = [const { AtomicPtr::new(ptr::null_mut()) }; CAPACITY];
 
+/// Classes take little of the heap, so dead ones need a collection of their own: once those that can die take this
+/// much, and twice what the last one left.
+const LEAST_BYTES_TO_COLLECT: usize = 24 << 20;
+
 pub(crate) struct ClassTable(Mutex<Ids>);
 
 struct Ids {
@@ -25,6 +30,10 @@ struct Ids {
     /// The classes of each group that can die.
     mortal: FxHashMap<GroupId, Vec<&'static Class>>,
     unloaded: u64,
+    /// The footprints of all classes, and of those that can die.
+    bytes: usize,
+    mortal_bytes: usize,
+    collect_at: usize,
 }
 
 impl ClassTable {
@@ -34,7 +43,29 @@ impl ClassTable {
             free: Vec::new(),
             mortal: FxHashMap::default(),
             unloaded: 0,
+            bytes: 0,
+            mortal_bytes: 0,
+            collect_at: LEAST_BYTES_TO_COLLECT,
         }))
+    }
+
+    /// Collects if it is time to, and throws if a class of this footprint would pass the limit even so.
+    pub(super) fn make_room(&self, thread: &Thread, footprint: u32) -> Result<()> {
+        let collect = |cause| thread.pinning(|| vm().heap.collect(&thread.mutator, cause));
+        let is_full = || vm().options.max_class_bytes.is_some_and(|it| self.0.lock().bytes + footprint as usize > it);
+        if is_full() {
+            collect(Cause::HeapFull);
+            if is_full() {
+                return Err(thread.throw(error::OUT_OF_MEMORY, "Metaspace"));
+            }
+        }
+        let mut ids = self.0.lock();
+        if ids.mortal_bytes > ids.collect_at {
+            ids.collect_at = 2 * ids.mortal_bytes;
+            drop(ids);
+            collect(Cause::Metadata);
+        }
+        Ok(())
     }
 
     pub(super) fn new_id(&self, thread: &Thread) -> Result<ClassId> {
@@ -60,8 +91,11 @@ impl ClassTable {
         // SAFETY: the box is freed only by `unload`, when nothing can reach the class.
         let shared = unsafe { &*class };
         BY_ID[shared.id.0 as usize].store(class, Release);
+        let mut ids = self.0.lock();
+        ids.bytes += shared.traits.footprint as usize;
         if shared.group != GroupId::PERMANENT {
-            self.0.lock().mortal.entry(shared.group).or_default().push(shared);
+            ids.mortal_bytes += shared.traits.footprint as usize;
+            ids.mortal.entry(shared.group).or_insert_with(|| Vec::with_capacity(1)).push(shared);
         }
         shared
     }
@@ -76,12 +110,26 @@ impl ClassTable {
             supertype.subclasses.lock().retain(|subclass| !dead.contains(&subclass.group));
         }
         ids.unloaded += classes.len() as u64;
+        let freed: usize = classes.iter().map(|class| class.traits.footprint as usize).sum();
+        ids.bytes -= freed;
+        ids.mortal_bytes -= freed;
+        ids.collect_at = LEAST_BYTES_TO_COLLECT.max(2 * ids.mortal_bytes);
+        classes.iter().for_each(|class| log("unload", format_args!("unloading class {class}")));
         for class in classes {
             ids.free.push(class.id.0);
             let class = BY_ID[class.id.0 as usize].swap(ptr::null_mut(), AcqRel);
             // SAFETY: `insert` made the box, and no object, frame or live class refers to a dead group's class.
             drop(unsafe { Box::from_raw(class) });
         }
+    }
+}
+
+/// A line of `-verbose:class`.
+pub(super) fn log(event: &str, message: std::fmt::Arguments) {
+    if vm().verbose_class.load(Relaxed) {
+        let seconds = vm().started.elapsed().as_secs_f64();
+        // A closed pipe must not stop the program.
+        let _ = writeln!(std::io::stdout(), "[{seconds:.3}s][info][class,{event}] {message}");
     }
 }
 
