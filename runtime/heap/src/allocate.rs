@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
+use smallvec::SmallVec;
+
 use crate::memory::{Address, KB};
 use crate::mutator::{MAX_BUFFER_BYTES, MIN_BUFFER_BYTES};
 use crate::pause::{Marking, Pause};
@@ -22,8 +24,7 @@ const PATIENCE: usize = 3;
 struct Grant {
     range: Range<Address>,
     /// The parts that may not be zero.
-    stale: Vec<Range<Address>>,
-    eden_is_stale: bool,
+    stale: SmallVec<[Range<Address>; 1]>,
 }
 
 /// What may be allocated before the next pause, and where.
@@ -35,16 +36,21 @@ pub(crate) struct Eden {
     gaps: Vec<Range<Address>>,
     pub used: usize,
     pub budget: usize,
-    humongous_used: usize,
+    pub humongous_used: usize,
     humongous_budget: usize,
     /// Bytes of young objects that outlived the last collection.
     pub survivor_bytes: usize,
 }
 
 impl Eden {
-    /// Starts afresh after a collection.
+    /// Eden after a full collection.
     pub fn new(gaps: Vec<Range<Address>>, survivor_bytes: usize) -> Eden {
         Eden { gaps, survivor_bytes, ..Eden::default() }
+    }
+
+    /// Starts afresh after an evacuation.
+    pub fn restart(&mut self, gaps: Vec<Range<Address>>, survivor_bytes: usize) {
+        *self = Eden { humongous_used: self.humongous_used, ..Eden::new(gaps, survivor_bytes) };
     }
 
     pub fn set_budgets(&mut self, eden: usize, humongous: usize) {
@@ -80,7 +86,7 @@ impl Eden {
         let range = self.room.start..self.room.end.min(self.room.start + wanted);
         self.room.start = range.end;
         self.used += range.end - range.start;
-        Some(Grant { range, stale: Vec::new(), eden_is_stale: !self.room_is_zeroed })
+        Some(Grant { stale: (!self.room_is_zeroed).then(|| range.clone()).into_iter().collect(), range })
     }
 }
 
@@ -125,8 +131,8 @@ impl Heap {
         let keeps_buffer = mutator.buffer_room() > MAX_WASTE_BYTES || bytes > MAX_BUFFER_BYTES / 2;
         let buffer_bytes = if keeps_buffer { 0 } else { mutator.buffer_bytes.get() };
         let request = Request { bytes, buffer_bytes, humongous: bytes >= self.settings.region_size / 2 };
-        let Grant { range, stale, eden_is_stale } = self.obtain(request)?;
-        for part in stale.into_iter().chain(eden_is_stale.then(|| range.clone())) {
+        let Grant { range, stale } = self.obtain(request)?;
+        for part in stale {
             // SAFETY: the memory is this thread's.
             unsafe { part.start.as_ptr::<u8>().write_bytes(0, part.end - part.start) };
         }
@@ -164,11 +170,7 @@ impl Heap {
             let run = self.space.take_humongous(request.bytes)?;
             eden.humongous_used += bytes;
             let stale = run.iter().filter(|taken| !taken.zeroed).map(|taken| taken.block.used()).collect();
-            return Some(Grant {
-                range: run[0].block.start..run[0].block.start + request.bytes,
-                stale,
-                eden_is_stale: false,
-            });
+            return Some(Grant { range: run[0].block.start..run[0].block.start + request.bytes, stale });
         }
         if within_budget && eden.used >= eden.budget {
             return None;

@@ -138,7 +138,9 @@ impl HeapConfig {
             Some(max) => max,
             None => {
                 let implied = self.initial_heap.unwrap_or(0).max(self.young_size.unwrap_or(0).saturating_mul(2));
-                default_max_heap(container::memory_limit()).max(implied).min(ADDRESS_LIMIT)
+                default_max_heap(container::memory_limit().min(container::address_space_limit()))
+                    .max(implied)
+                    .min(ADDRESS_LIMIT)
             }
         };
         let within_max = " for the maximum heap size (-Xmx)";

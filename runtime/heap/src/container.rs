@@ -24,6 +24,14 @@ pub fn memory_limit() -> usize {
     group_memory_limit(Path::new("/sys/fs/cgroup"), &membership).map_or(physical, |limit| limit.min(physical))
 }
 
+/// What `ulimit -v` allows, in bytes.
+pub(crate) fn address_space_limit() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the call writes only `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur as usize
+}
+
 /// The lowest limit on the groups that `membership` lists and on their ancestors, in either cgroup version.
 fn group_memory_limit(mount: &Path, membership: &str) -> Option<usize> {
     let limit_of_line = |line: &str| {

@@ -44,11 +44,14 @@ pub(crate) unsafe fn copy_references(from: Address, to: Address, count: usize) {
 pub(crate) unsafe fn copy_object_words(from: Address, to: Address, bytes: usize) {
     // SAFETY: the callers below keep the sixteen bytes within both ranges.
     let quad = |offset: usize| unsafe { (to + offset).as_ptr::<Quad>().write((from + offset).as_ptr::<Quad>().read()) };
+    // A load that overlapped the header, which has just been written, would wait for that store.
     match bytes {
         ..16 => {}
-        16..=32 => [0, bytes - 16].into_iter().for_each(quad),
-        33..=64 => [0, 16, bytes - 32, bytes - 16].into_iter().for_each(quad),
+        // SAFETY: the object has a second word.
+        16 => unsafe { (to + 8).as_ptr::<u64>().write((from + 8).as_ptr::<u64>().read()) },
+        17..=40 => [8, bytes - 16].into_iter().for_each(quad),
+        41..=72 => [8, 24, bytes - 32, bytes - 16].into_iter().for_each(quad),
         // SAFETY: the caller's promise.
-        _ => unsafe { from.as_ptr::<u8>().copy_to_nonoverlapping(to.as_ptr(), bytes) },
+        _ => unsafe { (from + 8).as_ptr::<u8>().copy_to_nonoverlapping((to + 8).as_ptr(), bytes - 8) },
     }
 }

@@ -285,9 +285,9 @@ impl Heap {
     pub(crate) fn tend_memory_soon(&'static self) {
         let reserve = self.current_reserve();
         let has_spare = self.space.blocks.committed_bytes() > reserve.most_committed(self.settings.region_size);
-        if has_spare || reserve.old >= self.settings.region_size {
+        if has_spare || reserve.promotion >= self.settings.region_size {
             self.memory_keeper.wake("GC memory", || {
-                while self.space.blocks.prefault_one(self.current_reserve().old) {}
+                while self.space.blocks.prefault_one(self.current_reserve().promotion) {}
                 if self.space.blocks.committed_bytes()
                     > self.current_reserve().most_committed(self.settings.region_size)
                 {

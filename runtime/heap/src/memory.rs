@@ -11,6 +11,7 @@ use crate::object::{COMPRESSION_SHIFT, ObjRef};
 pub(crate) const KB: usize = 1 << 10;
 pub(crate) const MB: usize = 1 << 20;
 pub(crate) const GB: usize = 1 << 30;
+pub(crate) const CACHE_LINE: usize = 64;
 pub(crate) const PAGE_BYTES: usize = 4 * KB;
 /// Compressed references reach every address below this one.
 pub(crate) const ADDRESS_LIMIT: usize = 1 << (32 + COMPRESSION_SHIFT);

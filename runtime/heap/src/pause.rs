@@ -70,6 +70,7 @@ impl Heap {
             old: self.space.old_bytes(),
             survivors: eden.survivor_bytes,
             available: self.space.blocks.free_bytes() + eden.spare_bytes() + eden.used,
+            new_humongous: eden.humongous_used,
         };
         let budgets = collector.policy.budgets(occupancy);
         eden.set_budgets(budgets.eden, budgets.humongous);
@@ -99,7 +100,7 @@ impl<'a> Pause<'a> {
             plan.tenuring_age = 0;
         }
         let mut outcome = evacuate::collect(scene, &plan, old_room);
-        *heap.eden.lock() = Eden::new(std::mem::take(&mut outcome.gaps), outcome.survivor_bytes);
+        heap.eden.lock().restart(std::mem::take(&mut outcome.gaps), outcome.survivor_bytes);
         policy.record_evacuation(&plan, &outcome, young, report.started);
 
         let due = |incoming| heap.cycle.current().is_none() && policy.wants_marking(heap.space.old_bytes() + incoming);

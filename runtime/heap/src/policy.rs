@@ -87,6 +87,8 @@ pub(crate) struct Occupancy {
     pub survivors: usize,
     /// For eden and for the next pause's copies.
     pub available: usize,
+    /// Allocated since the last pause.
+    pub new_humongous: usize,
 }
 
 /// What holds until the next pause.
@@ -241,10 +243,13 @@ impl Policy {
         let cards_in = |share: f64| (self.goal() * share / self.card_cost.high()) as usize;
         let backlog = BacklogLimits { tolerated: cards_in(TOLERATED_BACKLOG_SHARE), most: cards_in(MAX_BACKLOG_SHARE) };
         let promotion = (self.promoted_bytes.high() as usize).min(eden);
+        let churn = occupancy.new_humongous.min(humongous);
         let reserve = Reserve {
             young: eden + occupancy.survivors,
-            old: promotion,
-            committed: (occupancy.old + 2 * occupancy.survivors + eden + promotion).clamp(initial_heap, max_heap),
+            old: promotion + churn,
+            promotion,
+            committed: (occupancy.old + 2 * occupancy.survivors + eden + promotion + churn)
+                .clamp(initial_heap, max_heap),
         };
         let [eden, humongous] = [eden, humongous].map(|budget| stress_every.map_or(budget, |every| budget.min(every)));
         Budgets { eden, humongous, backlog, reserve }

@@ -16,14 +16,13 @@ use parking_lot::Mutex;
 
 use crate::mutator::LOG_ENTRIES;
 use crate::space::cards::{CLEAN, DIRTY, REMEMBERED};
-use crate::space::{CardIndex, Interest, Rememberer, Space, prefetch_card};
+use crate::space::{CardIndex, Interest, Rememberer, Space};
 use crate::workers::{Daemon, Gate};
 
 /// Cards cleaned for one `membarrier`. A pause may have to wait for this many.
 const BATCH_CARDS: usize = 2 * LOG_ENTRIES;
 /// Each further refinement thread wakes when the backlog has grown by this many cards.
 const WAKING_STEP: usize = 4 * BATCH_CARDS;
-const PREFETCH_DISTANCE: usize = 4;
 
 /// How many logged cards may wait.
 #[derive(Clone, Copy, Debug)]
@@ -81,18 +80,18 @@ impl Refinement {
     pub fn submit(&'static self, space: &'static Space, gate: &'static Gate, log: Vec<CardIndex>) {
         self.enqueue(log);
         let (backlog, tolerated) = (self.backlog.load(Relaxed), self.tolerated.load(Relaxed));
-        if backlog <= tolerated || !can_fence_all_threads() {
+        if backlog <= tolerated {
             return;
         }
         for thread in self.threads.iter().take((backlog - tolerated) / tolerated.clamp(1, WAKING_STEP)) {
             thread.wake("GC refinement", move || {
-                while self.backlog.load(Relaxed) > self.tolerated.load(Relaxed) {
+                while can_fence_all_threads() && self.backlog.load(Relaxed) > self.tolerated.load(Relaxed) {
                     let _slice = gate.enter();
                     self.refine_batch(space);
                 }
             });
         }
-        if backlog > self.most.load(Relaxed) {
+        if backlog > self.most.load(Relaxed) && can_fence_all_threads() {
             self.refine_batch(space);
         }
     }
@@ -136,10 +135,7 @@ impl Refinement {
         // A region that a fenced store points into was taken before that store, so this sieve covers it.
         let sieve = space.interests.sieve();
         let mut rememberer = Rememberer::default();
-        for (index, &card) in batch.iter().enumerate() {
-            if let Some(&later) = batch.get(index + PREFETCH_DISTANCE) {
-                prefetch_card(cards.range_of(later));
-            }
+        for card in cards.fetching(&batch) {
             let file = |field, target| {
                 let interest = space.interests.of(target);
                 match interest {
@@ -150,7 +146,7 @@ impl Refinement {
                 interest != Interest::Young
             };
             // SAFETY: the card was dirty, so its region is in use until the next pause.
-            unsafe { sieve.for_each_suspect(cards.range_of(card), file) };
+            unsafe { sieve.for_each_suspect(card, file) };
         }
         self.remember_young(space, rememberer.young_cards);
         self.refined.fetch_add(batch.len() as u64, Relaxed);
@@ -163,7 +159,8 @@ fn membarrier(command: libc::c_int) -> bool {
 }
 
 /// Where a sandbox forbids `membarrier`, nothing is refined: each card is then logged at most once between pauses.
-pub(crate) fn can_fence_all_threads() -> bool {
+/// The first call takes some milliseconds.
+fn can_fence_all_threads() -> bool {
     static REGISTERED: OnceLock<bool> = OnceLock::new();
     *REGISTERED.get_or_init(|| membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED))
 }

@@ -17,10 +17,11 @@ use crate::space::{Interest, Rememberer, Space};
 use crate::work_list::{TASKS_BETWEEN_OFFERS, Task, Tasks};
 use crate::{ObjRef, REFERENCE_BYTES};
 
-/// How many roots ahead their targets are fetched.
-const PREFETCH_DISTANCE: usize = 8;
+/// The targets of this many roots are fetched together, so that their page walks overlap.
+const ROOTS_PER_BURST: usize = 16;
 /// How far ahead of a buffer's top its memory is fetched.
 const WRITE_AHEAD_BYTES: usize = 256;
+const NEIGHBOURHOOD_BYTES: usize = 192;
 
 pub(super) struct Copier<'a> {
     space: &'a Space,
@@ -73,12 +74,12 @@ impl<'a> Copier<'a> {
 
     /// Evacuates the targets of old slots that point into the collection set, and all that those reach.
     pub fn evacuate_from_old(&mut self, slots: &[Slot]) {
-        slots.iter().take(PREFETCH_DISTANCE).for_each(|slot| slot.load().prefetch());
-        for (index, slot) in slots.iter().enumerate() {
-            if let Some(later) = slots.get(index + PREFETCH_DISTANCE) {
-                later.load().prefetch();
-            }
-            self.drain_from(Task::new(slot.address(), 0, true));
+        let fetch = |burst: &[Slot]| burst.iter().for_each(|slot| slot.load().prefetch());
+        let mut bursts = slots.chunks(ROOTS_PER_BURST).peekable();
+        bursts.peek().inspect(|burst| fetch(burst));
+        while let Some(burst) = bursts.next() {
+            bursts.peek().inspect(|burst| fetch(burst));
+            burst.iter().for_each(|slot| self.drain_from(Task::new(slot.address(), 0, true)));
         }
     }
 
@@ -147,6 +148,10 @@ impl<'a> Copier<'a> {
         }
 
         (to + WRITE_AHEAD_BYTES).prefetch();
+        // What an object points to was mostly allocated just before or after it.
+        [from.0 - NEIGHBOURHOOD_BYTES, from.0 + NEIGHBOURHOOD_BYTES]
+            .into_iter()
+            .for_each(|near| Address(near).prefetch());
         // SAFETY: `to` is `bytes` of fresh room, which the header makes an object.
         let copy = unsafe {
             crate::copy::copy_object_words(from, to, bytes);

@@ -11,13 +11,12 @@ use super::copier::Copier;
 use crate::memory::{Address, KB, Slot};
 use crate::refine::PendingCards;
 use crate::space::cards::{CLEAN, DIRTY};
-use crate::space::{CardIndex, Finder, Interest, RememberedSet, Sieve, Space, prefetch_card};
+use crate::space::{CardIndex, Finder, Interest, RememberedSet, Sieve, Space};
 use crate::workers::{Claims, Gang};
 
 const CHUNK_BYTES: usize = 128 * KB;
 /// A worker gathers about this many cards before it scans them, so that it can fetch ahead.
-const BATCH_CARDS: usize = 128;
-const PREFETCH_DISTANCE: usize = 4;
+const BATCH_CARDS: usize = 256;
 /// Merging or clearing fewer cards than this is quicker than waking a worker.
 const CARDS_PER_WORKER: usize = 50_000;
 
@@ -115,13 +114,10 @@ impl<'a> HeapRoots<'a> {
 
     fn find_roots(&self, cards: &[CardIndex], finder: &mut Finder<'_>, copier: &mut Copier<'_>, roots: &mut Vec<Slot>) {
         let space = self.space;
-        let prefetch = |&card: &CardIndex| {
-            prefetch_card(space.cards.range_of(card));
-            space.starts.prefetch(space.cards.range_of(card).start);
-        };
-        cards.iter().take(PREFETCH_DISTANCE).for_each(prefetch);
-        for (index, &card) in cards.iter().enumerate() {
-            cards.get(index + PREFETCH_DISTANCE).inspect(|later| prefetch(later));
+        cards.iter().for_each(|&card| space.starts.prefetch(space.cards.range_of(card).start));
+        for (index, card) in space.cards.fetching(cards).enumerate() {
+            // The object that covers a card's start mostly begins in the line before.
+            cards.get(index + 4).inspect(|&&later| Address(space.cards.range_of(later).start.0 - 1).prefetch());
             let examine = |field: Address, target: Address| {
                 match space.interests.of(target) {
                     Interest::None | Interest::Young => {}
@@ -138,7 +134,7 @@ impl<'a> HeapRoots<'a> {
                 true
             };
             // SAFETY: merging kept only the chunks of old regions.
-            unsafe { self.sieve.for_each_suspect(space.cards.range_of(card), examine) };
+            unsafe { self.sieve.for_each_suspect(card, examine) };
         }
     }
 

@@ -19,7 +19,7 @@ use crate::workers::{Claims, Gang};
 use crate::{GroupId, ObjRef, REFERENCE_BYTES};
 
 /// How many objects are being fetched while one is scanned.
-const PREFETCH_DISTANCE: usize = 8;
+const PREFETCH_DISTANCE: usize = 16;
 
 /// The state of one marking. Between slices, all that remains to do is here and nowhere else.
 pub(crate) struct Marking {
@@ -167,7 +167,8 @@ impl<'a> Marker<'a> {
             while tail - head < PREFETCH_DISTANCE
                 && let Some(task) = self.tasks.stack.pop()
             {
-                task.parts().0.prefetch();
+                // Many objects end in the next line.
+                [0, 24].into_iter().for_each(|offset| (task.parts().0 + offset).prefetch());
                 queue[tail % PREFETCH_DISTANCE] = task;
                 tail += 1;
             }

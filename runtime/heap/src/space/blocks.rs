@@ -12,7 +12,9 @@ use parking_lot::Mutex;
 
 use super::remembered::RememberedSet;
 use crate::Settings;
-use crate::memory::{Address, AtomicAddress, Mapping};
+use crate::memory::{Address, AtomicAddress, MB, Mapping};
+
+const BALLAST_BYTES: usize = 32 * MB;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct BlockIndex(pub usize);
@@ -110,6 +112,10 @@ struct Pool {
     free: BTreeSet<BlockIndex>,
     backing: Vec<Backing>,
     committed: usize,
+    /// The most regions to commit: all, until the system refuses one.
+    limit: usize,
+    /// Given up at that refusal, so that the VM has memory with which to collect and to throw.
+    ballast: Option<Mapping>,
 }
 
 /// A region that was free until now.
@@ -148,8 +154,8 @@ impl Blocks {
             }
         };
         let table = (0..count).map(describe).collect();
-        let pool =
-            Pool { free: (0..count).map(BlockIndex).collect(), backing: vec![Backing::None; count], committed: 0 };
+        let (free, backing) = ((0..count).map(BlockIndex).collect(), vec![Backing::None; count]);
+        let pool = Pool { free, backing, committed: 0, limit: count, ballast: Mapping::anywhere(BALLAST_BYTES).ok() };
         let (shift, protect_free) = (settings.region_size.ilog2(), settings.protect_free_blocks);
         Ok(Blocks { mapping, shift, table, protect_free, pool: Mutex::new(pool) })
     }
@@ -192,7 +198,8 @@ impl Blocks {
     }
 
     pub fn free_bytes(&self) -> usize {
-        self.pool.lock().free.len() << self.shift
+        let pool = self.pool.lock();
+        (pool.limit + pool.free.len()).saturating_sub(self.table.len()) << self.shift
     }
 
     /// Bytes of the regions that have memory behind them.
@@ -222,17 +229,26 @@ impl Blocks {
             run = if index.0 == run.end { run.start } else { index.0 }..index.0 + 1;
             run.len() == count
         })?;
-        let range = self.table[run.start].start..self.table[run.end - 1].end;
-        if !self.mapping.set_accessible(range, true) {
-            return None;
+        self.make_accessible(&mut pool, run.clone())
+            .then(|| run.map(|index| self.take_accessible(&mut pool, BlockIndex(index))).collect())
+    }
+
+    /// Returns false if the system refuses, or has refused as much before.
+    fn make_accessible(&self, pool: &mut Pool, run: Range<usize>) -> bool {
+        let unbacked = pool.backing[run.clone()].iter().filter(|&&backing| backing == Backing::None).count();
+        if unbacked == 0 && !self.protect_free {
+            return true;
         }
-        Some(run.map(|index| self.take_accessible(&mut pool, BlockIndex(index))).collect())
+        let range = self.table[run.start].start..self.table[run.end - 1].end;
+        let granted = pool.committed + unbacked <= pool.limit && self.mapping.set_accessible(range, true);
+        if !granted && unbacked == 1 {
+            (pool.limit, pool.ballast) = (pool.committed, None);
+        }
+        granted
     }
 
     fn take_from(&self, pool: &mut Pool, index: BlockIndex) -> Option<Taken<'_>> {
-        let accessible = pool.backing[index.0] != Backing::None && !self.protect_free;
-        (accessible || self.mapping.set_accessible(self[index].range(), true))
-            .then(|| self.take_accessible(pool, index))
+        self.make_accessible(pool, index.0..index.0 + 1).then(|| self.take_accessible(pool, index))
     }
 
     fn take_accessible(&self, pool: &mut Pool, index: BlockIndex) -> Taken<'_> {
@@ -278,7 +294,7 @@ impl Blocks {
         let mut pool = self.pool.lock();
         let mut next = pool.free.iter().take(old_bytes >> self.shift);
         let Some(&index) = next.find(|index| pool.backing[index.0] == Backing::None) else { return false };
-        if self.protect_free || !self.mapping.set_accessible(self[index].range(), true) {
+        if self.protect_free || !self.make_accessible(&mut pool, index.0..index.0 + 1) {
             return false;
         }
         pool.backing[index.0] = Backing::Zeroed;
@@ -296,6 +312,8 @@ pub(crate) struct Reserve {
     pub young: usize,
     /// Free memory at the old end.
     pub old: usize,
+    /// The part of that which the next pause will promote into.
+    pub promotion: usize,
     /// In all, free or not.
     pub committed: usize,
 }

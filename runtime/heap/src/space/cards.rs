@@ -8,7 +8,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use crate::memory::{Address, SideTable};
+use crate::memory::{Address, CACHE_LINE, SideTable};
 
 pub(crate) const CLEAN: u8 = 0;
 /// Written since it was last scanned, and logged.
@@ -72,6 +72,28 @@ impl CardTable {
 
     pub fn release(&self, range: Range<Address>) {
         self.table.release(self.entries(range));
+    }
+
+    /// The memory of each card in turn, fetched ahead. Scattered cards miss the TLB as well as the cache, and page walks
+    /// overlap only if they are started together; so the first lines of many cards are asked for in one burst.
+    #[inline(always)]
+    pub fn fetching<'a>(&'a self, cards: &'a [CardIndex]) -> impl Iterator<Item = Range<Address>> {
+        const BURST: usize = 32;
+        const DISTANCE: usize = 6;
+        let touch = |from| cards.iter().skip(from).take(BURST).for_each(|&card| self.range_of(card).start.prefetch());
+        let fetch = |card| {
+            let Range { start, end } = self.range_of(card);
+            (start.0 + CACHE_LINE..end.0).step_by(CACHE_LINE).for_each(|line| Address(line).prefetch());
+        };
+        touch(0);
+        cards.iter().take(DISTANCE).copied().for_each(fetch);
+        cards.iter().enumerate().map(move |(index, &card)| {
+            if index % BURST == 0 {
+                touch(index + BURST);
+            }
+            cards.get(index + DISTANCE).copied().map(fetch);
+            self.range_of(card)
+        })
     }
 
     /// Appends the cards of `range` that are not clean, testing sixteen at a time. `range` is whole sixteens.

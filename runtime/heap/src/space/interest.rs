@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 
 use super::blocks::GcBlock;
-use crate::memory::{ADDRESS_LIMIT, Address, SideTable};
+use crate::memory::{ADDRESS_LIMIT, Address, CACHE_LINE, SideTable};
 use crate::object::REFERENCE_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -113,7 +113,6 @@ impl Interests {
     }
 }
 
-const CACHE_LINE: usize = 64;
 /// The sieve takes this much at a time: the smallest card.
 const SIEVE_BYTES: usize = 128;
 
@@ -160,16 +159,5 @@ impl Sieve {
             }
             start = start + SIEVE_BYTES;
         }
-    }
-}
-
-/// Starts loading a card that will be sieved soon.
-#[inline(always)]
-pub(crate) fn prefetch_card(card: Range<Address>) {
-    let mut line = card.start;
-    while line < card.end {
-        line.prefetch();
-        (line + CACHE_LINE).prefetch();
-        line = line + SIEVE_BYTES;
     }
 }

@@ -14,7 +14,7 @@ use std::ops::Range;
 pub(crate) use bitmap::Bitmap;
 pub(crate) use blocks::{BlockIndex, Blocks, GcBlock, Kind, Reserve, Taken};
 pub(crate) use cards::{CardIndex, CardTable};
-pub(crate) use interest::{Interest, Interests, Sieve, prefetch_card};
+pub(crate) use interest::{Interest, Interests, Sieve};
 pub(crate) use remembered::RememberedSet;
 pub(crate) use starts::ObjectStarts;
 pub(crate) use walk::Finder;

@@ -40,16 +40,6 @@ fn is_cleared(thread: &Thread, root: usize) -> bool {
     load(thread.root(root).unwrap(), OFFSETS.referent as usize).is_none()
 }
 
-/// Chains arrays of `length` references from root 0 until the heap is full, and returns their bytes.
-fn fill_heap(thread: &Thread, length: usize) -> usize {
-    let link = |array| {
-        thread.store(array, element(0), thread.root(0));
-        thread.set_root(0, Some(array));
-        element(length)
-    };
-    std::iter::from_fn(|| thread.try_array(REFERENCES, length)).map(link).sum()
-}
-
 #[test]
 fn references_are_cleared_from_the_strongest_kind_to_the_weakest() {
     in_every_collection(|thread, cause| {
@@ -83,7 +73,7 @@ fn soft_references_last_until_they_are_old_or_memory_runs_out() {
         };
         new_soft();
         assert!(!is_cleared(thread, 1));
-        fill_heap(thread, 1000);
+        thread.fill_heap(1000);
         assert!(is_cleared(thread, 1));
         thread.set_root(0, None);
         thread.machine.clock.store(1_000_000, Relaxed);
@@ -170,7 +160,7 @@ fn the_last_resort_moves_humongous_objects_together() {
 #[test]
 fn live_data_can_fill_the_heap_and_the_program_can_go_on() {
     run(small_heap(), |thread| {
-        assert!(fill_heap(thread, 500) > 30 * MB);
+        assert!(thread.fill_heap(500) > 30 * MB);
         assert!(thread.machine.count(PauseKind::Full) < 10);
         thread.set_root(0, None);
         assert!(thread.try_array(INTS, 6 * MB).is_some());
@@ -210,7 +200,7 @@ fn resident_bytes(range: std::ops::Range<usize>) -> usize {
 fn memory_goes_back_to_the_system_when_live_data_shrinks() {
     run(HeapConfig { max_heap: Some(128 * MB), ..HeapConfig::default() }, |thread| {
         let start = thread.array(INTS, MB).address();
-        fill_heap(thread, 20_000);
+        thread.fill_heap(20_000);
         assert!(resident_bytes(start..start + 128 * MB) > 100 * MB);
         thread.set_root(0, None);
         thread.collect(Cause::SystemGc);

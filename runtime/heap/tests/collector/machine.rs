@@ -264,6 +264,16 @@ impl Thread {
         unsafe { self.mutator.load_referent(reference, OFFSETS.referent as usize) }
     }
 
+    /// Chains arrays of `length` references from root 0 until the heap is full, and returns their bytes.
+    pub fn fill_heap(&self, length: usize) -> usize {
+        let link = |array| {
+            self.store(array, element(0), self.root(0));
+            self.set_root(0, Some(array));
+            element(length)
+        };
+        std::iter::from_fn(|| self.try_array(REFERENCES, length)).map(link).sum()
+    }
+
     /// Unlinks the pending references, as the library's handler thread does.
     pub fn take_pending(&self) -> Vec<ObjRef> {
         let link = OFFSETS.discovered as usize;
