@@ -85,11 +85,13 @@ fn every_family_of_jni_functions_behaves_as_on_java() {
 #[test]
 fn a_crash_in_a_library_names_the_signal_the_stack_and_the_flags() {
     let (folder, library) = native_library();
-    let outcome = scenario(&["-Xmx40m"], "crash").arg(library).current_dir(&folder).run();
-    assert_eq!(outcome.status, Some(128 + libc::SIGABRT), "{outcome}");
-    for part in ["SIGSEGV", "Java_Scenarios_crash", "-Xmx40m", "at Scenarios.crash(Native Method)", "at Scenarios.main"]
-    {
-        assert!(outcome.stderr.contains(part), "no {part} in {outcome}");
+    for name in ["crash", "recurse"] {
+        let outcome = scenario(&["-Xmx40m"], name).arg(&library).current_dir(&folder).run();
+        assert_eq!(outcome.status, Some(128 + libc::SIGABRT), "{outcome}");
+        let (function, frame) = (format!("Java_Scenarios_{name}"), format!("at Scenarios.{name}(Native Method)"));
+        for part in ["SIGSEGV", &function, "-Xmx40m", &frame, "at Scenarios.main"] {
+            assert!(outcome.stderr.contains(part), "no {part} in {outcome}");
+        }
     }
 }
 

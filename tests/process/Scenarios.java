@@ -13,6 +13,8 @@ import java.util.concurrent.Semaphore;
 public class Scenarios {
     static native void crash(long address);
 
+    static native int recurse(int depth);
+
     static void sayReadyAndWait() throws InterruptedException {
         System.out.println("ready");
         Thread.sleep(120_000);
@@ -84,6 +86,10 @@ public class Scenarios {
             case "crash" -> {
                 System.load(args[1]);
                 crash(8);
+            }
+            case "recurse" -> {
+                System.load(args[1]);
+                recurse(Integer.MAX_VALUE);
             }
             case "hook" -> {
                 Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook ran")));

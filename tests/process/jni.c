@@ -234,3 +234,8 @@ NATIVE(jclass, define, jobject loader, jbyteArray array) {
 NATIVE(void, unregister) { JNI(UnregisterNatives, self); }
 
 JNIEXPORT void JNICALL Java_Scenarios_crash(JNIEnv *env, jclass self, jlong address) { *(volatile int *)address = 0; }
+
+JNIEXPORT jint JNICALL Java_Scenarios_recurse(JNIEnv *env, jclass self, jint depth) {
+    volatile char frame[256] = {0};
+    return depth == 0 ? 0 : Java_Scenarios_recurse(env, self, depth - 1) + frame[0];
+}

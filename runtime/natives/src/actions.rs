@@ -6,7 +6,7 @@ use vm::{Class, KnownClass, KnownMethod, Result, Thread, allocate, error};
 
 use crate::jdk::differences::{self, MainForm};
 use crate::launch::{Action, Main, Stream};
-use crate::{exit, jni, properties};
+use crate::{exit, jni, properties, threads};
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
 
@@ -93,7 +93,7 @@ fn run_main(thread: &Thread, main: &Main, mut arguments: Vec<OsString>) -> Resul
     }
     let arguments = properties::platform_strings(thread, arguments.iter().map(AsRef::as_ref))?.object();
     let words = [vm::word(receiver), arguments.word()];
-    vm::call(thread, method, &words[usize::from(is_static)..][..method.argument_count()]).map(drop)
+    threads::call_outermost(thread, method, &words[usize::from(is_static)..][..method.argument_count()])
 }
 
 /// The helper reports a class that is missing or has no `main`, and exits.

@@ -17,6 +17,7 @@ use crate::{signals, stack, threads};
 pub(crate) const SIGNALS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
 
 const MAX_FRAMES: usize = 64;
+const STACK_BYTES: usize = 512 << 10;
 const SECONDS_TO_REPORT: u32 = 10;
 
 /// Writes to standard error, which may be closed.
@@ -41,10 +42,18 @@ extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &libc:
     let pc = context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize;
     // SAFETY: these signals come with an address.
     let address = unsafe { details.si_addr() };
-    report(format_args!("SIG{} at pc {pc:#x}{}, address {address:p}", signals::name_of(signal), locate(pc)))
+    report(format_args!("SIG{} at pc {pc:#x}{}, address {address:p}", signals::name_of(signal), Place(pc)))
 }
 
-/// The library and function that hold an instruction.
+/// An instruction's address, shown as the library and function that hold it.
+struct Place(usize);
+
+impl Display for Place {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&locate(self.0))
+    }
+}
+
 fn locate(pc: usize) -> String {
     // SAFETY: `dladdr` fills in the structure with C strings or nulls.
     unsafe {
@@ -76,6 +85,33 @@ fn report(cause: Arguments) -> ! {
         }
         libc::alarm(SECONDS_TO_REPORT);
     }
+    // A signal handler's stack is a few pages, and the thread's own may be what has run out.
+    let stack = Box::<[u128]>::new_uninit_slice(STACK_BYTES / size_of::<u128>());
+    // SAFETY: the memory is aligned, and is never freed, as the call does not return.
+    unsafe { call_on_stack(&cause, write_report, stack.as_ptr_range().end.cast()) }
+}
+
+/// The frame pointer leads unwinders back to the old stack.
+#[unsafe(naked)]
+unsafe extern "C" fn call_on_stack(
+    argument: &Arguments,
+    function: extern "C" fn(&Arguments) -> !,
+    top: *const u8,
+) -> ! {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        "mov rbp, rsp",
+        ".cfi_def_cfa rbp, 16",
+        ".cfi_offset rbp, -16",
+        "mov rsp, rdx",
+        "call rsi",
+        "ud2",
+        ".cfi_endproc",
+    )
+}
+
+extern "C" fn write_report(cause: &Arguments) -> ! {
     let flags: Vec<_> = settings().vm_arguments.iter().map(|flag| flag.to_string_lossy()).collect();
     let (version, home, flags) = (env!("CARGO_PKG_VERSION"), jdk().home.display(), flags.join(" "));
     print_error(format_args!("\nminijvm {version} has crashed: {cause}\nJDK: {home}\nFlags: {flags}\n"));

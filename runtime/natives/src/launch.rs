@@ -103,18 +103,17 @@ pub fn run(launch: Launch) -> ! {
 
     let vm = Vm::create(options, &JdkHost).unwrap_or_else(|error| boot::fail(error));
     // The process's first thread has whatever stack the shell gave it, so `main` gets another.
-    let main = threads::spawn(vm.options.stack_size, move || {
-        let thread = threads::attach(vm.options.stack_size).unwrap_or_else(|error| boot::fail(error));
+    let spawned = threads::spawn(vm.options.stack_size, move |attached| {
+        let thread = attached.unwrap_or_else(|error| boot::fail(error));
         (launch.on_start)(thread);
         boot::boot(thread);
         let status = actions::perform(thread, launch.show_settings, launch.show_version, action);
         exit::shut_down(thread, status)
     });
-    match main {
-        Ok(main) => drop(main.join()),
-        Err(error) => boot::fail(format_args!("The main thread cannot be started: {error}")),
+    spawned.unwrap_or_else(|error| boot::fail(format_args!("The main thread cannot be started: {error}")));
+    loop {
+        std::thread::park();
     }
-    unreachable!("the main thread ends the process")
 }
 
 /// Adds the properties by which the library learns what is being run.

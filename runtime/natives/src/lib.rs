@@ -20,6 +20,7 @@ mod lang;
 mod launch;
 mod management;
 mod objects;
+mod os_thread;
 mod properties;
 mod reflect;
 mod signals;

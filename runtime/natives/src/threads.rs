@@ -7,13 +7,14 @@ use std::sync::atomic::{Ordering::Release, fence};
 use std::sync::{OnceLock, mpsc};
 
 use parking_lot::{Condvar, Mutex};
-use vm::{Class, Handle, KnownClass, KnownField, KnownMethod, ObjRef, Result, Thread, ThreadStatus};
+use vm::{Class, Handle, KnownClass, KnownField, KnownMethod, Method, ObjRef, Result, Thread, ThreadStatus};
 use vm::{allocate, classes, error, monitor, string, vm};
 
 use crate::jdk::differences::{self, ThreadField};
 use crate::jni::Env;
 use crate::lang::stack_walker::Walk;
 use crate::management::thread_times;
+use crate::os_thread;
 
 const THREAD: &str = "java/lang/Thread";
 const GROUP: &str = "java/lang/ThreadGroup";
@@ -102,12 +103,14 @@ pub(crate) fn detach(thread: &'static Thread) {
     thread.detach();
 }
 
-/// Runs `body` on a new OS thread that has room for `stack_size` bytes of Java frames.
+/// Runs `body` on a new OS thread, which is attached, or else with the reason why it could not be.
 pub(crate) fn spawn(
     stack_size: usize,
-    body: impl FnOnce() + Send + 'static,
-) -> io::Result<std::thread::JoinHandle<()>> {
-    std::thread::Builder::new().stack_size(Thread::native_stack_size(stack_size)).spawn(body)
+    body: impl FnOnce(io::Result<&'static Thread>) + Send + 'static,
+) -> io::Result<()> {
+    os_thread::spawn(stack_size, move || {
+        body(attach(stack_size).inspect(|it| os_thread::handle_faults_at_stack_end(it)))
+    })
 }
 
 /// Makes the two thread groups that every program starts with, and the main thread's object.
@@ -140,7 +143,22 @@ pub(crate) fn adopt(thread: &Thread, group: Option<ObjRef>, name: Option<&str>, 
 /// `Thread.start0`.
 pub(crate) fn start(thread: &Thread, object: ObjRef) -> Result<()> {
     // What `run` throws stays pending, for `finish`.
-    start_with(thread, object, |thread| _ = RUN.call(thread, &[vm::word(thread.object.get())]))
+    start_with(thread, object, |thread| _ = run(thread))
+}
+
+fn run(thread: &Thread) -> Result<()> {
+    let method = RUN.get(thread)?;
+    let object = thread.object.get().expect("a started thread has an object");
+    call_outermost(thread, Class::of(object).select(thread, method)?, &[object.word()])
+}
+
+/// Makes the call that lasts for a thread's life. It pins nothing, or a stale word in the Rust frames below it would
+/// keep an object alive for as long.
+pub(crate) fn call_outermost(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Result<()> {
+    assert_eq!(arguments.len(), method.argument_count());
+    // SAFETY: there is a word for each argument.
+    unsafe { vm::interpreter::enter(thread, method, arguments.as_ptr()) };
+    thread.exception().map_or(Ok(()), |_| Err(vm::Thrown))
 }
 
 /// Starts a daemon of the system group that runs Rust code.
@@ -162,8 +180,8 @@ fn start_with(thread: &Thread, object: ObjRef, body: fn(&Thread)) -> Result<()> 
     let (alive, is_alive) = mpsc::sync_channel(1);
     let started = thread.locals.scope(|| {
         let object = thread.locals.push(Some(object));
-        let life = move || {
-            let Ok(thread) = attach(stack_size) else { return };
+        let life = move |attached: io::Result<&'static Thread>| {
+            let Ok(thread) = attached else { return };
             begin(thread, object.get().expect("the starter is waiting"));
             let _ = alive.send(());
             body(thread);

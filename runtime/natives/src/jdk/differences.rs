@@ -93,6 +93,10 @@ pub(crate) fn new_direct_buffer(thread: &Thread, address: u64, capacity: i64) ->
     if jdk().version == Jdk17 { &WITH_INT } else { &WITH_LONG }.construct(thread, &[address, capacity as u64])
 }
 
+pub(crate) fn has_concurrent_collector_bean() -> bool {
+    jdk().version >= Jdk21
+}
+
 /// The form of the `main` method that `LauncherHelper` has found.
 pub(crate) struct MainForm {
     pub is_static: bool,

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 
 use smallvec::SmallVec;
 
-const INTEGER_REGISTERS: usize = 6;
+pub(crate) const INTEGER_REGISTERS: usize = 6;
 const FLOAT_REGISTERS: usize = 8;
 /// Enough stack words for nearly every native method.
 const FEW_STACK_WORDS: usize = 8;
@@ -82,6 +82,18 @@ impl Arguments {
             std::mem::transmute::<*const c_void, Widest<N>>(function)(a, b, c, d, e, f, p, q, r, s, t, u, v, w, stack)
         }
     }
+}
+
+/// # Safety
+/// `function` is a C function that takes these arguments, or the first few.
+#[inline(always)]
+pub(crate) unsafe fn call_with_integers(
+    function: *const c_void,
+    [a, b, c, d, e, f]: [u64; INTEGER_REGISTERS],
+) -> Returned {
+    type WithIntegers = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> Returned;
+    // SAFETY: the caller's promise.
+    unsafe { std::mem::transmute::<*const c_void, WithIntegers>(function)(a, b, c, d, e, f) }
 }
 
 /// What C's `va_list` points to.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::*};
 use classfile::descriptor;
 use vm::{Method, NativeFn, Result, Thread, Thrown, Type, error};
 
-use super::abi::Arguments;
+use super::abi::{self, Arguments, Returned};
 use super::{Env, JObject, Text, names};
 use crate::jdk::{differences, jdk};
 
@@ -19,9 +19,10 @@ struct Binding {
 }
 
 impl Binding {
-    #[inline]
+    #[inline(always)]
     fn of(method: &Method) -> &Binding {
         if method.native_data.load(Acquire) == 0 {
+            std::hint::cold_path();
             let new =
                 Box::new(Binding { function: AtomicPtr::default(), argument_types: method.argument_types().collect() });
             if method.native_data.compare_exchange(0, &raw const *new as usize, AcqRel, Acquire).is_ok() {
@@ -52,7 +53,12 @@ pub(crate) fn is_bound(method: &Method) -> bool {
 pub(crate) fn link(thread: &Thread, method: &'static Method) -> Result<NativeFn> {
     Binding::of(method).function(thread, method)?;
     let is_mathematics = method.class().loader().is_boot() && method.class().name() == "java/lang/StrictMath";
-    Ok(if is_mathematics { call_mathematics } else { call })
+    let has_only_integers = method.argument_types().all(|it| !matches!(it, Type::Float | Type::Double));
+    Ok(match 1 + usize::from(method.is_static()) + method.argument_count() {
+        _ if is_mathematics => call_mathematics,
+        ..=abi::INTEGER_REGISTERS if has_only_integers => call_with_integers,
+        _ => call,
+    })
 }
 
 #[cold]
@@ -72,29 +78,57 @@ fn look_up(thread: &Thread, method: &Method) -> Result<*mut c_void> {
     Err(thread.throw(error::UNSATISFIED_LINK, format_args!("'{}'", method.external_name())))
 }
 
+/// The word of an argument that goes in an integer register.
+#[inline(always)]
+fn to_c(word: &u64, argument_type: Type) -> u64 {
+    if argument_type == Type::Reference && *word != 0 { JObject::argument(word).0 as u64 } else { *word }
+}
+
+/// The `jclass` of a static method.
+#[inline(always)]
+fn class_to_c(method: &Method) -> u64 {
+    JObject::argument(method.class().mirror.slot_address() as *const u64).0 as u64
+}
+
 fn call(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
     let (env, binding) = (Env::of(thread), Binding::of(method));
+    let function = binding.function(thread, method)?;
+    let mut arguments = Arguments::default();
+    arguments.push_integer(std::ptr::from_ref(env) as u64);
+    if method.is_static() {
+        arguments.push_integer(class_to_c(method));
+    }
+    for (word, &argument_type) in words.iter().zip(&binding.argument_types) {
+        match argument_type {
+            Type::Float | Type::Double => arguments.push_float(*word),
+            _ => arguments.push_integer(to_c(word, argument_type)),
+        }
+    }
+    // SAFETY: whoever wrote the function gave it the method's parameters.
+    run_c(env, method, || unsafe { arguments.call(function) })
+}
+
+/// The usual case, and the quicker: every argument has an integer register.
+fn call_with_integers(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+    let (env, binding) = (Env::of(thread), Binding::of(method));
+    let function = binding.function(thread, method)?;
+    let mut registers = [std::ptr::from_ref(env) as u64, class_to_c(method), 0, 0, 0, 0];
+    let places = &mut registers[1 + usize::from(method.is_static())..];
+    for ((register, word), &argument_type) in places.iter_mut().zip(words).zip(&binding.argument_types) {
+        *register = to_c(word, argument_type);
+    }
+    // SAFETY: as above.
+    run_c(env, method, || unsafe { abi::call_with_integers(function, registers) })
+}
+
+#[inline(always)]
+fn run_c(env: &Env, method: &Method, function: impl FnOnce() -> Returned) -> Result<u64> {
     env.with_local_frame(|| {
-        let mut arguments = Arguments::default();
-        arguments.push_integer(std::ptr::from_ref(env) as u64);
-        if method.is_static() {
-            arguments.push_integer(JObject::local(thread, Some(method.class().object())).0 as u64);
-        }
-        for (&word, argument_type) in words.iter().zip(&binding.argument_types) {
-            match argument_type {
-                Type::Reference => arguments.push_integer(JObject::local(thread, vm::reference(word)).0 as u64),
-                Type::Float | Type::Double => arguments.push_float(word),
-                Type::Long => arguments.push_integer(word),
-                _ => arguments.push_integer(word as i32 as u64),
-            }
-        }
-        let function = binding.function(thread, method)?;
-        // SAFETY: whoever wrote the function gave it the method's parameters.
-        let returned = thread.blocking_exact(|| unsafe { arguments.call(function) });
-        match (thread.exception(), method.result()) {
+        let returned = env.thread.blocking_exact(function);
+        match (env.thread.exception(), method.result()) {
             (Some(_), _) => Err(Thrown),
             (None, Type::Float | Type::Double) => Ok(returned.float.to_bits()),
-            (None, result) => Ok(from_c(thread, result, returned.integer)),
+            (None, result) => Ok(from_c(env.thread, result, returned.integer)),
         }
     })
 }

@@ -8,6 +8,8 @@ use super::{Env, FAILED, OK};
 const LOCAL: usize = 0;
 const GLOBAL: usize = 1;
 const WEAK: usize = 2;
+/// A local reference whose slot is not its own, so that deleting it does nothing.
+const ARGUMENT: usize = 3;
 const KIND: usize = 3;
 
 /// The most local references that code may ask for in advance, as in HotSpot. There is no limit on making them.
@@ -22,6 +24,12 @@ impl JObject {
     #[inline]
     pub fn local(thread: &Thread, object: Option<ObjRef>) -> JObject {
         JObject(if object.is_some() { thread.locals.push(object).slot_address() } else { 0 })
+    }
+
+    /// A reference by way of a root that outlasts the native call: an argument word, or a class's handle.
+    #[inline]
+    pub(super) fn argument(root: *const u64) -> JObject {
+        JObject(root as usize | ARGUMENT)
     }
 
     #[inline]
@@ -99,9 +107,14 @@ pub(super) extern "C" fn is_same_object(env: &Env, first: JObject, second: JObje
     env.enter_plainly(|_| first.peek() == second.peek())
 }
 
-/// `jobjectRefType` counts the kinds from 1, in this file's order.
+/// A `jobjectRefType`.
 pub(super) extern "C" fn kind(_: &Env, reference: JObject) -> i32 {
-    if reference.0 == 0 { 0 } else { (reference.0 & KIND) as i32 + 1 }
+    match reference.0 & KIND {
+        _ if reference.0 == 0 => 0,
+        GLOBAL => 2,
+        WEAK => 3,
+        _ => 1,
+    }
 }
 
 pub(super) extern "C" fn ensure_capacity(_: &Env, capacity: i32) -> i32 {

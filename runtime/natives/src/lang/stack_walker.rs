@@ -1,6 +1,6 @@
 //! `StackWalker`. The library asks for frames in batches, from inside a call that the walk itself makes.
 
-use vm::{Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, error, string};
+use vm::{Class, Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, error, string};
 
 use crate::jdk::differences::{self, WalkBuffer};
 use crate::table::{Table, natives, nothing};
@@ -34,23 +34,36 @@ pub(super) const NATIVES: Table = natives! {
     }
 };
 
-/// The frames that a walk has yet to show, oldest first. They are all below the walk, so their classes stay alive.
-pub(crate) type Walk = Vec<JavaFrame>;
+/// A walk in progress. Its frames are all below it, so their classes stay alive.
+pub(crate) struct Walk {
+    /// Those found and yet to be shown, oldest first.
+    frames: Vec<JavaFrame>,
+    /// Most walks end within their first batch, so only that is found at first. This is its size, until the rest are.
+    first_batch: Option<usize>,
+}
+
+/// The frames that a walk shows. `younger_walks` are in progress above it.
+fn frames_below(thread: &Thread, mode: u64, younger_walks: usize) -> impl Iterator<Item = JavaFrame> {
+    let is_walker = |class: &'static Class| class.loader().is_boot() && class.name() == WALKER;
+    let is_machinery = move |frame: &JavaFrame| {
+        let class = frame.method.class();
+        (class.loader().is_boot() && class.name() == "java/lang/StackWalker")
+            || class.ancestors().take(2).any(is_walker)
+    };
+    let mut frames = thread.frames();
+    let starts_walk = |frame: &JavaFrame| frame.method.name() == "callStackWalk" && is_walker(frame.method.class());
+    frames.by_ref().filter(starts_walk).nth(younger_walks);
+    let shows_hidden = mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0;
+    frames.skip_while(is_machinery).filter(move |frame| shows_hidden || !frame.method.is_hidden())
+}
 
 fn walk(thread: &Thread, _: &'static Method, words: &[u64]) -> Result<u64> {
-    let (walker, mode, skipped) = (vm::reference(words[0]), words[1], words[2] as u32);
+    let (walker, mode) = (vm::reference(words[0]), words[1]);
     if mode & LIVE_FRAMES != 0 {
         return Err(thread.throw(error::UNSUPPORTED_OPERATION, "minijvm does not show frames' locals and operands"));
     }
     let buffer = WalkBuffer::from_arguments(thread, words)?;
-    let is_machinery = |frame: &JavaFrame| {
-        let class = frame.method.class();
-        class.loader().is_boot()
-            && (class.name() == "java/lang/StackWalker" || class.ancestors().take(2).any(|it| it.name() == WALKER))
-    };
-    let shows_hidden = mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0;
-    let frames = thread.frames().skip_while(is_machinery).skip(skipped as usize);
-    let mut frames: Walk = frames.filter(|frame| shows_hidden || !frame.method.is_hidden()).collect();
+    let mut frames: Vec<_> = frames_below(thread, mode, 0).take(buffer.end - buffer.start).collect();
     if let Some(first) = frames.first().filter(|_| mode & FOR_CALLER_CLASS != 0)
         && first.method.hints().contains(Hints::CALLER_SENSITIVE)
     {
@@ -61,23 +74,29 @@ fn walk(thread: &Thread, _: &'static Method, words: &[u64]) -> Result<u64> {
     frames.reverse();
 
     let walks = &threads::state(thread).walks;
-    walks.borrow_mut().push(frames);
+    walks.borrow_mut().push(Walk { first_batch: Some(frames.len()), frames });
     let anchor = walks.borrow().len();
     let result = fill(thread, mode, anchor, &buffer).and_then(|count| {
         let (start, end) = (buffer.start as u64, (buffer.start + count) as u64);
-        CONSUME.call(thread, &[vm::word(walker), anchor as u64, skipped.into(), count as u64, start, end])
+        CONSUME.call(thread, &[vm::word(walker), anchor as u64, 0, count as u64, start, end])
     });
     walks.borrow_mut().pop();
     result
 }
 
 fn fetch(thread: &Thread, _: &'static Method, words: &[u64]) -> Result<u64> {
-    let buffer = WalkBuffer::from_arguments(thread, words)?;
-    fill(thread, words[1], words[2] as usize, &buffer).map(|count| buffer.fetched(count))
+    let (mode, anchor, buffer) = (words[1], words[2] as usize, WalkBuffer::from_arguments(thread, words)?);
+    if let Some([walk, younger @ ..]) = threads::state(thread).walks.borrow_mut().get_mut(anchor.wrapping_sub(1)..)
+        && let Some(shown) = walk.first_batch.take()
+    {
+        walk.frames.extend(frames_below(thread, mode, younger.len()).skip(shown));
+        walk.frames.reverse();
+    }
+    fill(thread, mode, anchor, &buffer).map(|count| buffer.fetched(count))
 }
 
 fn fill(thread: &Thread, mode: u64, anchor: usize, buffer: &WalkBuffer) -> Result<usize> {
-    let next = || threads::state(thread).walks.borrow_mut().get_mut(anchor.wrapping_sub(1))?.pop();
+    let next = || threads::state(thread).walks.borrow_mut().get_mut(anchor.wrapping_sub(1))?.frames.pop();
     let only_class = mode & ONLY_CLASSES != 0;
     let mut count = 0;
     for (index, frame) in (buffer.start..buffer.end).zip(std::iter::from_fn(next)) {

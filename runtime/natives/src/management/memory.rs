@@ -8,6 +8,7 @@ use heap::{PauseTotals, SpaceUsage, Statistics, Usage};
 use parking_lot::Mutex;
 use vm::{Handle, KnownClass, KnownField, KnownMethod, ObjRef, ReferenceArray, Result, Thread, compiled, string, vm};
 
+use crate::jdk::differences;
 use crate::table::{Table, natives};
 
 const POOL: &str = "sun/management/MemoryPoolImpl";
@@ -24,7 +25,7 @@ static MANAGER_NAME: KnownField<Option<ObjRef>> = KnownField::new(MANAGER, "name
 pub(super) const NATIVES: Table = natives! {
     "sun/management/MemoryImpl" {
         "getMemoryPools0" => |thread: &Thread| pool_beans(thread, &Pool::ALL),
-        "getMemoryManagers0" => |thread: &Thread| manager_beans(thread, &Manager::ALL),
+        "getMemoryManagers0" => |thread: &Thread| manager_beans(thread, Manager::shown()),
         "getMemoryUsage0" => total_usage,
         "setVerboseGC" => |_: &Thread, _: ObjRef, is_on: bool| vm().heap.set_verbose(is_on),
     }
@@ -59,6 +60,8 @@ pub(super) enum Manager {
     Code,
     Young,
     Full,
+    /// The pauses of concurrent marking.
+    Concurrent,
 }
 
 /// The most of a pool that has been seen in use.
@@ -160,10 +163,15 @@ impl Pool {
 }
 
 impl Manager {
-    pub const ALL: [Manager; 3] = [Manager::Code, Manager::Young, Manager::Full];
+    pub const ALL: [Manager; 4] = [Manager::Code, Manager::Young, Manager::Full, Manager::Concurrent];
+
+    /// Those that programs for this JDK expect.
+    fn shown() -> impl Iterator<Item = Manager> {
+        Manager::ALL.into_iter().filter(|&it| it != Manager::Concurrent || differences::has_concurrent_collector_bean())
+    }
 
     pub fn name(self) -> &'static str {
-        ["CodeCacheManager", "G1 Young Generation", "G1 Old Generation"][self as usize]
+        ["CodeCacheManager", "G1 Young Generation", "G1 Old Generation", "G1 Concurrent GC"][self as usize]
     }
 
     pub fn of(bean: ObjRef) -> Manager {
@@ -191,7 +199,11 @@ impl Manager {
     }
 
     fn pools(self) -> &'static [Pool] {
-        if self == Manager::Code { &[Pool::Code] } else { &[Pool::Eden, Pool::Survivor, Pool::Old] }
+        match self {
+            Manager::Code => &[Pool::Code],
+            Manager::Young | Manager::Full => &[Pool::Eden, Pool::Survivor, Pool::Old],
+            Manager::Concurrent => &[Pool::Old],
+        }
     }
 
     pub fn pauses(self, statistics: &Statistics) -> PauseTotals {
@@ -199,6 +211,7 @@ impl Manager {
             Manager::Code => PauseTotals::default(),
             Manager::Young => statistics.young,
             Manager::Full => statistics.full,
+            Manager::Concurrent => statistics.concurrent,
         }
     }
 }
@@ -207,13 +220,13 @@ fn pool_beans(thread: &Thread, pools: &[Pool]) -> Result<ReferenceArray> {
     ReferenceArray::collect(thread, POOL_CLASS.load(thread)?, pools, |pool| pool.bean(thread).map(Some))
 }
 
-fn manager_beans(thread: &Thread, managers: &[Manager]) -> Result<ReferenceArray> {
+fn manager_beans(thread: &Thread, managers: impl Iterator<Item = Manager>) -> Result<ReferenceArray> {
+    let managers: Vec<_> = managers.collect();
     ReferenceArray::collect(thread, MANAGER_CLASS.load(thread)?, managers, |manager| manager.bean(thread).map(Some))
 }
 
 fn managers_of_pool(thread: &Thread, bean: ObjRef) -> Result<ReferenceArray> {
-    let managers: Vec<_> = Manager::ALL.into_iter().filter(|it| it.pools().contains(&Pool::of(bean))).collect();
-    manager_beans(thread, &managers)
+    manager_beans(thread, Manager::shown().filter(|it| it.pools().contains(&Pool::of(bean))))
 }
 
 fn new_usage(thread: &Thread, initial: usize, usage: SpaceUsage, max: Option<usize>) -> Result<ObjRef> {

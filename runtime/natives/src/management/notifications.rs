@@ -119,8 +119,8 @@ fn tell_of_pause(thread: &Thread, pause: &PauseSummary) -> Result<()> {
     );
     let (manager, action) = match pause.kind {
         PauseKind::Full => (Manager::Full, "end of major GC"),
-        kind if kind.evacuates() => (Manager::Young, "end of minor GC"),
-        _ => return Ok(()),
+        PauseKind::Remark | PauseKind::Cleanup => (Manager::Concurrent, "end of concurrent GC pause"),
+        _ => (Manager::Young, "end of minor GC"),
     };
     check_alarms(thread, Watched::Usage, &pause.after)?;
     check_alarms(thread, Watched::Survivors, &pause.after)?;

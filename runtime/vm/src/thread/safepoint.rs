@@ -72,7 +72,7 @@ pub(super) fn deregister(thread: &'static Thread) {
     thread.enter_safe();
     let _world = WORLD.lock();
     vm().heap.retire_mutator(&thread.mutator);
-    THREADS.lock().retain(|other| other.id != thread.id);
+    THREADS.lock().retain(|other| !std::ptr::eq(*other, thread));
     thread.stacks.release();
     RETIRED.lock().push(thread);
 }

@@ -92,6 +92,11 @@ impl Thread {
         stack_size.clamp(SMALLEST, LARGEST) * NATIVE_FACTOR + RESERVE + SPARE + FOREIGN
     }
 
+    /// The lowest address of the OS stack.
+    pub fn native_stack_end(&self) -> usize {
+        self.stacks.native.start
+    }
+
     #[inline(always)]
     pub(crate) fn stack_pointer() -> usize {
         let pointer;
