@@ -62,10 +62,9 @@ impl Target {
         self.path.is_none().then_some(&self.name)
     }
 
-    pub fn compile(self, thread: &Thread) -> vm::Result<CodeCache> {
+    pub fn link(self, thread: &Thread) -> vm::Result<Linked> {
         let loader = Loader::of(thread, vm::reference(SYSTEM_LOADER.call(thread, &[])?));
-        let mut coverage = Coverage::default();
-        let (mut classes, mut methods) = (Vec::new(), Vec::new());
+        let (mut classes, mut methods, mut unlinked_classes) = (Vec::new(), Vec::new(), Vec::new());
         let progress = progress_bar("Loading", self.classes.len());
         for name in progress.wrap_iter(self.classes.iter()) {
             let units: Vec<_> = name.encode_utf16().collect();
@@ -73,13 +72,28 @@ impl Target {
             classes.extend(loaded);
             match loaded.and_then(|class| class.link(thread).map(|()| class)) {
                 Ok(class) => methods.extend(class.methods().iter().filter(|method| method.code().is_some())),
-                Err(vm::Thrown) => coverage.unlinked_classes.push((name.replace('/', "."), take_reason(thread))),
+                Err(vm::Thrown) => unlinked_classes.push((name.replace('/', "."), take_reason(thread))),
             }
         }
         progress.finish_and_clear();
-        coverage.methods_with_code = methods.len();
-        coverage.failed_methods = compile_all(thread, &methods);
-        Ok(CodeCache::measure(self.name, &classes, Some(coverage)))
+        Ok(Linked { name: self.name, classes, methods, unlinked_classes })
+    }
+}
+
+/// A target whose classes have been loaded and, where possible, linked.
+pub struct Linked {
+    name: String,
+    classes: Vec<&'static Class>,
+    methods: Vec<&'static Method>,
+    unlinked_classes: Vec<(String, String)>,
+}
+
+impl Linked {
+    pub fn compile(self, thread: &Thread) -> CodeCache {
+        let Linked { name, classes, methods, unlinked_classes } = self;
+        let failed_methods = compile_all(thread, &methods);
+        let coverage = Coverage { methods_with_code: methods.len(), unlinked_classes, failed_methods };
+        CodeCache::measure(name, &classes, Some(coverage))
     }
 }
 

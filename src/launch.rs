@@ -49,7 +49,7 @@ pub fn start(mut config: Config) -> Result<Infallible> {
     run(config, jdk, class_path, action, on_start, on_exit)
 }
 
-/// The VM only interprets, so that the code cache holds the target and nothing else.
+/// The compiler starts only when Java code has stopped running, so that the code cache holds the target alone.
 fn measure_density(target: Target, mut config: Config, jdk: Jdk, class_path: Option<OsString>) -> Result<Infallible> {
     let mut reports = Reports::open(&config.reports)?;
     reports.print_code_cache = true;
@@ -60,8 +60,9 @@ fn measure_density(target: Target, mut config: Config, jdk: Jdk, class_path: Opt
     let class_path = program::join(target.path.iter().map(OsString::from).chain(class_path));
     let compiler = config.jit.clone();
     let action = Action::Custom(Box::new(move |thread| {
+        let linked = target.link(thread)?;
         install_compiler(compiler);
-        let cache = target.compile(thread)?;
+        let cache = linked.compile(thread);
         Ok(reports.finish(|| cache).inspect_err(|message| complain(message)).is_err().into())
     }));
     run(config, jdk, Some(class_path), action, Box::new(|_| {}), Box::new(|_| {}))

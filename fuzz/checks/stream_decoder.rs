@@ -19,9 +19,7 @@ pub fn check(input: &[u8]) -> bool {
         let mut next = || if is_tagged { reader.read_tagged(bits) } else { reader.read_pair(bits).map(Some) };
         std::iter::from_fn(|| next().ok()).take(count).collect()
     };
-    let mut pairs = read_all(stream, MAX_PAIRS);
-    // A writer's tagged pair never starts with a zero.
-    pairs.retain(|pair| !is_tagged || pair.is_none_or(|(short, _)| short != 0));
+    let pairs = read_all(stream, MAX_PAIRS);
 
     let mut writer = Writer::new(transforms);
     if is_sparse {

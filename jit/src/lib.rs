@@ -112,7 +112,7 @@ fn jit() -> &'static Jit {
     JIT.get().expect("the compiler is installed")
 }
 
-/// Gives the VM its compiler. The VM exists, and has not run Java code yet.
+/// Gives the VM its compiler. The VM exists.
 pub fn install(options: Options) -> io::Result<()> {
     let log = log::Log::new(&options)?;
     let jit = JIT.get_or_init(|| Jit { options, queue: Default::default(), history: Default::default(), log });

@@ -17,7 +17,6 @@ pub struct Describer<'a> {
     pub state: &'a FrameState,
     /// Finds a value that is neither constant nor removed.
     pub places: &'a dyn Fn(Value) -> Result<Places, Failure>,
-    pub has_registers: bool,
     pub frame_bytes: u32,
 }
 
@@ -31,7 +30,7 @@ impl Describer<'_> {
         let mut reference_slots = Vec::with_capacity(held.len());
         for &reference in held.iter().filter(|&&value| graph[value].ty == Type::Ref) {
             let copies = (self.places)(reference)?;
-            reference_slots.extend(copies.iter().map(|place| place.slot(self.has_registers, self.frame_bytes)));
+            reference_slots.extend(copies.iter().map(|place| place.slot(self.frame_bytes)));
         }
         Ok(SafepointInfo {
             pc,
@@ -87,7 +86,7 @@ impl Describer<'_> {
     }
 
     fn slot(&self, value: Value) -> Result<u32, Failure> {
-        Ok((self.places)(value)?[0].slot(self.has_registers, self.frame_bytes))
+        Ok((self.places)(value)?[0].slot(self.frame_bytes))
     }
 
     /// An array lists every element, and an instance its fields up to the last that is not zero.

@@ -201,7 +201,6 @@ impl Finisher<'_> {
             tables: self.tables,
             state: &graph.states[state],
             places: &places,
-            has_registers: !is_call,
             frame_bytes: locator.frame_bytes,
         };
         let mut safepoint = describer.describe(pc, held)?;

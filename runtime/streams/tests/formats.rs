@@ -154,5 +154,24 @@ fn equal_frames_locals_and_maps_are_stored_once() {
     let same = sizes(&[at(1, vec![frame(1), frame(2)]), at(2, vec![frame(1), frame(2)]), at(3, vec![frame(1)])]);
     assert_eq!((same.scopes, same.reference_maps), (one.scopes, one.reference_maps));
     let other_bci = sizes(&[at(1, vec![frame(1), frame(2)]), at(2, vec![frame(1), frame(3)])]);
-    assert!(other_bci.scopes.packed <= one.scopes.packed + 6);
+    assert!(other_bci.scopes.packed <= one.scopes.packed + 9);
+}
+
+/// Each state differs a little from the last, and lists shrink and grow again, so chains of bases form and end.
+#[test]
+fn slowly_changing_states_round_trip_and_are_cheap() {
+    let mut frame = FrameInfo { locals: (0..30).map(Value::Slot).collect(), ..FrameInfo::default() };
+    let step = |pc: u32| {
+        frame.bci = pc;
+        frame.locals[pc as usize * 7 % 29] = if pc.is_multiple_of(3) { Value::Dead } else { Value::Reference(pc % 40) };
+        frame.stack.truncate(pc as usize * 5 % 11);
+        frame.stack.extend([Value::Dead, Value::Constant(pc.into())]);
+        SafepointInfo { pc, frames: vec![frame.clone()], ..SafepointInfo::default() }
+    };
+    let safepoints: Vec<_> = (0..200).map(step).collect();
+    for transforms in [Transforms::NONE, Transforms::ZEROS, Transforms::PAIRS, Transforms::BOTH] {
+        let metadata = pack(&safepoints, &[], transforms);
+        assert_eq!(metadata.safepoints().map(|found| found.unpack()).collect::<Vec<_>>(), safepoints);
+        assert!(metadata.sizes().scopes.both < 200 * 25, "each has over 30 values: {:?}", metadata.sizes().scopes);
+    }
 }

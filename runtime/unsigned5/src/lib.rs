@@ -20,6 +20,7 @@ mod zeros;
 pub use reader::Reader;
 pub use token::{Error, MAX_TOKEN_BYTES, decode, encode, encoded_len, unzigzag, zigzag};
 pub use writer::{TokenCounts, Writer};
+pub use zeros::{MASK_TOKENS, MAX_ZERO_RUN};
 
 /// Which transforms a stream uses, or may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,8 +67,8 @@ impl PairBits {
         (1 << self.0) - 1
     }
 
-    /// The high bits that announce a long half in a token of its own.
+    /// The high bits that announce a long half in a token of its own. They leave room to add 1 to any pair.
     const fn long_escape(self) -> u32 {
-        u32::MAX >> self.0
+        (u32::MAX >> self.0) - 1
     }
 }

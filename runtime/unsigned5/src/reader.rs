@@ -42,7 +42,10 @@ impl<'a> Reader<'a> {
     pub fn read_tagged(&mut self, bits: PairBits) -> Result<Option<(u32, u32)>, Error> {
         match self.read()? {
             0 => Ok(None),
-            first => self.complete_pair(bits, first).map(Some),
+            first => {
+                let (lowered, operand) = self.complete_pair(bits, first - 1)?;
+                Ok(Some((lowered.checked_add(1).ok_or(Error::Overflow)?, operand)))
+            }
         }
     }
 

@@ -35,14 +35,20 @@ impl Writer {
         }
     }
 
-    /// Writes two tokens, as `long << bits | short` if pairing is on. A half that does not fit has all its bits set
+    /// Writes two tokens, as `long << bits | short` if pairing is on. A half that does not fit is an escape
     /// there, and what remains of it follows in a token of its own.
     pub fn push_pair(&mut self, bits: PairBits, short: u32, long: u32) {
+        self.push_raised_pair(bits, short, long, 0);
+    }
+
+    /// Adds `raise` to the pair's first token.
+    #[inline]
+    fn push_raised_pair(&mut self, bits: PairBits, short: u32, long: u32, raise: u32) {
         if !self.transforms.pair_ints {
-            self.push(short);
+            self.push(short + raise);
             return self.push(long);
         }
-        self.push(long.min(bits.long_escape()) << bits.0 | short.min(bits.short_escape()));
+        self.push((long.min(bits.long_escape()) << bits.0 | short.min(bits.short_escape())) + raise);
         for (half, escape) in [(short, bits.short_escape()), (long, bits.long_escape())] {
             if let Some(rest) = half.checked_sub(escape) {
                 self.push(rest);
@@ -54,8 +60,7 @@ impl Writer {
     pub fn push_tagged(&mut self, bits: PairBits, tagged: Option<(u32, u32)>) {
         match tagged {
             Some((tag, operand)) => {
-                assert_ne!(tag, 0, "tag 0 stands for none");
-                self.push_pair(bits, tag, operand);
+                self.push_raised_pair(bits, tag.checked_sub(1).expect("tag 0 stands for none"), operand, 1);
             }
             None => self.push(0),
         }

@@ -12,11 +12,13 @@
 use crate::token::{Error, ONE_BYTE_VALUES, encode};
 
 const COPY_REST: u32 = 0;
-const MASK_TOKENS: usize = 7;
+/// How many tokens a mask covers.
+pub const MASK_TOKENS: usize = 7;
 const FIRST_ZERO_RUN: u32 = 1 << MASK_TOKENS;
 const FIRST_COPY_RUN: u32 = 160;
 const MIN_RUN: usize = MASK_TOKENS;
-const MAX_ZERO_RUN: usize = MIN_RUN + (FIRST_COPY_RUN - FIRST_ZERO_RUN) as usize - 1;
+/// The most zeros that one command stands for.
+pub const MAX_ZERO_RUN: usize = MIN_RUN + (FIRST_COPY_RUN - FIRST_ZERO_RUN) as usize - 1;
 const MAX_COPY_RUN: usize = MIN_RUN + (ONE_BYTE_VALUES - FIRST_COPY_RUN) as usize - 1;
 
 /// What is left of a command: a bit for each token, set for a zero, below a leading 1.

@@ -22,7 +22,6 @@ pub struct CodeCache {
 }
 
 /// What `--density` could not compile. Each failure is a name and a reason.
-#[derive(Default)]
 pub struct Coverage {
     pub methods_with_code: usize,
     pub unlinked_classes: Vec<(String, String)>,

@@ -11,6 +11,7 @@
 //! Methods, classes and constant objects are indices into tables that the compiled method keeps. Slots count the
 //! frame's 8-byte words, from whichever end the compiler likes; small numbers are cheapest.
 
+mod bases;
 mod dependencies;
 mod pc_table;
 mod reference_maps;

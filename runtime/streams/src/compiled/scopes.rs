@@ -2,29 +2,28 @@
 //!
 //! ```text
 //! scope:    pair(flags, bci), [pair(method, distance to the caller)], [state]
-//! state:    pair(stack depth, locals), value*, [monitors], [objects]
+//! state:    pair(stack depth, 2 * locals + has base), [distance to the base], value*, [monitors], [objects]
 //! monitors: count, (elided, value)*
 //! objects:  count, (pair(field count, class), value*)*
 //! ```
 //!
-//! `locals` is twice their number, or else one more than twice the distance to an earlier scope with the same
-//! locals. The values are the locals, unless so shared, and then the stack. Zeros are suppressed only from there
-//! on, so that a stack trace reads no commands.
+//! The values are the locals and then the stack. Neighbouring safepoints mostly agree on them, so a scope may have a
+//! base, an earlier scope, and write 0 for each value that is the same there. Only such a scope suppresses zeros, and
+//! only from its values on, so that a stack trace reads no commands.
 
 use rustc_hash::FxHashMap;
 use unsigned5::{PairBits, Reader, Transforms, Writer};
 
-use super::values::{Monitor, Value, Values};
+use super::bases::Bases;
+use super::values::{Monitor, Value, Values, against};
 use super::{Encoded, Stream};
 use crate::intact;
 
 pub(super) const USEFUL: Transforms = Transforms::BOTH;
 const FLAG_BITS: PairBits = PairBits::new(3);
-const METHOD_BITS: PairBits = PairBits::new(3);
+const METHOD_BITS: PairBits = PairBits::new(4);
 const DEPTH_BITS: PairBits = PairBits::new(3);
 const FIELD_COUNT_BITS: PairBits = PairBits::new(3);
-/// Shorter lists of locals cost no more than a reference to them.
-const MIN_SHARED_LOCALS: usize = 2;
 
 /// The frame is not the outermost one of method 0.
 const INLINED: u32 = 1 << 0;
@@ -91,13 +90,12 @@ impl<'a> Record<'a> {
 pub(super) struct Pool<'a> {
     writer: Writer,
     offsets: FxHashMap<Record<'a>, u32>,
-    /// The scope in which each list of locals is written out.
-    locals: FxHashMap<&'a [Value], u32>,
+    bases: Bases<'a>,
 }
 
 impl<'a> Pool<'a> {
     pub fn new(transforms: Transforms) -> Self {
-        Self { writer: Writer::new(transforms), offsets: FxHashMap::default(), locals: FxHashMap::default() }
+        Self { writer: Writer::new(transforms), offsets: FxHashMap::default(), bases: Bases::default() }
     }
 
     /// Adds a chain of frames, outermost first, and returns the offset of the innermost.
@@ -129,30 +127,32 @@ impl<'a> Pool<'a> {
     }
 
     fn write_state(&mut self, record: Record<'a>, offset: u32) {
-        let holder = match record.locals.len() {
-            ..MIN_SHARED_LOCALS => offset,
-            _ => *self.locals.entry(record.locals).or_insert(offset),
-        };
-        let (locals_token, own_locals) = match offset - holder {
-            0 => (2 * record.locals.len() as u32, record.locals),
-            distance => (2 * distance + 1, &[][..]),
-        };
+        let base = self.bases.choose(offset, record.locals, record.stack);
         let writer = &mut self.writer;
-        writer.push_pair(DEPTH_BITS, record.stack.len() as u32, locals_token);
-        writer.begin_sparse();
-        own_locals.iter().chain(record.stack).for_each(|value| value.write(writer));
+        writer.push_pair(
+            DEPTH_BITS,
+            record.stack.len() as u32,
+            2 * record.locals.len() as u32 + u32::from(base.is_some()),
+        );
+        if let Some(base) = base {
+            writer.push(offset - base.offset);
+            writer.begin_sparse();
+        }
+        let (base_locals, base_stack) = base.map(|base| (base.locals, base.stack)).unwrap_or_default();
+        let values = against(record.locals, base_locals).chain(against(record.stack, base_stack));
+        values.for_each(|(value, other)| value.write(writer, other));
         if !record.monitors.is_empty() {
             writer.push(record.monitors.len() as u32);
             for monitor in record.monitors {
                 writer.push(monitor.elided.into());
-                monitor.object.write(writer);
+                monitor.object.write(writer, Value::Dead);
             }
         }
         if !record.objects.is_empty() {
             writer.push(record.objects.len() as u32);
             for object in record.objects {
                 writer.push_pair(FIELD_COUNT_BITS, object.fields.len() as u32, object.class);
-                object.fields.iter().for_each(|value| value.write(writer));
+                object.fields.iter().for_each(|value| value.write(writer, Value::Dead));
             }
         }
     }
@@ -206,15 +206,26 @@ impl<'a> Scope<'a> {
     }
 
     pub fn state(&self) -> FrameState<'a> {
-        let mut reader = self.reader.clone();
-        let (depth, locals) = if self.flags & STATELESS == 0 { intact(reader.read_pair(DEPTH_BITS)) } else { (0, 0) };
-        reader.begin_sparse();
-        let locals = match locals % 2 {
-            0 => Values::take_from(&mut reader, locals / 2),
-            _ => Self::at(self.pool, self.offset - locals / 2).state().locals,
-        };
-        let stack = Values::take_from(&mut reader, depth);
+        let (mut locals, mut stack) = (Values::default(), Values::default());
+        let (reader, mut base) = self.add_values(&mut locals, &mut stack);
+        while let Some(offset) = base {
+            base = Self::at(self.pool, offset).add_values(&mut locals, &mut stack).1;
+        }
         FrameState { locals, stack, has_monitors: self.flags & HAS_MONITORS != 0, reader }
+    }
+
+    /// Adds this record's own values as layers. Returns a reader just after them, and the offset of its base.
+    fn add_values(&self, locals: &mut Values<'a>, stack: &mut Values<'a>) -> (Reader<'a>, Option<u32>) {
+        let mut reader = self.reader.clone();
+        let (depth, shape) = if self.flags & STATELESS == 0 { intact(reader.read_pair(DEPTH_BITS)) } else { (0, 0) };
+        let mut distance = 0;
+        if shape % 2 == 1 {
+            distance = intact(reader.read());
+            reader.begin_sparse();
+        }
+        locals.add_layer(&mut reader, shape / 2);
+        stack.add_layer(&mut reader, depth);
+        (reader, (distance != 0).then(|| self.offset - distance))
     }
 
     pub(super) fn removed_objects(&self) -> impl Iterator<Item = (u32, Values<'a>)> + use<'a> {
@@ -224,7 +235,9 @@ impl<'a> Scope<'a> {
         }
         (0..read_count(&mut reader, self.flags & HAS_OBJECTS != 0)).map(move |_| {
             let (fields, class) = intact(reader.read_pair(FIELD_COUNT_BITS));
-            (class, Values::take_from(&mut reader, fields))
+            let mut values = Values::default();
+            values.add_layer(&mut reader, fields);
+            (class, values)
         })
     }
 
@@ -255,5 +268,5 @@ fn read_count(reader: &mut Reader<'_>, present: bool) -> u32 {
 
 fn read_monitor(reader: &mut Reader<'_>) -> Monitor {
     let elided = intact(reader.read()) != 0;
-    Monitor { object: Value::read(reader), elided }
+    Monitor { object: Value::read(reader).unwrap_or(Value::Dead), elided }
 }

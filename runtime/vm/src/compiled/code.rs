@@ -67,11 +67,10 @@ impl Place {
         -8 * (word as i32 + 1)
     }
 
-    /// Its number in the metadata. At a call only the frame's words are numbered. Elsewhere the general registers
-    /// come first, and the rarely used float registers last.
-    pub fn slot(self, has_registers: bool, frame_bytes: u32) -> u32 {
+    /// Its number in the metadata. The general registers come first, and the rarely used float registers last.
+    /// Calls, which have no values in registers, number alike, so that their scopes can be written against others.
+    pub fn slot(self, frame_bytes: u32) -> u32 {
         match self {
-            Place::Frame(word) if !has_registers => word,
             Place::Integer(number @ ..4) => number.into(),
             Place::Integer(number) => u32::from(number) - 2,
             Place::Frame(word) => SAVED_INTEGERS + word,

@@ -73,12 +73,11 @@ impl Frame {
     /// The inverse of [`Place::slot`].
     #[inline]
     pub fn slot(&self, slot: u32) -> *mut u64 {
-        let in_frame = |word| self.link.word(Place::frame_offset(word) as isize / 8);
-        let Some(registers) = self.registers else { return in_frame(slot) };
-        let Some(word) = slot.checked_sub(SAVED_INTEGERS) else { return stubs::saved_integer(registers, slot) };
+        let registers = || self.registers.expect("a call has no values in registers");
+        let Some(word) = slot.checked_sub(SAVED_INTEGERS) else { return stubs::saved_integer(registers(), slot) };
         match word.checked_sub(self.code.frame_bytes / 8) {
-            None => in_frame(word),
-            Some(number) => stubs::saved_float(registers, number),
+            None => self.link.word(Place::frame_offset(word) as isize / 8),
+            Some(number) => stubs::saved_float(registers(), number),
         }
     }
 }

@@ -1,0 +1,69 @@
+//! Chooses the earlier scope, if any, against whose locals and stack a new scope's are written.
+//!
+//! The choice does not depend on which transforms are on, so the plain form has the same tokens as the packed one.
+
+use rustc_hash::FxHashMap;
+use unsigned5::{MASK_TOKENS, MAX_ZERO_RUN, encoded_len};
+
+use super::values::{MAX_LAYERS, Value, against};
+
+/// How many of the latest scopes are tried, besides the latest with the same locals.
+const WINDOW: usize = 16;
+/// A base costs a distance and a command, so it cannot pay for fewer values.
+const FEWEST_VALUES: usize = 3;
+
+/// The values of a scope that has been written.
+#[derive(Clone, Copy)]
+pub(super) struct Base<'a> {
+    pub offset: u32,
+    pub locals: &'a [Value],
+    pub stack: &'a [Value],
+    /// How many scopes a reader of this one goes through.
+    layers: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Bases<'a> {
+    written: Vec<Base<'a>>,
+    by_locals: FxHashMap<&'a [Value], usize>,
+}
+
+impl<'a> Bases<'a> {
+    /// Also records the scope at `offset`, for later ones to use. A base at that same offset stands for empty lists.
+    pub fn choose(&mut self, offset: u32, locals: &'a [Value], stack: &'a [Value]) -> Option<Base<'a>> {
+        if locals.len() + stack.len() < FEWEST_VALUES {
+            return None;
+        }
+        let empty = Base { offset, locals: &[], stack: &[], layers: 0 };
+        let same_locals = self.by_locals.get(locals).map(|&index| &self.written[index]);
+        let candidates = self.written.iter().rev().take(WINDOW).chain(same_locals).chain([&empty]);
+        let (mut best, mut best_cost) = (None, locals.iter().chain(stack).map(|value| value.cost()).sum());
+        for base in candidates {
+            let cost = encoded_len(offset - base.offset) + cost_against(base, locals, stack);
+            if cost < best_cost || cost == best_cost && best.is_some_and(|best: Base| base.layers < best.layers) {
+                (best, best_cost) = (Some(*base), cost);
+            }
+        }
+        let layers = 1 + best.map_or(0, |base| base.layers);
+        if layers < MAX_LAYERS {
+            self.by_locals.insert(locals, self.written.len());
+            self.written.push(Base { offset, locals, stack, layers });
+        }
+        best
+    }
+}
+
+/// The bytes of the values that differ, and about those of the commands that suppress the rest.
+fn cost_against(base: &Base, locals: &[Value], stack: &[Value]) -> usize {
+    // How many tokens the last command covers so far, and whether they are all zeros.
+    let (mut bytes, mut covered, mut only_zeros) = (0, MAX_ZERO_RUN, false);
+    for (value, other) in against(locals, base.locals).chain(against(stack, base.stack)) {
+        only_zeros &= value == other;
+        if covered >= if only_zeros { MAX_ZERO_RUN } else { MASK_TOKENS } {
+            (bytes, covered, only_zeros) = (bytes + 1, 0, value == other);
+        }
+        covered += 1;
+        bytes += if value == other { 0 } else { value.cost() };
+    }
+    bytes
+}
