@@ -122,7 +122,7 @@ fn listing(code: &Code) -> String {
         let target = code.entry().wrapping_add(instruction.near_branch_target() as usize);
         let mut line = String::new();
         match Stub::ALL.iter().find(|stub| stub.address() == target) {
-            _ if bytes[offset] == INVALID_OPCODE => line.push_str("(deoptimize)"),
+            _ if bytes[offset] == INVALID_OPCODE => line.push_str("(trap)"),
             Some(stub) => {
                 formatter.format_mnemonic(&instruction, &mut line);
                 _ = write!(line, " {stub:?}");

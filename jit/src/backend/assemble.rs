@@ -31,10 +31,6 @@ impl Assembler {
         if checks_stack {
             assembler.stack_check(locator.frame_bytes);
         }
-        // Vector constants must stay aligned.
-        if code.alignment >= 16 {
-            assembler.bytes.resize(assembler.bytes.len().next_multiple_of(16), 0x90);
-        }
         assembler.body = assembler.offset();
         assembler.bytes.extend(code.data());
         assembler
@@ -68,7 +64,7 @@ impl Assembler {
         // Cold blocks come last. If the jump leads backwards, Cranelift has inverted it, and falls into the cold block.
         let (redirected, resume) = match target < after {
             false => (after, after),
-            true if detour.stub == Stub::Poll => {
+            true if detour.ends_block => {
                 self.bytes[after as usize] = JUMP_OPCODE;
                 (after + JUMP_BYTES, target)
             }

@@ -86,9 +86,11 @@ impl Lowering<'_> {
         *shape.or_insert_with_key(|shape| self.builder.import_signature(shape.signature()))
     }
 
-    fn stub(&mut self, stub: Stub, signature: clif::SigRef) -> clif::FuncRef {
+    /// With no stub, the function stands for the entry of the method that is the first argument.
+    fn stub(&mut self, stub: Option<Stub>, signature: clif::SigRef) -> clif::FuncRef {
         *self.stubs.entry((stub, signature)).or_insert_with(|| {
-            let name = self.builder.func.declare_imported_user_function(clif::UserExternalName::new(0, stub as u32));
+            let number = stub.map_or(u32::MAX, |stub| stub as u32);
+            let name = self.builder.func.declare_imported_user_function(clif::UserExternalName::new(0, number));
             let name = clif::ExternalName::user(name);
             self.builder.import_function(clif::ExtFuncData { name, signature, colocated: true, patchable: false })
         })
@@ -139,16 +141,8 @@ impl Lowering<'_> {
         let completed = BlockCall::new(next, word.map(|_| BlockArg::TryCallRet(0)), &mut dfg.value_lists);
         let table = dfg.exception_tables.push(clif::ExceptionTableData::new(signature, completed, items));
 
-        let call = match stub {
-            Some(stub) => {
-                let stub = self.stub(stub, signature);
-                self.ins().try_call(stub, &arguments, table)
-            }
-            None => {
-                let entry = self.read(types::I64, first, abi::METHOD_ENTRY);
-                self.ins().try_call_indirect(entry, &arguments, table)
-            }
-        };
+        let function = self.stub(stub, signature);
+        let call = self.ins().try_call(function, &arguments, table);
         self.add_site(call, value, SiteKind::Call);
         self.switch_to(next);
         let result = word.map(|word| self.received(word, node.ty));
@@ -172,14 +166,13 @@ impl Lowering<'_> {
     pub(super) fn throw(&mut self, exception: Value) {
         let arguments = [self.get(exception)];
         let signature = self.signature(CallConv::PreserveAll, &arguments, None);
-        let stub = self.stub(Stub::Throw, signature);
+        let stub = self.stub(Some(Stub::Throw), signature);
         self.ins().call(stub, &arguments);
     }
 
     pub(super) fn take_exception(&mut self) -> clif::Value {
-        let (thread, none) = (self.thread(), self.word(0));
-        let exception = self.read(types::I64, thread, abi::PENDING_EXCEPTION);
-        self.write(none, thread, abi::PENDING_EXCEPTION);
+        let (exception, none) = (self.read_thread(types::I64, abi::PENDING_EXCEPTION), self.word(0));
+        self.write_thread(none, abi::PENDING_EXCEPTION);
         exception
     }
 }

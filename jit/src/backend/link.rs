@@ -13,7 +13,7 @@ use vm::compiled::{Block, Stub};
 /// A place in the code that is to refer to something outside it.
 #[derive(Clone, Copy)]
 pub struct Reference {
-    offset: u32,
+    pub offset: u32,
     kind: Reloc,
     addend: i64,
     target: Target,
@@ -22,6 +22,8 @@ pub struct Reference {
 #[derive(Clone, Copy)]
 enum Target {
     Stub(Stub),
+    /// A call of this is rewritten to go through the `entry` of the method that it passes.
+    MethodEntry,
     /// What stands in for an instruction that the processor lacks.
     Library(LibCall),
 }
@@ -32,11 +34,20 @@ impl Reference {
         Reference { offset, kind: Reloc::X86CallPCRel4, addend: -4, target: Target::Stub(stub) }
     }
 
+    pub fn is_method_entry(&self) -> bool {
+        matches!(self.target, Target::MethodEntry)
+    }
+
+    pub fn moved_to(self, offset: u32) -> Reference {
+        Reference { offset, ..self }
+    }
+
     /// One of Cranelift's, whose code starts at offset `body`.
     pub fn in_body(relocation: &FinalizedMachReloc, function: &Function, body: u32) -> Reference {
         let target = match relocation.target {
             FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
-                Target::Stub(Stub::ALL[function.params.user_named_funcs()[name].index as usize])
+                let stub = Stub::ALL.get(function.params.user_named_funcs()[name].index as usize);
+                stub.copied().map_or(Target::MethodEntry, Target::Stub)
             }
             FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => Target::Library(call),
             _ => unreachable!("lowering names only stubs"),
@@ -77,6 +88,7 @@ pub fn link(isa: &OwnedTargetIsa, bytes: &[u8], references: &[Reference], block:
     let relocations = references.iter().map(|&Reference { offset, kind, addend, target }| {
         let name = match target {
             Target::Stub(stub) => declare(stub).into(),
+            Target::MethodEntry => unreachable!("such calls were rewritten"),
             Target::Library(call) => ModuleRelocTarget::LibCall(call),
         };
         ModuleReloc { offset, kind, name, addend }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use vm::compiled::Place;
 
 use super::Failure;
-use super::sites::{Site, SiteKind, label_of};
+use super::sites::{Mark, Site, SiteKind, label_of};
 
 /// Bytes in a conditional jump, and in an unconditional one.
 pub const BRANCH_BYTES: u32 = 6;
@@ -42,12 +42,13 @@ impl<'a> Locator<'a> {
         }
     }
 
-    pub fn positions(&self, sites: &[Site]) -> Result<Vec<Position>, Failure> {
+    pub fn positions(&self, sites: &[Site], marks: &[Mark]) -> Result<Vec<Position>, Failure> {
         let buffer = &self.code.buffer;
         let ranges = buffer.get_srclocs_sorted();
+        let site_of = |location: clif::SourceLoc| marks.get(location.bits() as usize)?.site;
         let site_at = |offset: u32| {
             let range = ranges.get(ranges.partition_point(|range| range.end <= offset))?;
-            (range.start <= offset && !range.loc.is_default()).then_some(range.loc.bits() as usize)
+            site_of(range.loc).filter(|_| range.start <= offset)
         };
         let mut positions = vec![Position::default(); sites.len()];
         for trap in buffer.traps() {
@@ -67,8 +68,9 @@ impl<'a> Locator<'a> {
                 }
             }
         }
-        for range in ranges.iter().filter(|range| !range.loc.is_default()) {
-            let (site, position) = (&sites[range.loc.bits() as usize], &mut positions[range.loc.bits() as usize]);
+        for range in ranges {
+            let Some(number) = site_of(range.loc) else { continue };
+            let (site, position) = (&sites[number], &mut positions[number]);
             let found = match &site.kind {
                 SiteKind::Call => None,
                 SiteKind::Fault => position.pc,

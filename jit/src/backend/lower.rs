@@ -11,7 +11,8 @@ use vm::compiled::{Stub, abi};
 
 use super::calls::Shape;
 use super::liveness::{Liveness, successors};
-use super::sites::{Site, SiteKind};
+use super::machine::thread_displacement;
+use super::sites::{Mark, Site, SiteKind};
 use super::tables::Tables;
 use crate::ir::{Block, Condition, Constant, Fence, Graph, Lanes, Op, Type, Value};
 
@@ -28,6 +29,7 @@ pub struct Source<'a> {
 /// What lowering leaves, besides the function.
 pub struct Lowered {
     pub sites: Vec<Site>,
+    pub marks: Vec<Mark>,
     pub values: SecondaryMap<Value, PackedOption<clif::Value>>,
     pub calls_out: bool,
 }
@@ -45,18 +47,18 @@ pub struct Lowering<'a> {
     pub(super) supertypes: SecondaryMap<Value, PackedOption<clif::Value>>,
     blocks: SecondaryMap<Block, PackedOption<clif::Block>>,
     pub(super) signatures: FxHashMap<Shape, clif::SigRef>,
-    pub(super) stubs: FxHashMap<(Stub, clif::SigRef), clif::FuncRef>,
+    pub(super) stubs: FxHashMap<(Option<Stub>, clif::SigRef), clif::FuncRef>,
     pub(super) parameters: SmallVec<[clif::Value; 8]>,
     pub(super) calls_out: bool,
     pub(super) sites: Vec<Site>,
     pub(super) labelled: EntitySet<clif::Value>,
     /// Values that a site needed, and that must be used once more.
     pub(super) kept: Vec<clif::Value>,
-    /// Cranelift's blocks for the present block of the graph.
-    pieces: Vec<clif::Block>,
-    /// Whether the last of the pieces, or any of them, has a site that goes by labels.
+    pub(super) marks: Vec<Mark>,
+    /// An empty slot, whose addresses stand for the thread's.
+    thread_slot: clif::StackSlot,
+    /// Whether Cranelift's present block has a site that goes by labels.
     pub(super) piece_has_labels: bool,
-    pub(super) block_has_labels: bool,
     /// A guard against null that the next node's access carries out, by faulting.
     pub(super) implicit_guard: Option<Value>,
 }
@@ -80,10 +82,12 @@ pub fn machine_type(ty: Type) -> clif::Type {
 pub fn lower<'a>(
     source: Source<'a>,
     tables: &'a mut Tables,
-    builder: FunctionBuilder<'a>,
+    mut builder: FunctionBuilder<'a>,
     isa: &dyn TargetIsa,
 ) -> Lowered {
     let Source { graph, liveness, post_barrier, careful } = source;
+    let thread_slot =
+        builder.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 0, 0));
     let mut lowering = Lowering {
         graph,
         liveness,
@@ -102,16 +106,16 @@ pub fn lower<'a>(
         sites: Vec::new(),
         labelled: EntitySet::new(),
         kept: Vec::new(),
-        pieces: Vec::new(),
+        marks: Vec::new(),
+        thread_slot,
         piece_has_labels: false,
-        block_has_labels: false,
         implicit_guard: None,
     };
     liveness.order.iter().for_each(|&block| lowering.block(block));
-    let Lowering { mut builder, sites, values, calls_out, .. } = lowering;
+    let Lowering { mut builder, sites, marks, values, calls_out, .. } = lowering;
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());
-    Lowered { sites, values, calls_out }
+    Lowered { sites, marks, values, calls_out }
 }
 
 impl<'a> Lowering<'a> {
@@ -120,9 +124,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn new_block(&mut self) -> clif::Block {
-        let piece = self.builder.create_block();
-        self.pieces.push(piece);
-        piece
+        self.builder.create_block()
     }
 
     pub(super) fn switch_to(&mut self, piece: clif::Block) {
@@ -142,8 +144,26 @@ impl<'a> Lowering<'a> {
         self.ins().iconst(types::I64, word as i64)
     }
 
-    pub(super) fn thread(&mut self) -> clif::Value {
-        self.ins().get_pinned_reg(types::I64)
+    /// The address of a field of the thread, which ends up as an operand based on `r15`.
+    pub(super) fn thread_field(&mut self, offset: usize) -> clif::Value {
+        let slot = self.thread_slot;
+        self.ins().stack_addr(types::I64, slot, thread_displacement(offset))
+    }
+
+    pub(super) fn read_thread(&mut self, ty: clif::Type, offset: usize) -> clif::Value {
+        let field = self.thread_field(offset);
+        self.read(ty, field, 0)
+    }
+
+    pub(super) fn write_thread(&mut self, value: clif::Value, offset: usize) {
+        let field = self.thread_field(offset);
+        self.write(value, field, 0);
+    }
+
+    /// Says how often the instructions from here on run.
+    pub(super) fn mark_code(&mut self, frequency: f32) {
+        self.builder.set_srcloc(clif::SourceLoc::new(self.marks.len() as u32));
+        self.marks.push(Mark { frequency, site: None });
     }
 
     /// Reads the runtime's own data.
@@ -196,9 +216,7 @@ impl<'a> Lowering<'a> {
         let data = &self.graph[block];
         let start = self.start_of(block);
         self.switch_to(start);
-        self.pieces.clear();
-        self.pieces.push(start);
-        self.block_has_labels = false;
+        self.mark_code(if data.cold { 0.0 } else { data.frequency.max(f32::MIN_POSITIVE) });
         if block == self.graph.entry() {
             self.receive_arguments(start);
         }
@@ -213,9 +231,6 @@ impl<'a> Lowering<'a> {
             self.release_kept_if_many();
         }
         self.terminator(block);
-        if data.cold && !self.block_has_labels && block != self.graph.entry() {
-            self.pieces.iter().for_each(|&piece| self.builder.set_cold_block(piece));
-        }
     }
 
     fn node(&mut self, value: Value, targets: Option<[Block; 2]>) -> Option<clif::Value> {
@@ -253,7 +268,7 @@ impl<'a> Lowering<'a> {
                 self.supertypes[value] = self.find_supertype(value).into();
                 return self.liveness.is_tracked(value).then(|| self.get(value));
             }
-            Op::CurrentThread => self.thread(),
+            Op::CurrentThread => self.ins().get_pinned_reg(types::I64),
             Op::Load(access) => self.load(value, access),
             Op::Atomic(access, op) => self.atomic(value, access, op),
             Op::New(class) => self.new_instance(value, class),
@@ -281,8 +296,7 @@ impl<'a> Lowering<'a> {
             Op::MonitorEnter => self.monitor_enter(value),
             Op::MonitorExit => self.monitor_exit(value),
             Op::Poll => {
-                let thread = self.thread();
-                let requested = self.read(types::I8, thread, abi::STOP_REQUESTED);
+                let requested = self.read_thread(types::I8, abi::STOP_REQUESTED);
                 self.detour(value, requested, Stub::Poll, None, &[]);
             }
             Op::Guard(condition, _) => {

@@ -215,8 +215,7 @@ impl Lowering<'_> {
 
     /// A locked instruction on a word of the thread's own, which is quicker than `mfence`.
     pub(super) fn full_fence(&mut self) {
-        let (thread, zero) = (self.thread(), self.int(0));
-        let word = self.ins().iadd_imm_s(thread, abi::FENCE_WORD as i64);
+        let (word, zero) = (self.thread_field(abi::FENCE_WORD), self.int(0));
         self.ins().atomic_rmw(types::I32, UNCHECKED, AtomicRmwOp::Add, word, zero);
     }
 
@@ -231,8 +230,7 @@ impl Lowering<'_> {
     }
 
     fn is_marking(&mut self) -> clif::Value {
-        let thread = self.thread();
-        self.read(types::I8, thread, abi::MUTATOR + self.barriers.marking_offset)
+        self.read_thread(types::I8, abi::MUTATOR + self.barriers.marking_offset)
     }
 
     fn log_object(&mut self, node: Value, object: clif::Value) {

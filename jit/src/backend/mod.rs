@@ -3,7 +3,8 @@
 //! 1. `liveness` works out what each site must be able to find.
 //! 2. `lower` emits Cranelift's instructions, and Cranelift selects, allocates registers and encodes.
 //! 3. `locate` reads back where the sites and their values are, and `describe` makes the metadata from that.
-//! 4. `assemble` adds the stack check and the slow paths, and `link` copies it all into the code cache.
+//! 4. `assemble` adds the stack check and the slow paths, and `machine` tightens and orders it all.
+//! 5. `link` copies it into the code cache.
 //!
 //! Cranelift's own optimizer is off: the graph's has done its work, and values that it moved could not be found.
 
@@ -15,6 +16,7 @@ mod link;
 mod liveness;
 mod locate;
 mod lower;
+mod machine;
 mod memory;
 mod objects;
 mod sites;
@@ -25,7 +27,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenResult, CompiledCode, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use streams::compiled::{Metadata, MetadataBuilder};
+use streams::compiled::{Metadata, MetadataBuilder, SafepointInfo};
 use vm::Thread;
 use vm::compiled::{self, Code, OnThrow};
 
@@ -35,6 +37,7 @@ use self::link::Reference;
 use self::liveness::Liveness;
 use self::locate::{Locator, Places, Position};
 use self::lower::{Lowered, Source};
+use self::machine::{Draft, Encoded, Span};
 use self::sites::{Site, SiteKind};
 use self::tables::Tables;
 use crate::Failure;
@@ -67,8 +70,7 @@ fn generator(isa: OwnedTargetIsa) -> Generator {
 
 /// Code that has no address yet.
 struct Emitted {
-    assembler: Assembler,
-    detours: u32,
+    encoded: Encoded,
     frame_bytes: u32,
     catches: bool,
     metadata: Metadata,
@@ -101,7 +103,7 @@ impl Backend {
                 Err(Failure::Lost) => self.emit(Source { careful: true, ..source }, &mut tables),
                 first_try => first_try,
             }?;
-            let Assembler { bytes, references, .. } = &emitted.assembler;
+            let Encoded { bytes, references, .. } = &emitted.encoded;
             let block = compiled::allocate(bytes.len()).ok_or(Failure::CacheFull)?;
             link::link(&self.isa, bytes, references, &block);
             Ok((emitted, block))
@@ -113,9 +115,9 @@ impl Backend {
             osr_bci: graph.osr_bci,
             number,
             block,
-            code_bytes: emitted.assembler.bytes.len() as u32,
-            body: emitted.assembler.body,
-            detours: emitted.detours,
+            code_bytes: emitted.encoded.bytes.len() as u32,
+            body: emitted.encoded.body,
+            detours: emitted.encoded.detours,
             frame_bytes: emitted.frame_bytes,
             bytecode_bytes: compiled_methods.filter_map(|it| it.code()).map(|code| code.bytecode.len() as u32).sum(),
             catches: emitted.catches,
@@ -141,20 +143,68 @@ impl Backend {
         let checks_stack =
             source.graph.osr_bci.is_none() && (lowered.calls_out || Assembler::has_large_frame(&locator));
         let mut assembler = Assembler::new(&locator, checks_stack);
-        let (function, body, detours) = (&self.context.func, assembler.body, assembler.bytes.len() as u32);
-        assembler
-            .references
-            .extend(locator.code.buffer.relocs().iter().map(|it| Reference::in_body(it, function, body)));
+        let (function, body) = (&self.context.func, assembler.body..assembler.bytes.len() as u32);
+        assembler.references.extend(code.buffer.relocs().iter().map(|it| Reference::in_body(it, function, body.start)));
 
-        let metadata = MetadataBuilder::new(vm::vm().options.transforms);
         let mut finisher =
-            Finisher { source, lowered: &lowered, locator: &locator, tables, assembler, metadata, catches: false };
-        for (site, position) in lowered.sites.iter().zip(locator.positions(&lowered.sites)?) {
+            Finisher { source, lowered: &lowered, locator: &locator, tables, assembler, records: Vec::new() };
+        for (site, position) in lowered.sites.iter().zip(locator.positions(&lowered.sites, &lowered.marks)?) {
             finisher.site(site, &position)?;
         }
-        source.graph.assumptions.iter().for_each(|&assumption| finisher.assume(assumption));
-        let Finisher { assembler, metadata, catches, .. } = finisher;
-        Ok(Emitted { assembler, detours, frame_bytes: locator.frame_bytes, catches, metadata: metadata.finish() })
+        let Finisher { mut assembler, records, .. } = finisher;
+        assembler.references.sort_unstable_by_key(|reference| reference.offset);
+        let spans = code.buffer.get_srclocs_sorted().iter().map(|span| Span {
+            range: body.start + span.start..body.start + span.end,
+            frequency: lowered.marks.get(span.loc.bits() as usize).map(|mark| mark.frequency),
+        });
+        let encoded = machine::tighten(&Draft {
+            bytes: &assembler.bytes,
+            frame_bytes: locator.frame_bytes,
+            constant_alignment: code.buffer.alignment.min(16),
+            references: &assembler.references,
+            handlers: &records.iter().filter_map(|record| record.handler).collect::<Vec<_>>(),
+            spans: &spans.collect::<Vec<_>>(),
+            body: body.clone(),
+        });
+
+        let mut metadata = MetadataBuilder::new(vm::vm().options.transforms);
+        let catches = records.iter().any(|record| record.catches());
+        records.into_iter().filter_map(|record| record.settle(&encoded)).for_each(|it| metadata.push_safepoint(it));
+        for assumption in source.graph.assumptions.iter().map(|&assumption| for_the_vm(assumption)) {
+            tables.depend_on(assumption.class());
+            metadata.push_dependency(assumption.encode());
+        }
+        Ok(Emitted { encoded, frame_bytes: locator.frame_bytes, catches, metadata: metadata.finish() })
+    }
+}
+
+fn for_the_vm(assumption: Assumption) -> compiled::Assumption {
+    match assumption {
+        Assumption::NotOverridden(method) => compiled::Assumption::NotOverridden(method.0),
+        Assumption::NoSubclass(class) => compiled::Assumption::NoSubclass(class.0),
+        Assumption::CallSiteUnchanged(version) => compiled::Assumption::CallSiteUnchanged(version),
+    }
+}
+
+/// A site's record, with offsets from before the code was tightened.
+struct Record {
+    safepoint: SafepointInfo,
+    is_trap: bool,
+    handler: Option<u32>,
+}
+
+impl Record {
+    fn catches(&self) -> bool {
+        self.handler.is_some() || (!self.is_trap && self.safepoint.notes != OnThrow::Unwind.notes())
+    }
+
+    /// Gives it the final offsets, unless its site is unreachable.
+    fn settle(self, code: &Encoded) -> Option<SafepointInfo> {
+        let (start, end) = code.moved(self.safepoint.pc - 1)?;
+        let pc = if self.is_trap { start + 1 } else { end };
+        let distance = |handler| code.moved(handler).expect("handlers are kept").0.wrapping_sub(pc) as i32;
+        let notes = self.handler.map_or(self.safepoint.notes, |handler| OnThrow::Catch(distance(handler)).notes());
+        Some(SafepointInfo { pc, notes, ..self.safepoint })
     }
 }
 
@@ -165,8 +215,7 @@ struct Finisher<'a> {
     locator: &'a Locator<'a>,
     tables: &'a mut Tables,
     assembler: Assembler,
-    metadata: MetadataBuilder,
-    catches: bool,
+    records: Vec<Record>,
 }
 
 impl Finisher<'_> {
@@ -206,26 +255,11 @@ impl Finisher<'_> {
         let mut safepoint = describer.describe(pc, held)?;
         if let Op::Guard(_, guess) | Op::Deoptimize(guess) = node.op {
             safepoint.notes = describer.guess_notes(guess);
-        } else if is_call {
-            let on_throw = match (position.handler, node.on_throw) {
-                (Some(handler), _) => OnThrow::Catch(handler.wrapping_sub(instruction) as i32),
-                (None, ir::OnThrow::Unwind) => OnThrow::Unwind,
-                (None, _) => OnThrow::Deoptimize { reason: Reason::NoException as u8 },
-            };
-            self.catches |= on_throw != OnThrow::Unwind;
-            safepoint.notes = on_throw.notes();
+        } else if is_call && node.on_throw == ir::OnThrow::Deoptimize {
+            safepoint.notes = OnThrow::Deoptimize { reason: Reason::NoException as u8 }.notes();
         }
-        self.metadata.push_safepoint(safepoint);
+        let is_trap = matches!(site.kind, SiteKind::Guard | SiteKind::Fault | SiteKind::Exit);
+        self.records.push(Record { safepoint, is_trap, handler: position.handler.map(|handler| body + handler) });
         Ok(())
-    }
-
-    fn assume(&mut self, assumption: Assumption) {
-        let assumption = match assumption {
-            Assumption::NotOverridden(method) => compiled::Assumption::NotOverridden(method.0),
-            Assumption::NoSubclass(class) => compiled::Assumption::NoSubclass(class.0),
-            Assumption::CallSiteUnchanged(version) => compiled::Assumption::CallSiteUnchanged(version),
-        };
-        self.tables.depend_on(assumption.class());
-        self.metadata.push_dependency(assumption.encode());
     }
 }

@@ -105,9 +105,11 @@ impl Lowering<'_> {
         let differs = self.ins().icmp_imm_u(IntCC::NotEqual, found, i64::from(id));
         self.ins().brif(differs, other, &[], done, &[]);
         self.switch_to(other);
-        self.builder.set_cold_block(other);
+        let usual = self.builder.srcloc();
+        self.mark_code(0.0);
         let next = self.ins().iadd_imm_s(place, 1);
         self.ins().brif(found, probe, &[next.into()], done, &[]);
+        self.builder.set_srcloc(usual);
         self.switch_to(done);
         found
     }
@@ -155,14 +157,13 @@ impl Lowering<'_> {
     /// Takes zeroed memory from the thread's buffer. The stub gives a whole object instead, and writing its header
     /// and the buffer's top once more does no harm.
     fn allocate(&mut self, node: Value, bytes: clif::Value, stub: Stub, operands: [Operand; 2]) -> clif::Value {
-        let (thread, top) = (self.thread(), abi::MUTATOR + self.barriers.tlab_top_offset);
-        let object = self.read(types::I64, thread, top);
+        let top = abi::MUTATOR + self.barriers.tlab_top_offset;
+        let object = self.read_thread(types::I64, top);
         let end = self.ins().iadd(object, bytes);
-        let limit = self.read(types::I64, thread, abi::MUTATOR + self.barriers.tlab_end_offset);
+        let limit = self.read_thread(types::I64, abi::MUTATOR + self.barriers.tlab_end_offset);
         let is_full = self.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
         self.detour(node, is_full, stub, Some(operands), &[object, end]);
-        let thread = self.thread();
-        self.write(end, thread, top);
+        self.write_thread(end, top);
         object
     }
 
@@ -189,13 +190,12 @@ impl Lowering<'_> {
     }
 
     fn lock_top(&mut self) -> clif::Value {
-        let thread = self.thread();
-        self.read(types::I64, thread, abi::LOCK_TOP)
+        self.read_thread(types::I64, abi::LOCK_TOP)
     }
 
     fn move_lock_top(&mut self, top: clif::Value, bytes: i64) {
-        let (thread, moved) = (self.thread(), self.ins().iadd_imm_s(top, bytes));
-        self.write(moved, thread, abi::LOCK_TOP);
+        let moved = self.ins().iadd_imm_s(top, bytes);
+        self.write_thread(moved, abi::LOCK_TOP);
     }
 
     /// The object's header as it would be unlocked, and thinly locked.
@@ -214,8 +214,7 @@ impl Lowering<'_> {
         self.move_lock_top(top, LOCK_ENTRY_BYTES);
         let (unlocked, locked) = self.lock_words(object);
         // No header is zero, so with a full lock stack the exchange fails.
-        let thread = self.thread();
-        let limit = self.read(types::I64, thread, abi::LOCK_LIMIT);
+        let limit = self.read_thread(types::I64, abi::LOCK_LIMIT);
         let has_room = self.ins().icmp(IntCC::UnsignedLessThan, top, limit);
         let expected = self.ins().select(has_room, unlocked, zero);
         let found = self.ins().atomic_cas(MemFlagsData::trusted(), object, expected, locked);

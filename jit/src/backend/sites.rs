@@ -1,7 +1,7 @@
 //! Sites: the places where the runtime looks into a compiled frame.
 //!
 //! Lowering emits no code to save values at a site. It labels them, makes sure that they are still alive there, and
-//! marks the instruction with the site's number as its source location. After register allocation, `locate` reads
+//! marks the instruction with the site's number through its source location. After register allocation, `locate` reads
 //! where each one ended up.
 
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, SourceLoc, TrapCode, ValueLabel};
@@ -16,6 +16,14 @@ pub const TRAP: TrapCode = TrapCode::unwrap_user(1);
 
 /// Dying values are kept in batches, and a larger batch would crowd the registers.
 const MAX_KEPT: usize = 6;
+
+/// What an instruction's source location indexes.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    /// For each entry of the method; zero for cold code.
+    pub frequency: f32,
+    pub site: Option<usize>,
+}
 
 pub struct Site {
     pub node: Value,
@@ -124,20 +132,17 @@ impl Lowering<'_> {
             SiteKind::Detour(Detour { stub, operands, results: results.into(), ends_block: true }),
         );
         self.builder.switch_to_block(unused);
-        if stub == Stub::Poll {
-            // Room for a jump, in case Cranelift inverts the branch: see `assemble`.
-            (0..3).for_each(|_| _ = self.ins().debugtrap());
-        }
+        // Room for a jump, in case Cranelift inverts the branch: see `assemble`.
+        (0..3).for_each(|_| _ = self.ins().debugtrap());
         self.ins().trap(TRAP);
         self.switch_to(next);
     }
 
     pub(super) fn add_site(&mut self, instruction: clif::Inst, node: Value, kind: SiteKind) {
-        if !matches!(kind, SiteKind::Call) {
-            self.piece_has_labels = true;
-            self.block_has_labels = true;
-        }
-        self.builder.func.set_srcloc(instruction, SourceLoc::new(self.sites.len() as u32));
+        self.piece_has_labels |= !matches!(kind, SiteKind::Call);
+        let frequency = self.marks[self.builder.srcloc().bits() as usize].frequency;
+        self.builder.func.set_srcloc(instruction, SourceLoc::new(self.marks.len() as u32));
+        self.marks.push(Mark { frequency, site: Some(self.sites.len()) });
         self.sites.push(Site { node, kind });
     }
 

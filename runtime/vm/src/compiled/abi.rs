@@ -15,6 +15,7 @@ pub const LOCK_TOP: usize = offset_of!(Thread, locks) + LockStack::TOP_OFFSET;
 pub const LOCK_LIMIT: usize = offset_of!(Thread, locks) + LockStack::LIMIT_OFFSET;
 
 pub const METHOD_ENTRY: usize = offset_of!(Method, entry);
+const _: () = assert!(METHOD_ENTRY == 0, "a call is `call [rdi]`");
 pub const DISPLAY: usize = offset_of!(Class, display);
 
 /// The offset in a class of the byte that is its display index if it has one, and anything if not.

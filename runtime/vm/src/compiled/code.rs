@@ -15,7 +15,7 @@ pub struct Code {
     pub method: &'static Method,
     /// The loop header at which an on-stack replacement enters.
     pub osr_bci: Option<u32>,
-    /// The compiler's number for it.
+    /// The compiler's number for it, which no other code has.
     pub number: u32,
     pub block: Block,
     pub code_bytes: u32,

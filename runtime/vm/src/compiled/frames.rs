@@ -4,6 +4,7 @@ use heap::RootVisitor;
 use streams::compiled::{Safepoint, Value};
 
 use super::code::SAVED_INTEGERS;
+use super::recent::Summary;
 use super::{Code, Place, cache, stubs};
 use crate::{Anchor, AnchorKind, Method, ObjRef, Thread, Type};
 
@@ -88,12 +89,39 @@ pub(super) fn of_thread(thread: &Thread) -> impl Iterator<Item = Frame> {
     anchors.flat_map(|anchor| Link(anchor.fp).calling_frames())
 }
 
-/// The method and bci of each activation in the run that `anchor` ends, youngest first.
-pub(crate) fn java_frames(anchor: &Anchor) -> impl Iterator<Item = (&'static Method, u32)> + use<> {
-    let callee = anchor.callee.map(|callee| (callee, 0));
-    callee.into_iter().chain(Link(anchor.fp).calling_frames().flat_map(|frame| {
-        frame.site().scopes().map(move |scope| (frame.code.methods[scope.method as usize], scope.bci))
-    }))
+/// The method and bci of each activation in a run, youngest first.
+pub(crate) struct JavaFrames {
+    callee: Option<&'static Method>,
+    /// The frame below the next one to read.
+    link: Link,
+    frame: Option<Frame>,
+    summary: Summary,
+    depth: u16,
+}
+
+/// The activations of the run that `anchor` ends.
+#[inline]
+pub(crate) fn java_frames(anchor: &Anchor) -> JavaFrames {
+    JavaFrames { callee: anchor.callee, link: Link(anchor.fp), frame: None, summary: Summary::EMPTY, depth: 0 }
+}
+
+impl Iterator for JavaFrames {
+    type Item = (&'static Method, u32);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.depth == self.summary.scope_count {
+            if let Some(callee) = self.callee.take() {
+                return Some((callee, 0));
+            }
+            let frame = self.link.calling_frame()?;
+            (self.link, self.frame, self.summary, self.depth) = (frame.link, Some(frame), Summary::of(&frame), 0);
+        }
+        let frame = self.frame.as_ref()?;
+        let (method, bci) = self.summary.scope(frame, self.depth);
+        self.depth += 1;
+        Some((frame.code.methods[method], bci))
+    }
 }
 
 /// How many entries of the lock stack each of those activations has.

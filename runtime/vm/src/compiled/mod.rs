@@ -18,6 +18,7 @@ mod dependencies;
 mod frames;
 mod helpers;
 mod policy;
+mod recent;
 mod registry;
 mod stubs;
 mod traps;

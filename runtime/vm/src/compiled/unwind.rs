@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::deoptimize::{Cause, Deoptimization};
 use super::frames::Link;
+use super::recent::Summary;
 use super::stubs::Transfer;
 use super::{OnThrow, registry};
 
@@ -16,8 +17,7 @@ fn handler_above(mut thrower: Link) -> Transfer {
     while let Some(frame) = thrower.calling_frame() {
         let code = frame.code;
         if code.catches {
-            let site = frame.site();
-            match OnThrow::of(&site) {
+            match Summary::of(&frame).on_throw {
                 OnThrow::Unwind => {}
                 OnThrow::Catch(distance) if !code.is_invalid() => {
                     let pc = thrower.return_address().wrapping_add_signed(distance as isize);
@@ -25,7 +25,7 @@ fn handler_above(mut thrower: Link) -> Transfer {
                 }
                 action => {
                     if let OnThrow::Deoptimize { reason } = action {
-                        registry::guess_failed(code, code.guess_at(&site, Some(reason)));
+                        registry::guess_failed(code, code.guess_at(&frame.site(), Some(reason)));
                     }
                     return Deoptimization::begin(frame, Cause::Threw);
                 }

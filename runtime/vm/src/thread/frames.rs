@@ -23,13 +23,21 @@ enum Run<'a> {
 impl Thread {
     /// The frames, youngest first. Do not poll while iterating.
     pub fn frames(&self) -> impl Iterator<Item = JavaFrame> {
-        self.runs().flat_map(|run| {
-            let (interpreted, compiled) = match run {
-                Run::Interpreted(youngest) => (Some(youngest.activation()), None),
-                Run::Compiled(anchor) => (None, Some(compiled::java_frames(anchor))),
-            };
-            let interpreted = interpreted.into_iter().flatten().map(|frame| (frame.method(), frame.bci()));
-            interpreted.chain(compiled.into_iter().flatten()).map(|(method, bci)| JavaFrame { method, bci })
+        let (mut runs, mut interpreted, mut compiled) = (self.runs(), None, None);
+        std::iter::from_fn(move || {
+            loop {
+                if let Some((method, bci)) = compiled.as_mut().and_then(Iterator::next) {
+                    return Some(JavaFrame { method, bci });
+                }
+                let frame: Option<Frame> = interpreted.as_mut().and_then(Iterator::next);
+                if let Some(frame) = frame {
+                    return Some(JavaFrame { method: frame.method(), bci: frame.bci() });
+                }
+                match runs.next()? {
+                    Run::Interpreted(youngest) => (interpreted, compiled) = (Some(youngest.activation()), None),
+                    Run::Compiled(anchor) => (interpreted, compiled) = (None, Some(compiled::java_frames(anchor))),
+                }
+            }
         })
     }
 

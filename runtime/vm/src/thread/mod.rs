@@ -36,6 +36,8 @@ pub struct Thread {
     pub state: AtomicU32,
     /// Compiled code must not take the native stack below this.
     pub stack_limit: Cell<usize>,
+    /// This and the mutator come early, so that short displacements reach them.
+    pub compiled: compiled::ThreadState,
     pub mutator: Mutator,
     /// The youngest anchor.
     pub anchor: Cell<*const Anchor>,
@@ -44,7 +46,6 @@ pub struct Thread {
     /// The `java.lang.Thread`.
     pub object: Cell<Option<ObjRef>>,
     pub locks: LockStack,
-    pub compiled: compiled::ThreadState,
     /// The youngest interpreter frame, as of the last time that the interpreter called out.
     pub(crate) frame: Cell<Frame>,
     /// No interpreter frame starts above this.

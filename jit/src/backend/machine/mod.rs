@@ -1,0 +1,165 @@
+//! A last pass over the machine code, which makes it about a quarter smaller and lays it out by frequency.
+//!
+//! Cranelift encodes every jump with 32 bits, cannot address memory from the pinned register, and reports no value's
+//! place in a block that it knows to be cold. So its output is read back into blocks (`decode`), which drops whatever
+//! is unreachable; single instructions and pairs get shorter forms (`peephole`); the blocks are put in order
+//! (`layout`); and all is written out with the shortest jumps that reach (`encode`).
+//!
+//! No register or slot that a site names changes its value at that site, so the places found earlier stay true.
+
+mod decode;
+mod encode;
+mod layout;
+mod peephole;
+
+use std::ops::Range;
+
+pub use encode::Encoded;
+pub use peephole::thread_displacement;
+
+use super::link::Reference;
+
+/// The code as Cranelift and `assemble` left it. An offset in it is called an *origin*.
+pub struct Draft<'a> {
+    pub bytes: &'a [u8],
+    /// Cranelift's part. Its constants are at its end, and the detours follow.
+    pub body: Range<u32>,
+    pub frame_bytes: u32,
+    /// At most 16, as the code's address is a multiple of no more.
+    pub constant_alignment: u32,
+    /// Sorted by offset.
+    pub references: &'a [Reference],
+    /// Where exceptions enter.
+    pub handlers: &'a [u32],
+    /// Sorted. A jump table ends with its span.
+    pub spans: &'a [Span],
+}
+
+/// Code that came from one block of the graph.
+pub struct Span {
+    pub range: Range<u32>,
+    /// Zero if it is cold; `None` for moves that the register allocator put on an edge.
+    pub frequency: Option<f32>,
+}
+
+const MAX_INSTRUCTION_BYTES: usize = 15;
+
+/// Any instruction but a jump to a fixed place in the method.
+#[derive(Clone, Copy)]
+struct Instruction {
+    origin: u32,
+    original_len: u8,
+    len: u8,
+    bytes: [u8; MAX_INSTRUCTION_BYTES],
+    operand: Operand,
+}
+
+/// An operand that needs attention. `at` counts bytes into the instruction.
+#[derive(Clone, Copy)]
+enum Operand {
+    None,
+    /// `[rsp + displacement]`, whose ModRM byte is `at`, and whose encoding ends at `end`.
+    Stack {
+        at: u8,
+        end: u8,
+        displacement: i32,
+    },
+    /// The displacement from the next instruction to a constant or a jump table.
+    Data {
+        at: u8,
+        origin: u32,
+    },
+    /// One of the draft's references.
+    Outside {
+        at: u8,
+        index: u32,
+    },
+}
+
+type BlockIndex = u32;
+
+#[derive(Clone)]
+enum Exit {
+    /// It returns, or never goes on.
+    Stop,
+    /// It is one invalid instruction.
+    Trap,
+    Jump(BlockIndex),
+    /// The condition is the low half of the opcode.
+    Branch {
+        condition: u8,
+        taken: BlockIndex,
+        other: BlockIndex,
+    },
+    /// Its last instruction jumps through the table that follows it.
+    Table {
+        origin: u32,
+        targets: Box<[BlockIndex]>,
+    },
+}
+
+struct Block {
+    origin: u32,
+    instructions: Range<usize>,
+    exit: Exit,
+    frequency: Option<f32>,
+}
+
+/// The blocks are in the order of their origins. An instruction that was dropped has no length.
+struct Listing {
+    instructions: Vec<Instruction>,
+    blocks: Vec<Block>,
+}
+
+impl Instruction {
+    fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.len.into()]
+    }
+
+    fn set(&mut self, parts: &[&[u8]]) {
+        self.len = 0;
+        for part in parts {
+            self.bytes[self.len.into()..][..part.len()].copy_from_slice(part);
+            self.len += part.len() as u8;
+        }
+    }
+}
+
+impl Exit {
+    fn targets(&self) -> impl Iterator<Item = BlockIndex> {
+        let (direct, table) = match *self {
+            Exit::Stop | Exit::Trap => ([None, None], &[][..]),
+            Exit::Jump(target) => ([Some(target), None], &[][..]),
+            Exit::Branch { taken, other, .. } => ([Some(other), Some(taken)], &[][..]),
+            Exit::Table { ref targets, .. } => ([None, None], &targets[..]),
+        };
+        direct.into_iter().flatten().chain(table.iter().copied())
+    }
+
+    fn retarget(&mut self, new: impl Fn(BlockIndex) -> BlockIndex) {
+        match self {
+            Exit::Stop | Exit::Trap => {}
+            Exit::Jump(target) => *target = new(*target),
+            Exit::Branch { taken, other, .. } => (*taken, *other) = (new(*taken), new(*other)),
+            Exit::Table { targets, .. } => targets.iter_mut().for_each(|target| *target = new(*target)),
+        }
+    }
+}
+
+impl Listing {
+    fn block_at(&self, origin: u32) -> BlockIndex {
+        self.blocks.partition_point(|block| block.origin < origin) as BlockIndex
+    }
+
+    fn instructions_of(&self, block: BlockIndex) -> impl DoubleEndedIterator<Item = &Instruction> {
+        let range = self.blocks[block as usize].instructions.clone();
+        self.instructions[range].iter().filter(|instruction| instruction.len != 0)
+    }
+}
+
+pub fn tighten(draft: &Draft) -> Encoded {
+    let mut listing = decode::decode(draft);
+    peephole::improve(&mut listing, draft);
+    let order = layout::order(&mut listing, draft);
+    encode::encode(&listing, &order, draft)
+}
