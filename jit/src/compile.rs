@@ -52,6 +52,7 @@ fn build_and_install(thread: &Thread, task: Task, use_profile: bool, number: u32
         use_profile,
         has_failed: &|guess| jit.history.has_failed(guess),
         recompilations,
+        code_bytes: &|method| jit.history.code_bytes(method),
         print_inlining: jit.options.print_inlining,
         print_ir: matches(&jit.options.print_ir, method),
     };
@@ -59,6 +60,8 @@ fn build_and_install(thread: &Thread, task: Task, use_profile: bool, number: u32
     let mut backend = BACKEND.take().unwrap_or_else(|| Box::new(Backend::new(jit.options.post_barrier)));
     let code = backend.compile(thread, &graph, number);
     BACKEND.set(Some(backend));
-    jit.log.made(code.as_ref().map_err(Failure::clone)?);
-    if compiled::install(thread, code?) { Ok(()) } else { Err(Failure::Outdated) }
+    let code = code?;
+    jit.log.made(&code);
+    jit.history.record_size(&code);
+    if compiled::install(thread, code) { Ok(()) } else { Err(Failure::Outdated) }
 }

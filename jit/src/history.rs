@@ -1,4 +1,4 @@
-//! The guesses that have failed. None is made again.
+//! What earlier compilations teach: the guesses that have failed, of which none is made again, and sizes of code.
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,6 +15,7 @@ struct Failures {
     guesses: FxHashSet<Guess>,
     /// How often each method's code was discarded for one.
     counts: FxHashMap<&'static Method, u32>,
+    code_bytes: FxHashMap<&'static Method, u32>,
 }
 
 impl History {
@@ -32,9 +33,20 @@ impl History {
         self.0.lock().counts.get(method).copied().unwrap_or(0)
     }
 
+    pub fn record_size(&self, code: &Code) {
+        if code.osr_bci.is_none() {
+            self.0.lock().code_bytes.insert(code.method, code.code_bytes);
+        }
+    }
+
+    pub fn code_bytes(&self, method: &'static Method) -> Option<u32> {
+        self.0.lock().code_bytes.get(method).copied()
+    }
+
     pub fn forget(&self, is_dead: impl Fn(&Method) -> bool) {
         let mut failures = self.0.lock();
         failures.guesses.retain(|guess| !is_dead(guess.method));
         failures.counts.retain(|method, _| !is_dead(method));
+        failures.code_bytes.retain(|method, _| !is_dead(method));
     }
 }

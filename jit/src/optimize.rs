@@ -13,6 +13,8 @@ pub struct Request<'a> {
     pub has_failed: &'a dyn Fn(Guess) -> bool,
     /// How often the method's code has been discarded because a guess failed.
     pub recompilations: u32,
+    /// The size of a method's latest code, if it has been compiled.
+    pub code_bytes: &'a dyn Fn(&'static vm::Method) -> Option<u32>,
     /// Print each decision about inlining.
     pub print_inlining: bool,
     /// Print the graph as built and as optimized.

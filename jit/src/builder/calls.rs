@@ -166,6 +166,9 @@ impl Builder<'_> {
             self.log_inlining(method, "intrinsic");
             return Ok(arms);
         }
+        if super::boxes::is_boxing(method) {
+            return self.box_value(method, arguments[0]);
+        }
         match self.try_to_inline(method, arguments)? {
             Some(arms) => Ok(arms),
             None => self.call_out(Callee::Direct(Identity(method)), method, arguments),

@@ -5,7 +5,7 @@ use vm::{Class, ClassState, Field};
 
 use super::instructions::storage_of;
 use super::{Builder, Step, routines, value_type};
-use crate::ir::{Access, Barriers, Condition, Conversion, Fence, Inputs, Location, Op, Storage, Type, Value};
+use crate::ir::{Access, Barriers, Condition, Conversion, Fence, Inputs, Location, Op, Reason, Storage, Type, Value};
 use crate::simplify::Test;
 
 /// Whether nothing writes the field after its constructor or initializer: not reflection, and not the VM.
@@ -25,9 +25,10 @@ fn is_truly_final(field: &Field) -> bool {
 
 fn assigns_outside_initializer(field: &Field) -> bool {
     const FIRST_STRICT_VERSION: u16 = 53;
+    const PUTSTATIC: u8 = 0xb3;
     let class = field.class;
     let assigns = |code: &classfile::Code| {
-        classfile::bytecode::instructions(&code.bytecode).any(|(_, instruction, _)| {
+        code.bytecode.contains(&PUTSTATIC) && classfile::bytecode::instructions(&code.bytecode).any(|(_, instruction, _)| {
             matches!(instruction, classfile::bytecode::Instruction::PutStatic(index) if class.pool().member(index).name == field.name())
         })
     };
@@ -134,18 +135,30 @@ impl Builder<'_> {
     /// Goes on once the class is initialized, or is being initialized by the thread that runs the code.
     pub(super) fn initialize(&mut self, class: &'static Class) -> Step {
         let implies = |method: &vm::Method| method.is_static() && method.class().ancestors().any(|it| it == class);
-        if class.is_initialized() || self.activations().any(|activation| implies(activation.method)) {
+        if class.is_initialized() {
             return Ok(());
         }
         if !class.has_reached(ClassState::Initializing) {
             self.skip_if_never_run()?;
+        } else if self.profile().is_some() && self.may_guess(Reason::Unresolved) {
+            // Once the class is initialized, better code can be made.
+            let is_unready = self.is_uninitialized(class, Location::Field(0));
+            self.guard(is_unready, Reason::Unresolved)?;
         }
-        let address = self.ssa.long(std::ptr::from_ref(class) as i64);
-        let offset = std::mem::offset_of!(Class, state) as i32;
-        let access = Access { storage: Storage::U8, location: Location::Any, offset, shift: 0, ordered: true };
-        let state = self.op(Op::Load(access), Type::I32, &[address]);
-        let is_unready = Test::new(Condition::Ne, state, self.ssa.int(ClassState::Initialized as i32));
+        if self.activations().any(|activation| implies(activation.method)) {
+            return Ok(());
+        }
+        let is_unready = self.is_uninitialized(class, Location::Any);
         let id = self.class_constant(class);
         self.when(is_unready, 0.01, |builder| builder.call_routine(&routines::INITIALIZE, Type::Void, &[id]).map(drop))
+    }
+
+    /// With [`Location::Any`] it reads the state afresh, and sees what the initializer wrote.
+    fn is_uninitialized(&mut self, class: &'static Class, location: Location) -> Test {
+        let (address, offset) =
+            (self.ssa.long(std::ptr::from_ref(class) as i64), std::mem::offset_of!(Class, state) as i32);
+        let access = Access { storage: Storage::U8, location, offset, shift: 0, ordered: location == Location::Any };
+        let state = self.op(Op::Load(access), Type::I32, &[address]);
+        Test::new(Condition::Ne, state, self.ssa.int(ClassState::Initialized as i32))
     }
 }

@@ -13,6 +13,11 @@ use crate::ir::{Identity, Reference, Value};
 const TRIVIAL_BYTES: usize = 12;
 const SMALL_BYTES: usize = 35;
 const HOT_BYTES: usize = 325;
+const LARGEST_BYTES: usize = 1000;
+/// Sizes of a method's own machine code. If that is short, most of its bytecode never runs; if it is long, a call
+/// costs little beside it, and compiling it again costs much.
+const SHORT_CODE_BYTES: u32 = 500;
+const LONG_CODE_BYTES: u32 = 1200;
 /// How often a site must run, for each entry of the root method, to be worth a small or a larger method.
 const SMALL_FREQUENCY: f32 = 0.02;
 const HOT_FREQUENCY: f32 = 0.3;
@@ -56,13 +61,18 @@ impl Builder<'_> {
         }
         refuse_if(!has_run, "it has no profile")?;
         refuse_if(self.activations().filter(|it| !is_forced(it.method)).count() > MAX_DEPTH, "it is too deep")?;
-        refuse_if(size > HOT_BYTES, "it is too large")?;
+        let code_bytes = (self.request.code_bytes)(method);
+        let is_mostly_unused = size <= LARGEST_BYTES && code_bytes.is_some_and(|bytes| bytes <= SHORT_CODE_BYTES);
+        refuse_if(size > HOT_BYTES && !is_mostly_unused, "it is too large")?;
         let is_throwable =
             |method: &Method| classes::THROWABLE.peek().is_some_and(|it| method.class().is_subtype_of(it));
         refuse_if(method.is_constructor() && is_throwable(method), "it makes an exception")?;
         // A new object can be removed only if no call sees it.
         let is_new = |&argument: &Value| matches!(self.ssa.graph[argument].op, crate::ir::Op::New(_));
-        if size <= SMALL_BYTES || (method.is_constructor() && size <= 2 * SMALL_BYTES && arguments.iter().any(is_new)) {
+        let sees_new = arguments.iter().any(is_new);
+        let longest = if sees_new || frequency > 4.0 { 2 * LONG_CODE_BYTES } else { LONG_CODE_BYTES };
+        refuse_if(code_bytes.is_some_and(|bytes| bytes > longest), "its own code is long")?;
+        if size <= SMALL_BYTES || (method.is_constructor() && size <= 2 * SMALL_BYTES && sees_new) {
             refuse_if(frequency < SMALL_FREQUENCY, "it is rarely called")?;
             refuse_if(nodes > SMALL_BUDGET, "the graph is too large")?;
             return Ok("it is small");

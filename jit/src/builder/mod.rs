@@ -10,6 +10,7 @@
 //! within one instruction, up to the point where it inlines.
 
 mod arrays;
+mod boxes;
 mod branches;
 mod calls;
 mod checks;

@@ -125,17 +125,19 @@ impl Nesting {
 fn spans(code: &Code, pool: &ConstantPool) -> Vec<Span> {
     use Instruction::*;
     let mut starts = vec![0, code.bytecode.len() as u32];
-    let mut has_several_results = false;
-    for (bci, instruction, next) in bytecode::instructions(&code.bytecode) {
+    let mut after_call = None;
+    for (_, instruction, next) in bytecode::instructions(&code.bytecode) {
         let before = starts.len();
         instruction.for_each_target(|target| starts.push(target));
         if starts.len() > before || !instruction.falls_through() {
             starts.push(next as u32);
         }
-        if has_several_results && matches!(instruction, IfZero(..) | IfNull(..) | Return(Some(_))) {
-            starts.push(bci as u32);
+        match instruction {
+            IfZero(..) | IfNull(..) | Return(Some(_)) => starts.extend(after_call.take()),
+            Invoke(..) | InstanceOf(_) => after_call = Some(next as u32),
+            Load(..) | Store(..) | Stack(bytecode::StackOp::Dup) => {}
+            _ => after_call = None,
         }
-        has_several_results = matches!(instruction, Invoke(..) | InstanceOf(_));
     }
     starts.extend(code.handlers.iter().map(|handler| u32::from(handler.handler)));
     starts.sort_unstable();

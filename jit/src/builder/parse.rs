@@ -1,13 +1,16 @@
 //! The walk over a method's pieces, and the opening and closing of its loops.
 
-use classfile::bytecode::{self, Instruction};
+use classfile::bytecode::{self, Instruction, StackOp};
+use smallvec::SmallVec;
 
-use super::flow::{LoopTest, UNBALANCED};
+use super::branches::condition;
+use super::flow::{LoopTest, Piece, UNBALANCED};
 use super::paths::Edge;
 use super::{Builder, MAX_NODES, Step, unless_ended};
 use crate::analysis::Effects;
-use crate::ir::{Block, Value};
+use crate::ir::{Block, Test, Value};
 use crate::optimize::Bailout;
+use crate::simplify::Decision;
 
 /// How often a loop is taken to run when no profile says.
 const USUAL_TRIPS: f32 = 8.0;
@@ -18,7 +21,7 @@ pub struct OpenLoop {
     header: Block,
     /// Each phi, after its slot.
     phis: Vec<(usize, Value)>,
-    monitors: smallvec::SmallVec<[Value; 2]>,
+    monitors: SmallVec<[Value; 2]>,
 }
 
 impl Builder<'_> {
@@ -31,8 +34,8 @@ impl Builder<'_> {
             let mut edges = std::mem::take(&mut self.here.pending[index]);
             self.here.piece = index;
             if edges.len() > 1 && !piece.is_header {
-                let first = bytecode::decode(&self.here.code.bytecode, piece.start as usize).0;
-                let alone: Vec<_> = edges.extract_if(.., |edge| self.is_better_alone(edge, &first)).collect();
+                let alone: Vec<_> =
+                    edges.extract_if(.., |edge| self.is_better_alone(edge, piece) == Some(true)).collect();
                 for edge in alone {
                     self.merge(vec![edge], piece.start);
                     unless_ended(self.parse_piece(piece.start, piece.end))?;
@@ -54,15 +57,41 @@ impl Builder<'_> {
         std::mem::take(&mut self.here.loops).into_iter().try_for_each(|open| self.close_loop(open))
     }
 
-    /// Jump threading: whether a path gets through a piece of one instruction without adding a node.
-    fn is_better_alone(&self, edge: &Edge, instruction: &Instruction) -> bool {
-        match instruction {
-            Instruction::IfZero(..) | Instruction::IfNull(..) => {
-                edge.frame.slots[edge.frame.top - 1].is_some_and(|value| self.ssa.graph.as_constant(value).is_some())
-            }
-            Instruction::Return(_) => !self.callers.is_empty() && edge.frame.monitors.is_empty(),
-            _ => false,
+    /// Jump threading: whether a path gets through the piece without adding a node, so need not meet the others first.
+    fn is_better_alone(&mut self, edge: &Edge, piece: &Piece) -> Option<bool> {
+        use Instruction::*;
+        let (mut stack, mut stored) = (SmallVec::<[Value; 4]>::new(), SmallVec::<[(u16, Value); 2]>::new());
+        stack.extend(edge.frame.slots[self.here.code.max_locals.into()..edge.frame.top].iter().flatten().copied());
+        let mut bci = piece.start as usize;
+        while bci < piece.end as usize {
+            let instruction;
+            (instruction, bci) = bytecode::decode(&self.here.code.bytecode, bci);
+            let (relation, b) = match instruction {
+                IfZero(relation, _) => (relation, self.ssa.int(0)),
+                IfNull(relation, _) => (relation, self.ssa.null()),
+                IfInt(relation, _) | IfReference(relation, _) => (relation, stack.pop()?),
+                Return(_) => return Some(!self.callers.is_empty() && edge.frame.monitors.is_empty()),
+                _ => {
+                    match instruction {
+                        Int(int) => stack.push(self.ssa.int(int)),
+                        Stack(StackOp::Dup) => stack.push(*stack.last()?),
+                        Store(_, local) => stored.push((local, stack.pop()?)),
+                        Load(_, local) => {
+                            let newer = stored.iter().rfind(|store| store.0 == local).map(|store| store.1);
+                            stack.push(newer.or(edge.frame.slots[usize::from(local)])?);
+                        }
+                        _ => return None,
+                    }
+                    continue;
+                }
+            };
+            self.ssa.enter(edge.arm.block);
+            return Some(matches!(
+                self.ssa.decide(Test::new(condition(relation), stack.pop()?, b)),
+                Decision::Known(_)
+            ));
         }
+        None
     }
 
     fn parse_piece(&mut self, start: u32, end: u32) -> Step {

@@ -2,6 +2,7 @@
 //!
 //! A site is passed as its method and its index in the constant pool.
 
+use std::cell::Cell;
 use std::hint::black_box;
 
 use classfile::bytecode::InvokeKind;
@@ -33,16 +34,26 @@ routines! {
 
     INITIALIZE = "initialize", |thread, words| class_with_id(words[0]).initialize(thread).map(|()| 0);
     CONSTANT = "constant", |thread, words| {
+        count_unresolved_run(thread);
         Ok(match resolve::constant(thread, method_in(words).class(), words[1] as u16)? {
             resolve::Constant::Word(word) => word,
             resolve::Constant::Reference(handle) => vm::word(handle.get()),
         })
     };
-    CLASS = "class", |thread, words| Ok(class_at(thread, words)?.id.0.into());
-    ARRAY_CLASS = "array_class", |thread, words| Ok(class_at(thread, words)?.array_class(thread)?.id.0.into());
+    CLASS = "class", |thread, words| {
+        count_unresolved_run(thread);
+        Ok(class_at(thread, words)?.id.0.into())
+    };
+    ARRAY_CLASS = "array_class", |thread, words| {
+        count_unresolved_run(thread);
+        Ok(class_at(thread, words)?.array_class(thread)?.id.0.into())
+    };
     NEW = "new", |thread, words| {
         let class = class_at(thread, words)?;
         allocate::prepare_instantiation(thread, class)?;
+        if !class.has_finalizer() {
+            count_unresolved_run(thread);
+        }
         allocate::instance_exact(thread, class).map(ObjRef::word)
     };
     NEW_MULTI_ARRAY = "new_multi_array", |thread, words| {
@@ -71,6 +82,16 @@ fn field_use(word: u64) -> FieldUse {
     FIELD_USES.into_iter().find(|&usage| usage as u32 == word as u32).expect("the builder passes a use")
 }
 
+/// Every so often discards the calling code, whose sites have been resolved since it was compiled. It pins.
+fn count_unresolved_run(thread: &Thread) {
+    const PERIOD: u32 = 4000;
+    thread_local!(static RUNS: Cell<u32> = const { Cell::new(0) });
+    RUNS.set((RUNS.get() + 1) % PERIOD);
+    if RUNS.get() == 0 {
+        vm::compiled::invalidate_caller(thread);
+    }
+}
+
 fn method_in(words: &[u64]) -> &'static Method {
     // SAFETY: the builder passes the method that is running.
     unsafe { &*(words[0] as *const Method) }
@@ -92,6 +113,7 @@ fn class_at(thread: &Thread, words: &[u64]) -> Result<&'static Class> {
 fn prepare_field(thread: &Thread, words: &[u64]) -> Result<(Field, ObjRef)> {
     // Once in this frame, the object is pinned.
     let (usage, object) = (field_use(words[2]), black_box(vm::reference(words[3])));
+    count_unresolved_run(thread);
     let field = resolve::field(thread, method_in(words), words[1] as u16, usage)?;
     if usage.is_static() {
         field.class.initialize(thread)?;
@@ -103,6 +125,7 @@ fn prepare_field(thread: &Thread, words: &[u64]) -> Result<(Field, ObjRef)> {
 /// Takes a site, its kind, and the receiver, or for `invokedynamic` the bci. Returns the `&Method` to run.
 fn select(thread: &Thread, words: &[u64]) -> Result<u64> {
     let (caller, index, kind, last) = (method_in(words), words[1] as u16, invoke_kind(words[2]), black_box(words[3]));
+    count_unresolved_run(thread);
     let Call { method, dispatch, receiver_must_implement, .. } = match kind {
         Some(kind) => resolve::call(thread, caller, kind, index)?,
         None => resolve::dynamic_call(thread, caller, last as u32, index)?,

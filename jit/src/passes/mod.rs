@@ -38,6 +38,9 @@ pub fn run(graph: &mut Graph, request: &Request) {
             break;
         }
         simplify_after(graph, "escape analysis");
+        if selects::run(graph) {
+            prune::run(graph);
+        }
     }
     if has_loops {
         optimize_loops(graph, request);

@@ -180,6 +180,11 @@ impl Simplifier<'_> {
         if kept_bytes >= 1 << storage.shift() { node.inputs[0] } else { value }
     }
 
+    /// Notes what a field of an object is known to hold.
+    pub fn note_contents(&mut self, access: Access, object: Value, value: Value) {
+        push_within(&mut self.memory.cells, CELL_LIMIT, (Address::new(access, &[object]), value));
+    }
+
     /// Notes that a reference flows into a phi, under whose name it may be written to.
     pub fn note_alias(&mut self, object: Value) {
         self.memory.alias(object);

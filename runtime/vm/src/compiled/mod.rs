@@ -38,7 +38,7 @@ pub(crate) use frames::{java_frames, monitor_counts, visit_roots};
 use heap::RootVisitor;
 pub use policy::{MethodState, Task, on_invocations, on_loop};
 pub(crate) use registry::unload;
-pub use registry::{allocate, inspect, install, invalidate_running, reclaim};
+pub use registry::{allocate, inspect, install, invalidate_caller, invalidate_running, reclaim};
 pub use stubs::{Stub, call, call_osr, interpreter_entry};
 pub use traps::INVALID_OPCODE;
 

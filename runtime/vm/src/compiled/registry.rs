@@ -118,6 +118,12 @@ pub fn invalidate_running() {
     stop_the_world(|stopped| invalidate(stopped, &running(stopped).map(|frame| frame.code).collect::<Vec<_>>()));
 }
 
+/// Invalidates the code that has called the runtime on this thread. It pins.
+pub fn invalidate_caller(thread: &Thread) {
+    let code = super::frames::of_thread(thread).next().map(|frame| frame.code);
+    thread.pinning(|| stop_the_world(|stopped| invalidate(stopped, code.as_slice())));
+}
+
 pub(super) fn loop_entry(method: &'static Method, header_bci: u32) -> Option<usize> {
     REGISTRY.lock().loops.get(&(method, header_bci)).copied()
 }
