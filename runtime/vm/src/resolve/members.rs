@@ -26,7 +26,7 @@ impl Accessor {
     }
 }
 
-/// Resolves a field that no constant pool names. With no accessor, access is not checked.
+/// Resolves a field that no constant pool names. Checking access to it is left to the library.
 pub fn link_field(
     thread: &Thread,
     accessor: Option<Accessor>,
@@ -34,7 +34,12 @@ pub fn link_field(
     name: &Name,
     descriptor: &Name,
 ) -> Result<Field> {
-    Resolver(Some(thread)).find_field(accessor, class, name, descriptor)
+    let resolver = Resolver(Some(thread));
+    let field = resolver.find_field(class, name, descriptor)?;
+    if let Some(accessor) = accessor.filter(|accessor| accessor.is_constrained) {
+        resolver.constrain_field(accessor.class, field.class, name, descriptor)?;
+    }
+    Ok(field)
 }
 
 /// Links a call that no instruction makes. A signature-polymorphic method comes back as it is declared.
@@ -58,7 +63,13 @@ impl Resolver<'_> {
         let member = from.pool().member(index);
         let entry = self.cached(from, Site::Pool(index), || {
             let class = self.class(from, member.class_index)?;
-            self.find_field(Accessor::of(from), class, member.name, member.descriptor).map(Entry::Field)
+            let field = self.find_field(class, member.name, member.descriptor)?;
+            if !self.can_access_member(from, class, field.class, field.access())? {
+                let what = format!("field {}.{}", field.class, member.name);
+                return Err(self.deny(from, field.class, field.access(), what));
+            }
+            self.constrain_field(from, field.class, member.name, member.descriptor)?;
+            Ok(Entry::Field(field))
         })?;
         let Entry::Field(field) = entry else { unreachable!("a field entry resolves to a field") };
         let (kind, initializer) = if usage.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
@@ -81,26 +92,32 @@ impl Resolver<'_> {
         Ok(field)
     }
 
-    fn find_field(self, by: Option<Accessor>, class: &'static Class, name: &Name, descriptor: &Name) -> Result<Field> {
-        let type_name = || descriptor::external_name(descriptor);
-        let Some(field) = lookup_field(class, name, descriptor) else {
+    fn find_field(self, class: &'static Class, name: &Name, descriptor: &Name) -> Result<Field> {
+        lookup_field(class, name, descriptor).ok_or_else(|| {
             let message = match vm().host.class_file_version() >= DESCRIBED_FIELDS_VERSION {
-                true => format!("Class {class} does not have member field '{} {name}'", type_name()),
+                true => format!(
+                    "Class {class} does not have member field '{} {name}'",
+                    descriptor::external_name(descriptor)
+                ),
                 false => name.to_string(),
             };
-            return Err(self.fail(error::NO_SUCH_FIELD, message));
-        };
-        let Some(Accessor { class: from, is_constrained }) = by else { return Ok(field) };
-        let holder = field.class;
-        if !self.can_access_member(from, class, holder, field.access())? {
-            return Err(self.deny(from, holder, field.access(), format!("field {holder}.{name}")));
-        }
-        if is_constrained && let Err(conflict) = from.loader().constrain(holder.loader(), descriptor) {
+            self.fail(error::NO_SUCH_FIELD, message)
+        })
+    }
+
+    fn constrain_field(
+        self,
+        from: &'static Class,
+        holder: &'static Class,
+        name: &Name,
+        descriptor: &Name,
+    ) -> Result<()> {
+        if let Err(conflict) = from.loader().constrain(holder.loader(), descriptor) {
             let thread = self.thread()?;
             let message = format!(
                 "loader constraint violation: when resolving field \"{name}\" of type {}, {} the field's defining {}, \
                  {holder}, have different Class objects for type {} ({})",
-                type_name(),
+                descriptor::external_name(descriptor),
                 describe_loaders(from, holder),
                 if holder.is_interface() { "interface" } else { "class" },
                 descriptor::dotted(conflict),
@@ -108,7 +125,7 @@ impl Resolver<'_> {
             );
             return Err(thread.throw(error::LINKAGE, message));
         }
-        Ok(field)
+        Ok(())
     }
 
     pub(super) fn call(self, from: &'static Class, kind: InvokeKind, index: u16) -> Result<Call> {
