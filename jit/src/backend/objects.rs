@@ -198,27 +198,37 @@ impl Lowering<'_> {
         self.write_thread(moved, abi::LOCK_TOP);
     }
 
-    /// The object's header as it would be unlocked, and thinly locked.
-    fn lock_words(&mut self, object: clif::Value) -> (clif::Value, clif::Value) {
-        let word = self.read(types::I64, object, 0);
-        let unlocked = self.ins().band_imm_s(word, !header::LOCK_MASK as i64);
-        (unlocked, self.ins().bor_imm_u(unlocked, header::THIN_LOCKED as i64))
+    /// The header's first byte as it is while the object is unlocked.
+    fn unlocked_byte(&mut self, object: clif::Value) -> clif::Value {
+        let byte = self.read(types::I8, object, 0);
+        self.ins().band_imm_u(byte, i64::from(!header::LOCKED as u8))
     }
 
-    /// Pushes an entry and takes a free lock. Otherwise the stub pops the entry and starts over.
+    /// Pushes an entry, and takes a lock that is free or the youngest held. Otherwise the stub starts over.
     pub(super) fn monitor_enter(&mut self, node: Value) {
-        let object = self.get(self.graph[node].inputs[0]);
-        let (top, zero) = (self.lock_top(), self.word(0));
+        self.release_kept();
+        let (lock, tried) = (self.new_block(), self.new_block());
+        let failed = self.builder.append_block_param(tried, types::I8);
+        let (object, top) = (self.get(self.graph[node].inputs[0]), self.lock_top());
+        let youngest =
+            self.ins().load(types::I64, MemFlagsData::trusted(), top, LOCKED_OBJECT - LOCK_ENTRY_BYTES as i32);
+        let is_nested = self.ins().icmp(IntCC::Equal, youngest, object);
+        let nested = self.ins().uextend(types::I64, is_nested);
         self.write(object, top, LOCKED_OBJECT as usize);
-        self.write(zero, top, NESTED as usize);
+        self.write(nested, top, NESTED as usize);
         self.move_lock_top(top, LOCK_ENTRY_BYTES);
-        let (unlocked, locked) = self.lock_words(object);
-        // No header is zero, so with a full lock stack the exchange fails.
         let limit = self.read_thread(types::I64, abi::LOCK_LIMIT);
-        let has_room = self.ins().icmp(IntCC::UnsignedLessThan, top, limit);
-        let expected = self.ins().select(has_room, unlocked, zero);
-        let found = self.ins().atomic_cas(MemFlagsData::trusted(), object, expected, locked);
-        let failed = self.ins().icmp(IntCC::NotEqual, found, expected);
+        let is_full = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, top, limit);
+        let is_settled = self.ins().bor(is_nested, is_full);
+        self.ins().brif(is_settled, tried, &[is_full.into()], lock, &[]);
+        self.switch_to(lock);
+        let unlocked = self.unlocked_byte(object);
+        let locked = self.ins().bor_imm_u(unlocked, header::LOCKED as i64);
+        let found = self.ins().atomic_cas(MemFlagsData::trusted(), object, unlocked, locked);
+        let is_taken = self.ins().icmp(IntCC::NotEqual, found, unlocked);
+        self.ins().jump(tried, &[is_taken.into()]);
+        self.switch_to(tried);
+        let object = self.get(self.graph[node].inputs[0]);
         self.detour(node, failed, Stub::MonitorEnter, Some([Operand::Value(object), Operand::Immediate(0)]), &[]);
     }
 
@@ -231,10 +241,11 @@ impl Lowering<'_> {
         self.ins().brif(nested, done, &[], unlock, &[]);
         self.switch_to(unlock);
         let object = self.get(self.graph[node].inputs[0]);
-        let (unlocked, locked) = self.lock_words(object);
-        let found = self.ins().atomic_cas(MemFlagsData::trusted(), object, locked, unlocked);
-        let failed = self.ins().icmp(IntCC::NotEqual, found, locked);
-        self.leaf_detour(node, failed, Stub::MonitorExit, [Operand::Value(object), Operand::Immediate(0)]);
+        let unlocked = self.unlocked_byte(object);
+        self.write(unlocked, object, 0);
+        let second_byte = self.read(types::I8, object, 1);
+        let is_contended = self.ins().band_imm_u(second_byte, (header::CONTENDED >> 8) as i64);
+        self.leaf_detour(node, is_contended, Stub::MonitorExit, [Operand::Value(object), Operand::Immediate(0)]);
         self.keep(object);
         self.release_kept();
         self.ins().jump(done, &[]);

@@ -27,14 +27,15 @@ pub const MAX_CLASS_ID: u32 = (1 << (64 - header::CLASS_SHIFT)) - 1;
 #[repr(transparent)]
 pub struct ClassId(pub u32);
 
-/// The header word: bits 0-1 lock, bit 2 self-forwarded, bits 3-6 age, bits 11-41 hash, bits 42-63 class id.
+/// The header word: bits 0-1 lock, bit 2 self-forwarded, bits 3-6 age, bit 8 contended, bits 11-41 hash, bits 42-63
+/// class id.
 pub mod header {
     use super::ClassId;
 
     pub const LOCK_MASK: u64 = 0b11;
-    pub const UNLOCKED: u64 = 0;
-    pub const THIN_LOCKED: u64 = 1;
-    pub const INFLATED: u64 = 2;
+    pub const LOCKED: u64 = 1;
+    /// Threads may be asleep until the lock is free. It is not in the lock's byte, which unlocking overwrites.
+    pub const CONTENDED: u64 = 1 << 8;
     pub const HASH_SHIFT: u32 = 11;
     /// The hash's mask once it is shifted down.
     pub const HASH_MASK: u64 = (1 << 31) - 1;

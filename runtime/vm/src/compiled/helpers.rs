@@ -128,9 +128,9 @@ pub(super) extern "C" fn monitor_enter(thread: &Thread, stub: Link, exit: &mut E
     entered.is_err() && leave_detour(stub, exit, Cause::FailedToLock)
 }
 
-/// The code has popped the lock stack's entry, but failed to release the lock.
-pub(super) extern "C" fn monitor_exit(thread: &Thread, stub: Link) -> bool {
-    monitor::release(thread, object(operands(stub)[0]));
+/// The code has popped the lock stack's entry, and released a lock that is contended.
+pub(super) extern "C" fn monitor_exit(_: &Thread, stub: Link) -> bool {
+    monitor::wake_successor(object(operands(stub)[0]));
     false
 }
 

@@ -2,23 +2,24 @@
 //!
 //! A monitor has no record of its own. Three things make it up:
 //!
-//! - Two bits in the object's header: unlocked, *thin* (locked), or *inflated* (locked, and its release must wake
-//!   a thread).
+//! - Two bits in the object's header: *locked*, and *contended*, which says that the release must wake a thread.
 //! - Its owner's [`LockStack`], which has an entry for each time that the owner entered it.
 //! - The queues of sleeping threads, in a side table keyed by the identity hash, which survives a move (`queues`).
 //!
-//! Locking and unlocking without contention are one compare-and-swap each, and none when nested. A contender spins
-//! briefly, then inflates the lock and sleeps. Releasing an inflated lock leaves it unlocked and wakes one thread, so a
-//! monitor deflates by itself, and running threads may overtake the one that was woken.
+//! Locking is one compare-and-swap, unlocking is a plain store, and a nested entry takes neither. A contender spins
+//! briefly, then marks the lock contended and sleeps. The release clears the mark and wakes one thread, so there is
+//! nothing to deflate, and running threads may overtake the one that was woken.
 
 mod lock_stack;
 mod queues;
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::arch::asm;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
-use heap::header::{INFLATED, LOCK_MASK, THIN_LOCKED, UNLOCKED};
+use heap::header::{CONTENDED, LOCKED};
 pub use lock_stack::{Contention, LockEntry, LockStack};
+pub(crate) use queues::wake_successor;
 
 use crate::{ObjRef, Result, Stopped, Thread, ThreadStatus, Thrown, error};
 
@@ -32,27 +33,26 @@ pub fn enter_quickly(thread: &Thread, object: ObjRef) -> bool {
     if locks.is_full() {
         return false;
     }
-    let word = object.header().load(Relaxed);
-    let nested = word & LOCK_MASK != UNLOCKED;
-    let entered = match nested {
-        true => locks.youngest().object == Some(object),
-        false => object.header().compare_exchange(word, word | THIN_LOCKED, Acquire, Relaxed).is_ok(),
-    };
+    let nested = locks.youngest().object == Some(object);
+    let entered = nested || try_acquire(object);
     if entered {
         locks.push(object, nested);
     }
     entered
 }
 
-/// Exits the monitor if it is the thread's youngest and no thread needs waking. It makes no call.
+/// Exits the monitor if it is the thread's youngest. It never throws or polls.
 #[inline(always)]
 pub fn exit_quickly(thread: &Thread, object: ObjRef) -> bool {
     let youngest = thread.locks.youngest();
-    let exited = youngest.object == Some(object) && (youngest.nested != 0 || release_thin(object));
-    if exited {
+    let is_youngest = youngest.object == Some(object);
+    if is_youngest {
         thread.locks.pop();
+        if youngest.nested == 0 {
+            release(object);
+        }
     }
-    exited
+    is_youngest
 }
 
 /// `monitorenter`. It pins nothing; the object is the lock stack's youngest entry afterwards.
@@ -72,7 +72,7 @@ pub fn enter(thread: &Thread, object: ObjRef) -> Result<()> {
 pub fn exit_above(thread: &Thread, object: ObjRef, height: u32) -> Result<()> {
     let Some(entry) = thread.locks.remove_above(object, height) else { return Err(throw_not_owner(thread)) };
     if entry.nested == 0 {
-        release(thread, object);
+        release(object);
     }
     Ok(())
 }
@@ -87,7 +87,7 @@ pub fn exit_down_to(thread: &Thread, height: u32) {
         let youngest = thread.locks.youngest();
         thread.locks.pop();
         if let (Some(object), 0) = (youngest.object, youngest.nested) {
-            release(thread, object);
+            release(object);
         }
     }
 }
@@ -104,7 +104,7 @@ pub fn synchronized<T>(thread: &Thread, object: ObjRef, body: impl FnOnce() -> R
 /// Takes a lock that compiled code left out, as entry `index` of the lock stack. The object is one that no other
 /// thread can reach, or one that this thread holds already, so this never blocks.
 pub fn insert_elided(thread: &Thread, index: u32, object: ObjRef) {
-    assert!(holds(thread, object) || try_acquire(object, THIN_LOCKED), "no other thread holds an elided lock");
+    assert!(holds(thread, object) || try_acquire(object), "no other thread holds an elided lock");
     thread.locks.insert(index, object);
 }
 
@@ -122,7 +122,7 @@ pub fn exit_for_jni(thread: &Thread, object: ObjRef) -> Result<()> {
         return Err(throw_not_owner(thread));
     }
     if !holds(thread, object) {
-        release(thread, object);
+        release(object);
     }
     Ok(())
 }
@@ -138,7 +138,7 @@ pub fn release_all(thread: &Thread) {
 /// `Thread.holdsLock`.
 #[inline]
 pub fn holds(thread: &Thread, object: ObjRef) -> bool {
-    lock_state(object) != UNLOCKED && thread.locks.contains(object)
+    is_locked(object) && thread.locks.contains(object)
 }
 
 /// The thread that is inside the object's monitor now. One that waits on it keeps its entries, but is not inside.
@@ -196,37 +196,48 @@ fn enter_past_limit(thread: &Thread, object: ObjRef) -> Result<()> {
 }
 
 #[inline(always)]
-fn lock_state(object: ObjRef) -> u64 {
-    object.header().load(Relaxed) & LOCK_MASK
+fn is_locked(object: ObjRef) -> bool {
+    object.header().load(Relaxed) & LOCKED != 0
 }
 
-fn try_acquire(object: ObjRef, state: u64) -> bool {
-    let lock = |word| (word & LOCK_MASK == UNLOCKED).then_some(word | state);
-    object.header().fetch_update(Acquire, Relaxed, lock).is_ok()
+#[inline(always)]
+fn try_acquire(object: ObjRef) -> bool {
+    object.header().fetch_or(LOCKED, Acquire) & LOCKED == 0
+}
+
+/// Waits a little for the lock to be free, and says whether it is.
+fn spin(object: ObjRef) -> bool {
+    (0..SPIN_ROUNDS).any(|round| {
+        (0..1 << round).for_each(|_| std::hint::spin_loop());
+        !is_locked(object)
+    })
 }
 
 /// Locks an object that the thread does not hold, and returns where it is by then.
 fn acquire(thread: &Thread, object: ObjRef) -> ObjRef {
-    for round in 0..SPIN_ROUNDS {
-        if try_acquire(object, THIN_LOCKED) {
-            return object;
-        }
-        if lock_state(object) == INFLATED {
-            break;
-        }
-        (0..1 << round).for_each(|_| std::hint::spin_loop());
+    let has_sleepers = || object.header().load(Relaxed) & CONTENDED != 0;
+    match try_acquire(object) || !has_sleepers() && spin(object) && try_acquire(object) {
+        true => object,
+        false => queues::enter(thread, object),
     }
-    queues::enter(thread, object)
 }
 
 #[inline(always)]
-fn release_thin(object: ObjRef) -> bool {
-    let unlocked = object.header().load(Relaxed) & !LOCK_MASK;
-    object.header().compare_exchange(unlocked | THIN_LOCKED, unlocked, Release, Relaxed).is_ok()
-}
-
-pub(crate) fn release(thread: &Thread, object: ObjRef) {
-    if !release_thin(object) {
-        queues::release(thread, object);
+fn release(object: ObjRef) {
+    let second_byte: u32;
+    // SAFETY: only the owner changes the header's first byte, and on x86-64 any store is a release. It is assembly
+    // because Rust's atomics may not differ in size from those that they race with.
+    unsafe {
+        asm!(
+            "and byte ptr [{header}], {unlocked}",
+            "movzx {second_byte:e}, byte ptr [{header} + 1]",
+            header = in(reg) object.address(),
+            unlocked = const !LOCKED as i8,
+            second_byte = lateout(reg) second_byte,
+            options(nostack),
+        );
+    }
+    if u64::from(second_byte) << 8 & CONTENDED != 0 {
+        wake_successor(object);
     }
 }

@@ -3,21 +3,25 @@
 //! A queued thread names its object in `blocked_on`, which the collector keeps up to date, so the table itself holds
 //! no references. A bucket's lock is never held across a safepoint.
 //!
-//! No wake-up is lost, because whenever an object has entrants, either its lock is inflated, so that its owner comes
-//! here to release it, or a thread that was woken is on its way to [`contend`]. That thread inflates the lock again if
-//! entrants remain, whether or not it gets it. Inflating, queueing and releasing all happen under the bucket's lock.
+//! Whenever an object has entrants, either it is marked contended, or a thread that was woken is on its way to
+//! [`contend`], where it marks the object again if entrants remain. The mark changes only under the bucket's lock.
+//!
+//! An owner does not fence between unlocking and looking for the mark. So it can miss a mark that is set just then, by
+//! a thread that still sees the lock held. That thread therefore does not rely on being woken: it spins for longer
+//! than a store takes to show, and then sleeps with ever longer timeouts, waking a successor itself if the lock is free.
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use heap::header::{HASH_MASK, HASH_SHIFT, INFLATED, LOCK_MASK, THIN_LOCKED, UNLOCKED};
+use heap::header::{CONTENDED, HASH_MASK, HASH_SHIFT, LOCKED};
 use parking_lot::Mutex;
 
-use super::try_acquire;
+use super::{release, spin, try_acquire};
 use crate::{ObjRef, Thread, ThreadStatus};
 
 const BUCKET_COUNT: usize = 256;
+const FIRST_TIMEOUT: Duration = Duration::from_millis(2);
 
 struct Queues {
     /// Threads that want a monitor, oldest first.
@@ -36,6 +40,12 @@ fn bucket(thread: &Thread, object: ObjRef) -> &'static Mutex<Queues> {
     &BUCKETS[thread.identity_hash(object) as usize % BUCKET_COUNT].0
 }
 
+/// An object that no thread has queued for may have no hash yet.
+fn existing_bucket(object: ObjRef) -> Option<&'static Mutex<Queues>> {
+    let hash = object.header().load(Relaxed) >> HASH_SHIFT & HASH_MASK;
+    (hash != 0).then(|| &BUCKETS[hash as usize % BUCKET_COUNT].0)
+}
+
 fn position(queue: &VecDeque<&Thread>, object: ObjRef) -> Option<usize> {
     queue.iter().position(|thread| thread.blocked_on.get() == Some(object))
 }
@@ -50,10 +60,8 @@ fn join(queue: &mut VecDeque<&'static Thread>) {
     queue.push_back(thread);
 }
 
-/// Says whether the object is locked, and if so makes sure that its release will come here.
-fn inflate(object: ObjRef) -> bool {
-    let inflated = |word| (word & LOCK_MASK != UNLOCKED).then_some(word & !LOCK_MASK | INFLATED);
-    object.header().fetch_update(Relaxed, Relaxed, inflated).is_ok()
+fn mark_contended(object: ObjRef) {
+    object.header().fetch_or(CONTENDED, Relaxed);
 }
 
 /// Sleeps until the thread holds the lock, and returns where the object is by then.
@@ -62,24 +70,35 @@ pub(super) fn enter(thread: &Thread, object: ObjRef) -> ObjRef {
     contend(thread, bucket(thread, object))
 }
 
+fn wanted(thread: &Thread) -> ObjRef {
+    thread.blocked_on.get().expect("the thread names the object that it wants")
+}
+
 /// Locks the object that the thread is `blocked_on`.
 fn contend(thread: &Thread, bucket: &Mutex<Queues>) -> ObjRef {
     loop {
+        let mut timeout = FIRST_TIMEOUT;
         while thread.locks.queued.load(Acquire) {
-            thread.blocking_exact(|| thread.wake_up.wait(None));
+            if wanted(thread).header().load(Relaxed) & (LOCKED | CONTENDED) == CONTENDED {
+                wake_successor(wanted(thread));
+            }
+            thread.blocking_exact(|| thread.wake_up.wait(Instant::now().checked_add(timeout)));
+            timeout = timeout.saturating_mul(4);
         }
-        let object = thread.blocked_on.get().expect("the thread names the object that it wants");
+        let object = wanted(thread);
         let mut queues = bucket.lock();
-        if try_acquire(object, if position(&queues.entrants, object).is_some() { INFLATED } else { THIN_LOCKED }) {
+        if try_acquire(object) {
+            position(&queues.entrants, object).inspect(|_| mark_contended(object));
             thread.blocked_on.set(None);
             thread.locks.blocked.store(false, Relaxed);
             thread.set_status(ThreadStatus::Runnable);
             return object;
         }
-        if inflate(object) {
-            join(&mut queues.entrants);
-            block(thread);
-        }
+        mark_contended(object);
+        join(&mut queues.entrants);
+        block(thread);
+        drop(queues);
+        spin(object);
     }
 }
 
@@ -90,10 +109,12 @@ fn block(thread: &Thread) {
     }
 }
 
-/// Unlocks the object, and wakes the thread that has wanted it longest.
-pub(super) fn release(thread: &Thread, object: ObjRef) {
-    let mut queues = bucket(thread, object).lock();
-    object.header().fetch_and(!LOCK_MASK, Release);
+/// Wakes the thread that has wanted a contended object longest, now that it has been unlocked.
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn wake_successor(object: ObjRef) {
+    let Some(mut queues) = existing_bucket(object).map(Mutex::lock) else { return };
+    object.header().fetch_and(!CONTENDED, Relaxed);
     if let Some(successor) = take_first(&mut queues.entrants, object) {
         successor.locks.queued.store(false, Release);
         drop(queues);
@@ -109,7 +130,7 @@ pub(super) fn wait(thread: &Thread, object: ObjRef, deadline: Option<Instant>) -
     thread.locks.contention.waited.fetch_add(1, Relaxed);
     thread.blocked_on.set(Some(object));
     join(&mut bucket.lock().waiters);
-    super::release(thread, object);
+    release(object);
     while thread.locks.queued.load(Acquire)
         && !thread.is_interrupted()
         && deadline.is_none_or(|deadline| Instant::now() < deadline)
@@ -129,15 +150,10 @@ pub(super) fn wait(thread: &Thread, object: ObjRef, deadline: Option<Instant>) -
 
 /// Makes entrants of up to `count` waiters. They sleep on until the caller, which holds the lock, releases it.
 pub(super) fn notify(object: ObjRef, count: usize) {
-    // Waiting gives an object its hash.
-    let hash = object.header().load(Relaxed) >> HASH_SHIFT & HASH_MASK;
-    if hash == 0 {
-        return;
-    }
-    let mut queues = BUCKETS[hash as usize % BUCKET_COUNT].0.lock();
+    let Some(mut queues) = existing_bucket(object).map(Mutex::lock) else { return };
     for _ in 0..count {
         let Some(waiter) = take_first(&mut queues.waiters, object) else { break };
-        inflate(object);
+        mark_contended(object);
         queues.entrants.push_back(waiter);
         block(waiter);
     }
