@@ -36,12 +36,17 @@ fn assigns_outside_initializer(field: &Field) -> bool {
         && class.methods().iter().any(|method| !method.is_initializer() && method.code().is_some_and(assigns))
 }
 
+/// Another thread may clear such a field and free the memory at any safepoint, so each access must read it anew.
+fn is_liveness_of_memory(field: &Field) -> bool {
+    field.class.name().starts_with(b"jdk/internal/foreign/") && field.name() == "state"
+}
+
 pub fn field_access(field: &Field) -> Access {
     let class = field.class.id.0;
     let is_constant = !field.is_static() && is_truly_final(field);
     Access {
         storage: storage_of(field.value_type()),
-        location: match field.is_referent() {
+        location: match field.is_referent() || is_liveness_of_memory(field) {
             true => Location::Any,
             false if is_constant => Location::Final(class),
             false => Location::Field(class),

@@ -185,7 +185,12 @@ pub fn remainder(ty: Type) -> Leaf {
         a % b
     }
     extern "C" fn of_doubles(a: f64, b: f64) -> f64 {
-        a % b
+        // Languages whose only numbers are doubles mostly divide integers.
+        let (dividend, divisor) = (a as i32, b as i32);
+        match dividend.checked_rem(divisor) {
+            Some(remainder) if f64::from(dividend) == a && f64::from(divisor) == b => f64::from(remainder).copysign(a),
+            _ => a % b,
+        }
     }
     let function = if ty == Type::F32 { of_floats as *const () } else { of_doubles as *const () };
     Leaf { name: "remainder", address: function as usize, reads: false, writes: None }

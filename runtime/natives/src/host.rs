@@ -8,7 +8,7 @@ use crate::{boot_path, invoke, jni, lang, management, reflect, signals, threads,
 
 /// Every native that is written in Rust.
 fn tables() -> impl Iterator<Item = Table> {
-    let others = [unsafe_access::NATIVES, invoke::NATIVES, signals::NATIVES];
+    let others = [unsafe_access::NATIVES, invoke::NATIVES, signals::NATIVES, crate::kernels::NATIVES];
     [lang::TABLES, reflect::TABLES, management::TABLES].into_iter().flatten().copied().chain(others)
 }
 
@@ -24,6 +24,9 @@ impl Host for JdkHost {
     }
 
     fn link_native(&self, thread: &Thread, method: &'static Method) -> Result<NativeFn> {
+        if method.is_signature_polymorphic() {
+            return Ok(invoke::refuse_reflective_call);
+        }
         let tables = tables().filter(|_| method.class().loader().is_privileged());
         table::find(tables, method.class().name(), method.name(), method.descriptor())
             .map_or_else(|| jni::binding::link(thread, method), Ok)

@@ -6,6 +6,10 @@ import static support.Show.failsWith;
 import static support.Show.hot;
 import static support.Show.show;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
 import java.io.Serializable;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Field;
@@ -47,6 +51,20 @@ public class Lambdas {
     interface Wide {
         double of(long a, float b, byte c, double d, char e, boolean f, short g);
     }
+
+    interface Marked {}
+
+    interface TakesAny<T> {
+        Object take(T value);
+    }
+
+    interface TakesText {
+        CharSequence take(String value);
+    }
+
+    interface Bridged extends TakesAny<String>, TakesText {}
+
+    interface Stored<T> extends Function<String, T>, Serializable {}
 
     static final class Lazy {
         static final String NOTE = announce("Lazy is initialized");
@@ -95,6 +113,19 @@ public class Lambdas {
         show("constructors", type.getDeclaredConstructors().length);
     }
 
+    static void store(Stored<?> lambda) throws Exception {
+        Method replace = lambda.getClass().getDeclaredMethod("writeReplace");
+        replace.setAccessible(true);
+        show("replacement", replace.invoke(lambda));
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+            out.writeObject(lambda);
+        }
+        try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray()))) {
+            show("restored", ((Stored<?>) in.readObject()).apply(" 12 "));
+        }
+    }
+
     @SuppressWarnings({"unchecked", "rawtypes"})
     static void pollutedHeap() {
         Function length = (Function<String, Integer>) String::length;
@@ -110,7 +141,7 @@ public class Lambdas {
         failsWith("wrong result", () -> first.applyAsInt(numbers));
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws Exception {
         long big = 1L << 40;
         double half = 0.5;
         String text = "text";
@@ -146,6 +177,16 @@ public class Lambdas {
                 .map(StackTraceElement::getClassName).toList()).get());
         describe((Supplier<String>) () -> text + big);
         describe(constant());
+        describe((Runnable & Marked & Serializable) () -> {});
+        Bridged bridged = value -> value + text;
+        describe(bridged);
+        show("bridges", ((TakesAny<String>) bridged).take("any ") + ", " + ((TakesText) bridged).take("just "));
+        store(value -> value + big + half + text);
+        store(String::trim);
+        store(text::concat);
+        store(StringBuilder::new);
+        store(CharSequence::isEmpty);
+        store(Object::getClass);
         pollutedHeap();
     }
 }

@@ -8,6 +8,7 @@ import static support.Show.show;
 import static support.Table.mix;
 
 import java.math.BigInteger;
+import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Random;
 
@@ -36,7 +37,7 @@ public class Kernels {
         return mix(digest, Arrays.hashCode(text.toCharArray()) + Arrays.mismatch(text.toCharArray(), other.toCharArray()));
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws Exception {
         Random random = new Random(1);
         long digest = 0;
         for (int round = 0; round < 300; round++) digest = mix(digest, numbers(random));
@@ -44,6 +45,16 @@ public class Kernels {
         for (char first : new char[] {'a', '\u00fe', '\u00ff', '\uff00'}) {
             for (int round = 0; round < 1500; round++) digest = mix(digest, strings(random, first));
             show("strings", digest);
+        }
+        for (String algorithm : new String[] {"MD5", "SHA-1", "SHA-224", "SHA-256", "SHA-384", "SHA-512"}) {
+            MessageDigest hasher = MessageDigest.getInstance(algorithm);
+            byte[] bytes = new byte[700];
+            for (int round = 0; round < 700; round++) {
+                hasher.update(bytes, round % 5, round - round % 5);
+                System.arraycopy(hasher.digest(), 0, bytes, round % 600, 16);
+                System.arraycopy(bytes, round % 7, bytes, round % 11, round % 40);
+            }
+            show(algorithm, Arrays.hashCode(bytes));
         }
         double[] edges = {0.0, -0.0, 1, -1, 2, -2, 0.5, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.NaN};
         for (double x : edges) {

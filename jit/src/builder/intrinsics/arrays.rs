@@ -131,8 +131,37 @@ extern "C" fn copy_primitives<const BYTES: usize>(
     }
     let offset = |index: u32| ARRAY_DATA_OFFSET + index as usize * BYTES;
     // SAFETY: both ranges are within their arrays.
-    unsafe { to.field::<u8>(offset(at)).copy_from(from.field(offset(start)), count as usize * BYTES) };
+    unsafe { move_bytes(from.field(offset(start)), to.field(offset(at)), count as usize * BYTES) };
     1
+}
+
+/// `memmove`, without the call for the few bytes that strings mostly have.
+///
+/// # Safety
+/// Both ranges are valid.
+#[inline(always)]
+unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    /// The first and the last `T` cover the range, and both are read before either is written.
+    macro_rules! both_ends {
+        ($type:ty) => {{
+            let last = bytes - size_of::<$type>();
+            let ends = (from.cast::<$type>().read_unaligned(), from.add(last).cast::<$type>().read_unaligned());
+            to.cast::<$type>().write_unaligned(ends.0);
+            to.add(last).cast::<$type>().write_unaligned(ends.1);
+        }};
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match bytes {
+            33.. => to.copy_from(from, bytes),
+            16.. => both_ends!(std::arch::x86_64::__m128i),
+            8.. => both_ends!(u64),
+            4.. => both_ends!(u32),
+            2.. => both_ends!(u16),
+            1 => to.write(from.read()),
+            0 => {}
+        }
+    }
 }
 
 /// If an element does not fit, copying those before it again does no harm: the arrays are not the same.

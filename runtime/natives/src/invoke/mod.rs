@@ -10,7 +10,7 @@ mod shortcuts;
 
 pub(crate) use linking::{link_call_site, link_polymorphic, resolve_constant};
 pub(crate) use member_name::init_method_member;
-use vm::Thread;
+use vm::{Method, Result, Thread, classes, error};
 
 use crate::table::{Table, natives, nothing, zero};
 
@@ -27,13 +27,13 @@ pub(crate) static NATIVES: Table = natives! {
         "getMemberVMInfo" => member_name::describe,
         "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => vm::compiled::set_call_site_target,
     }
-    "java/lang/invoke/MethodHandle" {
-        "invoke" | "invokeExact" => refuse_reflective_call,
-    }
 };
 
-/// Bytecode never reaches these methods as they are declared.
-fn refuse_reflective_call(thread: &Thread, method: &'static vm::Method, _: &[u64]) -> vm::Result<u64> {
-    let message = format_args!("cannot reflectively invoke MethodHandle.{}", method.name());
-    Err(thread.throw(vm::error::UNSUPPORTED_OPERATION, message))
+/// A signature-polymorphic method as it is declared, which bytecode never reaches.
+pub(crate) fn refuse_reflective_call(thread: &Thread, method: &'static Method, _: &[u64]) -> Result<u64> {
+    let what = match classes::VAR_HANDLE.is(method.class()) {
+        true => "VarHandle access mode methods".to_owned(),
+        false => format!("MethodHandle.{}", method.name()),
+    };
+    Err(thread.throw(error::UNSUPPORTED_OPERATION, format_args!("{what} cannot be invoked reflectively")))
 }

@@ -33,6 +33,7 @@ pub(super) const KERNELS: &[Kernels] = kernels! {
 /// Where two slices of one length first differ.
 #[inline(always)]
 pub(super) fn mismatch(a: &[u8], b: &[u8]) -> Option<usize> {
+    #[inline(always)]
     fn in_word<const BYTES: usize>(a: &[u8], b: &[u8], at: usize) -> Option<usize> {
         let word = |bytes: &[u8]| {
             let mut word = [0; 8];

@@ -5,17 +5,20 @@
 
 mod arrays;
 mod big_integers;
+mod digests;
 mod math;
 mod strings;
 
 use std::ops::Range;
 
+pub(crate) use digests::NATIVES;
 use vm::{Kernel, Name, ObjRef};
 
 /// The kernels of one class, each named by its method's name and descriptor.
 type Kernels = (&'static str, &'static [Kernel]);
 
-static TABLES: [&[Kernels]; 4] = [strings::KERNELS, arrays::KERNELS, math::KERNELS, big_integers::KERNELS];
+static TABLES: [&[Kernels]; 5] =
+    [digests::KERNELS, strings::KERNELS, arrays::KERNELS, math::KERNELS, big_integers::KERNELS];
 
 pub(crate) fn of_class(name: &Name) -> &'static [Kernel] {
     TABLES.iter().copied().flatten().find(|(class, _)| name == class).map_or(&[], |(_, kernels)| kernels)

@@ -1,5 +1,7 @@
 //! Comparing, searching, hashing and recoding the bytes of strings, which hold Latin-1 (`u8`) or UTF-16 (`u16`).
 
+use std::arch::x86_64::*;
+
 use bstr::ByteSlice;
 use vm::Effect::{Reads, Writes};
 use vm::Type::{Byte, Char};
@@ -39,7 +41,7 @@ pub(super) const KERNELS: &[Kernels] = kernels! {
     }
 };
 
-/// The library tests the first byte itself so often that a search rarely gets further than this many of them.
+/// How many occurrences of its first byte a search tries one by one.
 const CHEAP_ATTEMPTS: usize = 8;
 
 /// The content of a `byte[]` or a `char[]`, as Latin-1 or UTF-16.
@@ -131,12 +133,32 @@ fn has_negatives(bytes: ObjRef, start: i32, length: i32) -> Option<bool> {
     Some(!units::<u8>(bytes).get(span(start, length))?.is_ascii())
 }
 
-/// Copies characters to bytes up to the first above `largest`, and says how many.
+/// Copies characters to bytes up to the first above `largest`, a power of two less one, and says how many.
 #[inline(always)]
 fn encode(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32, largest: u16) -> Option<i32> {
+    const ROW: usize = 8;
     let (from, to) = (units::<u16>(from).get(span(start, length))?, units::<u8>(to).get_mut(span(offset, length))?);
-    let count = count_while(from, |unit| unit <= largest);
-    to.iter_mut().zip(&from[..count]).for_each(|(to, &from)| *to = from as u8);
+    let mut encode_row = |at: usize| {
+        // SAFETY: the row is within both slices, and every x86-64 has SSE2.
+        unsafe {
+            let row = _mm_loadu_si128(from.as_ptr().add(at).cast());
+            let excess = _mm_andnot_si128(_mm_set1_epi16(largest as i16), row);
+            let fits = _mm_movemask_epi8(_mm_cmpeq_epi8(excess, _mm_setzero_si128())) == 0xFFFF;
+            fits.then(|| _mm_storel_epi64(to.as_mut_ptr().add(at).cast(), _mm_packus_epi16(row, row))).is_some()
+        }
+    };
+    let mut count = 0;
+    while count + ROW <= from.len() && encode_row(count) {
+        count += ROW;
+    }
+    // The last row overlaps the one before.
+    if count > 0 && count + ROW > from.len() && encode_row(from.len() - ROW) {
+        return Some(length);
+    }
+    while count < from.len() && from[count] <= largest {
+        to[count] = from[count] as u8;
+        count += 1;
+    }
     Some(count as i32)
 }
 

@@ -76,6 +76,7 @@ pub struct Class {
     layout: layout::InstanceLayout,
     methods: OnceLock<Methods>,
     array_class: OnceLock<&'static Class>,
+    modifiers: OnceLock<u16>,
     pub(crate) nest_host: OnceLock<&'static Class>,
     /// The linked classes and interfaces that name this one as a direct supertype.
     subclasses: Mutex<Vec<&'static Class>>,
@@ -156,6 +157,7 @@ impl Class {
             layout: Default::default(),
             methods: OnceLock::new(),
             array_class: OnceLock::new(),
+            modifiers: OnceLock::new(),
             nest_host: OnceLock::new(),
             subclasses: Mutex::default(),
             initialization: Mutex::default(),
@@ -305,11 +307,11 @@ impl Class {
         match (self.element, self.file()) {
             (Some(element), _) => element.modifiers() & VISIBILITY | access::ABSTRACT | access::FINAL,
             (None, None) => self.access,
-            (None, Some(file)) => {
+            (None, Some(file)) => *self.modifiers.get_or_init(|| {
                 let mut entries = file.attributes.inner_classes.iter().filter(|entry| entry.inner != 0);
                 let own = entries.find(|entry| file.pool.class_name(entry.inner) == self.name());
                 own.map_or(self.access, |entry| entry.access) & !(access::SUPER | access::MODULE)
-            }
+            }),
         }
     }
 

@@ -21,7 +21,8 @@ pub struct Accessor {
 }
 
 impl Accessor {
-    fn of(class: &'static Class) -> Option<Accessor> {
+    /// A class, as its own instructions resolve.
+    pub fn of(class: &'static Class) -> Option<Accessor> {
         Some(Accessor { class, is_constrained: true })
     }
 }

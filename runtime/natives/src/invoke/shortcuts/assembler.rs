@@ -1,9 +1,24 @@
-//! Writing a class file whose methods have no branches.
+//! Writing a class file that will not be verified.
 
 use classfile::{Kind, descriptor};
 use vm::{Name, Type, access};
 
+pub(super) const MINUS_ONE: u8 = 0x02;
+const PUSH_SHORT: u8 = 0x11;
+const LOAD_CONSTANT: u8 = 0x13;
+pub(super) const ARRAY_STORE: u8 = 0x53;
+pub(super) const POP: u8 = 0x57;
 pub(super) const DUP: u8 = 0x59;
+pub(super) const ADD: u8 = 0x60;
+pub(super) const MULTIPLY: u8 = 0x68;
+pub(super) const COMPARE_LONGS: u8 = 0x94;
+pub(super) const IF_ZERO: u8 = 0x99;
+pub(super) const IF_NOT_ZERO: u8 = 0x9A;
+pub(super) const IF_UNEQUAL: u8 = 0xA0;
+pub(super) const IF_GREATER: u8 = 0xA3;
+pub(super) const IF_SAME: u8 = 0xA5;
+pub(super) const IF_NOT_SAME: u8 = 0xA6;
+pub(super) const INT_RETURN: u8 = 0xAC;
 pub(super) const GET_FIELD: u8 = 0xB4;
 pub(super) const PUT_FIELD: u8 = 0xB5;
 pub(super) const INVOKE_VIRTUAL: u8 = 0xB6;
@@ -12,13 +27,16 @@ pub(super) const INVOKE_STATIC: u8 = 0xB8;
 pub(super) const INVOKE_INTERFACE: u8 = 0xB9;
 pub(super) const NEW: u8 = 0xBB;
 pub(super) const CHECK_CAST: u8 = 0xC0;
+pub(super) const NEW_ARRAY: u8 = 0xBD;
+pub(super) const INSTANCE_OF: u8 = 0xC1;
+pub(super) const IF_NULL: u8 = 0xC6;
+pub(super) const IF_NOT_NULL: u8 = 0xC7;
 const INT_LOAD: u8 = 0x15;
-const INT_RETURN: u8 = 0xAC;
 const RETURN: u8 = 0xB1;
 
 const VERSION: u16 = 61;
-/// A new object, its copy, and the widening of one argument.
-const STACK_BEYOND_ARGUMENTS: u16 = 4;
+/// Enough for a new object and its copy, and for preparing one argument.
+const STACK_BEYOND_ARGUMENTS: u16 = 8;
 
 /// A class that extends `Object`.
 #[derive(Default)]
@@ -31,6 +49,9 @@ pub(super) struct Assembler {
     /// The most slots that one of its calls takes.
     widest_call: u16,
 }
+
+#[must_use]
+pub(super) struct Branch(usize);
 
 #[derive(Default)]
 struct Table {
@@ -81,7 +102,11 @@ impl Assembler {
         let info = [access::PRIVATE | access::FINAL, self.utf8(name), self.utf8(descriptor), 0];
         write(&mut self.fields.bytes, &info);
         self.fields.count += 1;
-        self.member(9, Assembler::THIS, name, descriptor)
+        self.field_of(Assembler::THIS, name, descriptor)
+    }
+
+    pub(super) fn field_of(&mut self, class: u16, name: &[u8], descriptor: &[u8]) -> u16 {
+        self.member(9, class, name, descriptor)
     }
 
     pub(super) fn op(&mut self, opcode: u8) {
@@ -91,6 +116,39 @@ impl Assembler {
     pub(super) fn op_with(&mut self, opcode: u8, index: u16) {
         self.code.push(opcode);
         write(&mut self.code, &[index]);
+    }
+
+    pub(super) fn op_on_class(&mut self, opcode: u8, class: &[u8]) {
+        let class = self.class(class);
+        self.op_with(opcode, class);
+    }
+
+    pub(super) fn push_int(&mut self, small: usize) {
+        self.op_with(PUSH_SHORT, small as u16);
+    }
+
+    pub(super) fn push_class(&mut self, name: &[u8]) {
+        self.op_on_class(LOAD_CONSTANT, name);
+    }
+
+    pub(super) fn push_string(&mut self, text: &[u8]) {
+        let text = self.utf8(text);
+        let string = self.constant(8, &[text]);
+        self.op_with(LOAD_CONSTANT, string);
+    }
+
+    /// A branch forwards, to where it is given to [`Assembler::land`].
+    pub(super) fn branch(&mut self, opcode: u8) -> Branch {
+        let branch = Branch(self.code.len());
+        self.op_with(opcode, 0);
+        branch
+    }
+
+    pub(super) fn land(&mut self, branches: impl IntoIterator<Item = Branch>) {
+        for Branch(from) in branches {
+            let distance = (self.code.len() - from) as u16;
+            self.code[from + 1..from + 3].copy_from_slice(&distance.to_be_bytes());
+        }
     }
 
     /// Pushes the local at `slot`, and returns the next slot.
@@ -135,14 +193,15 @@ impl Assembler {
         write(&mut self.methods.bytes, &[0, 0]);
     }
 
-    pub(super) fn finish(mut self, interface: Option<&[u8]>) -> Vec<u8> {
-        let (object, interface) = (self.class(b"java/lang/Object"), interface.map(|name| self.class(name)));
+    pub(super) fn finish(mut self, interfaces: &[&[u8]]) -> Vec<u8> {
+        let object = self.class(b"java/lang/Object");
+        let interfaces: Vec<_> = interfaces.iter().map(|name| self.class(name)).collect();
         let mut file = Vec::new();
         write(&mut file, &[0xCAFE, 0xBABE, 0, VERSION, self.pool.count + 1]);
         file.extend(self.pool.bytes);
         let flags = access::FINAL | access::SUPER | access::SYNTHETIC;
-        write(&mut file, &[flags, Assembler::THIS, object, interface.is_some().into()]);
-        write(&mut file, interface.as_slice());
+        write(&mut file, &[flags, Assembler::THIS, object, interfaces.len() as u16]);
+        write(&mut file, &interfaces);
         for table in [self.fields, self.methods, Table::default()] {
             write(&mut file, &[table.count]);
             file.extend(table.bytes);

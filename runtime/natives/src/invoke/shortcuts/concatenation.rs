@@ -11,8 +11,8 @@ use vm::{
     Class, Definition, Hidden, Linked, Method, Name, ReferenceArray, Result, Thread, Type, access, classes, error, vm,
 };
 
-use super::ADAPTER;
 use super::assembler::{Assembler, INVOKE_STATIC};
+use super::{ADAPTER, Site};
 use crate::invoke::linking::accessible_type;
 
 /// The library refuses more.
@@ -30,7 +30,7 @@ const PIECES_AND_RESULT: &[u8] = b"[Ljava/lang/String;)Ljava/lang/String;";
 /// By descriptor.
 static ADAPTERS: Mutex<FxHashMap<Vec<u8>, &Method>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
-pub(super) fn link(thread: &Thread, caller: &'static Class, site: &Name, arguments: &[u16]) -> Result<Option<Linked>> {
+pub(super) fn link(Site { thread, caller, descriptor: site, arguments, .. }: Site) -> Result<Option<Linked>> {
     let parameters = descriptor::parameters(site);
     let is_usual = descriptor::result(site) == STRING && descriptor::parameter_slots(site) <= MAX_SLOTS;
     let Some(pieces) = pieces(caller, arguments).filter(|it| is_usual && it.len() == parameters.clone().count() + 1)
@@ -87,7 +87,7 @@ fn adapter(thread: &Thread, erased: Vec<u8>) -> Result<&'static Method> {
     class.invoke(INVOKE_STATIC, Assembler::THIS, false, b"join", &joined);
     class.method(access::STATIC, ADAPTER, &erased);
     class.method(access::STATIC | access::NATIVE, b"join", &joined);
-    let bytes = class.finish(None);
+    let bytes = class.finish(&[]);
     let hidden = Some(Hidden { strong: true, ..Hidden::default() });
     let definition = Definition { source: Some("java.lang.String"), hidden, ..Definition::new(&bytes) };
     let class = thread.locals.scope(|| vm().boot_loader.define(thread, definition))?;

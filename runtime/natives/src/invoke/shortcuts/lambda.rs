@@ -1,15 +1,13 @@
-//! `LambdaMetafactory.metafactory`: a hidden nestmate that holds the captured values and forwards one method.
+//! `LambdaMetafactory`: a hidden nestmate that holds the captured values and forwards one method.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use classfile::{Constant, descriptor, reference_kind};
+use classfile::{Constant, ConstantPool, descriptor, reference_kind};
 use vm::resolve::{self, Accessor, InvokeKind};
-use vm::{
-    Class, Definition, Hidden, Hints, Linked, Method, Name, Result, Thread, Type, access, allocate, classes, fields, vm,
-};
+use vm::{Class, Hints, Linked, Method, Name, Result, Thread, Type, access, allocate, classes, vm};
 
-use super::ADAPTER;
 use super::assembler::*;
+use super::{ADAPTER, Nestmate, Site};
 use crate::invoke::linking::accessible_type;
 use crate::reflect::boxing::box_class;
 
@@ -53,67 +51,109 @@ impl Signature {
     }
 }
 
-pub(super) fn link(
-    thread: &Thread,
-    caller: &'static Class,
-    name: &Name,
-    site_descriptor: &Name,
-    arguments: &[u16],
-) -> Result<Option<Linked>> {
-    use Constant::{MethodHandle, MethodType};
-    let pool = caller.pool();
-    let arguments: Vec<_> = arguments.iter().map(|&index| pool.get(index)).collect();
-    let [MethodType { descriptor: erased }, MethodHandle { kind, reference }, MethodType { descriptor: checked }] =
-        arguments[..]
+/// What `altMetafactory` may add.
+#[derive(Default)]
+struct Extras {
+    is_serializable: bool,
+    /// `Class` entries.
+    markers: Vec<u16>,
+    /// More descriptors for the interface's method.
+    bridges: Vec<&'static Name>,
+}
+
+impl Extras {
+    fn parse(pool: &'static ConstantPool, arguments: &[u16]) -> Option<Extras> {
+        const SERIALIZABLE: i32 = 1;
+        const MARKERS: i32 = 2;
+        const BRIDGES: i32 = 4;
+        let integer = |&index| if let Constant::Integer(integer) = pool.get(index) { Some(integer) } else { None };
+        let (flags, mut rest) = arguments.split_first()?;
+        let flags = integer(flags)?;
+        let mut list = |flag| match flags & flag {
+            0 => Some(&[][..]),
+            _ => rest.split_off_first().and_then(integer).and_then(|count| rest.split_off(..count as usize)),
+        };
+        let marker = |&index| matches!(pool.get(index), Constant::Class { .. }).then_some(index);
+        let markers = list(MARKERS)?.iter().map(marker).collect::<Option<_>>()?;
+        let bridges = list(BRIDGES)?.iter().map(|&index| method_type(pool, index)).collect::<Option<_>>()?;
+        rest.is_empty().then_some(Extras { is_serializable: flags & SERIALIZABLE != 0, markers, bridges })
+    }
+}
+
+fn method_type(pool: &ConstantPool, index: u16) -> Option<&Name> {
+    if let Constant::MethodType { descriptor } = pool.get(index) { Some(pool.utf8(descriptor)) } else { None }
+}
+
+/// `metafactory`.
+pub(super) fn link(site: Site) -> Result<Option<Linked>> {
+    link_with(site, Extras::default())
+}
+
+/// `altMetafactory`.
+pub(super) fn link_alternative(site: Site) -> Result<Option<Linked>> {
+    let Some((arguments, rest)) = site.arguments.split_at_checked(3) else { return Ok(None) };
+    Extras::parse(site.caller.pool(), rest).map_or(Ok(None), |extras| link_with(Site { arguments, ..site }, extras))
+}
+
+fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result<Option<Linked>> {
+    let (pool, &[erased, handle, checked]) = (caller.pool(), site.arguments) else { return Ok(None) };
+    let (Some(erased), Constant::MethodHandle { kind, reference }, Some(checked)) =
+        (method_type(pool, erased), pool.get(handle), method_type(pool, checked))
     else {
         return Ok(None);
     };
-    let erased_descriptor = pool.utf8(erased);
-    let site = Signature::of(thread, caller, site_descriptor)?;
-    let erased = Signature::of(thread, caller, erased_descriptor)?;
+    let factory = Signature::of(thread, caller, site.descriptor)?;
     let Some(target) = Target::resolve(thread, caller, kind, reference)? else { return Ok(None) };
-    let checked = Signature::of(thread, caller, pool.utf8(checked))?;
-    // The library has a special case for a lambda that becomes serializable by accident.
-    let is_plain = site.result.is_interface() && !site.result.is_subtype_of(classes::SERIALIZABLE.load(thread)?);
-    let Some(conversions) = conversions(&site, &erased, &checked, &target).filter(|_| is_plain) else {
-        return Ok(None);
-    };
+    let Some(interfaces) = interfaces(site, factory.result, &extras)? else { return Ok(None) };
+    let checked_signature = Signature::of(thread, caller, checked)?;
 
-    let class_name = class_name(caller);
-    let mut class = Assembler::new(&class_name);
-    let captures = add_captures(&mut class, site_descriptor);
-    add_forwarder(&mut class, &captures, erased_descriptor, &conversions, &target);
-    class.method(access::PUBLIC, name, erased_descriptor);
-    let bytes = class.finish(Some(site.result.name()));
-    let class = define(thread, caller, Definition { name: Some(Name::new(&class_name)), ..Definition::new(&bytes) })?;
-    let instance = captures.is_empty().then(|| allocate::instance(thread, class)).transpose()?;
-    Ok(Some(Linked {
-        adapter: class.methods().iter().find(|method| method.name() == ADAPTER).expect("it was just added"),
-        appendix: instance.map(|instance| vm().heap.new_group_handle(caller.group, Some(instance))),
-    }))
-}
-
-fn class_name(caller: &Class) -> Vec<u8> {
     static COUNT: AtomicU32 = AtomicU32::new(1);
-    let suffix = match vm().host.class_file_version() <= LAST_NUMBERED_VERSION {
-        true => format!("$$Lambda${}", COUNT.fetch_add(1, Relaxed)),
-        false => "$$Lambda".to_owned(),
-    };
-    [caller.name(), suffix.as_bytes()].concat()
+    let mut class = Nestmate::new(
+        site,
+        &match vm().host.class_file_version() <= LAST_NUMBERED_VERSION {
+            true => format!("$$Lambda${}", COUNT.fetch_add(1, Relaxed)),
+            false => "$$Lambda".to_owned(),
+        },
+    );
+    let captures = add_captures(&mut class.code, site.descriptor);
+    let descriptors = [&[erased][..], &extras.bridges].concat();
+    for (index, &descriptor) in descriptors.iter().enumerate() {
+        let conversions =
+            conversions(&factory, &Signature::of(thread, caller, descriptor)?, &checked_signature, &target);
+        let Some(conversions) = conversions.filter(|_| !descriptors[..index].contains(&descriptor)) else {
+            return Ok(None);
+        };
+        add_forwarder(&mut class.code, &captures, descriptor, &conversions, &target);
+        class.code.method(access::PUBLIC | if index > 0 { access::BRIDGE } else { 0 }, site.name, descriptor);
+    }
+    if extras.is_serializable {
+        // Otherwise the library describes the target in other terms than the reference does.
+        if target.method.class() != target.class
+            || target.method.is_private() && matches!(target.opcode, INVOKE_VIRTUAL | INVOKE_INTERFACE)
+        {
+            return Ok(None);
+        }
+        add_write_replace(&mut class.code, site, kind, &target, [erased, checked], &captures);
+    }
+    let adapter = class.define(&interfaces.iter().map(|interface| &**interface.name()).collect::<Vec<_>>())?;
+    let instance = captures.is_empty().then(|| allocate::instance(thread, adapter.class())).transpose()?;
+    Ok(Some(Linked { adapter, appendix: instance.map(|it| vm().heap.new_group_handle(caller.group, Some(it))) }))
 }
 
-fn define(thread: &Thread, caller: &'static Class, definition: Definition) -> Result<&'static Class> {
-    let hidden = Hidden { nest_host: Some(resolve::nest_host(thread, caller)?), strong: true, ..Hidden::default() };
-    let source = caller.to_string();
-    let definition = Definition {
-        source: Some(&source),
-        protection_domain: fields::CLASS_PROTECTION_DOMAIN.get(caller.object()),
-        trusted: true,
-        hidden: Some(hidden),
-        ..definition
-    };
-    let class = thread.locals.scope(|| caller.loader().define(thread, definition))?;
-    class.initialize(thread).map(|()| class)
+/// `None` if one is a class, or if the lambda would be serializable by accident, which the library guards against.
+fn interfaces(
+    Site { thread, caller, .. }: Site,
+    functional: &'static Class,
+    extras: &Extras,
+) -> Result<Option<Classes>> {
+    let (serializable, mut all) = (classes::SERIALIZABLE.load(thread)?, vec![functional]);
+    for &marker in &extras.markers {
+        let marker = resolve::class(thread, caller, marker)?;
+        all.extend((!all.contains(&marker)).then_some(marker));
+    }
+    let inherits_it = all.iter().any(|interface| interface.is_subtype_of(serializable));
+    all.extend((extras.is_serializable && !inherits_it).then_some(serializable));
+    Ok((all.iter().all(|it| it.is_interface()) && (extras.is_serializable || !inherits_it)).then_some(all))
 }
 
 impl Target {
@@ -131,13 +171,12 @@ impl Target {
         };
         let class = resolve::class(thread, caller, member.class_index)?;
         let mut signature = Signature::of(thread, caller, member.descriptor)?;
-        let accessor = Some(Accessor { class: caller, is_constrained: true });
+        let accessor = Accessor::of(caller);
         let Ok(call) = resolve::link_method(thread, accessor, invoke, class, member.name, member.descriptor) else {
             return Ok(thread.take_exception().and(None));
         };
         let method = call.method;
-        let is_unusual = caller.is_hidden()
-            || class.is_array()
+        let is_unusual = class.is_array()
             || class.is_interface() != member.is_interface
             || kind == reference_kind::INVOKE_SPECIAL && !(method.is_private() && method.class() == caller)
             || method.access() & access::PROTECTED != 0 && !method.class().is_in_package_of(caller)
@@ -220,10 +259,7 @@ impl Conversion {
         match self {
             Conversion::None => {}
             Conversion::Instruction(opcode) => class.op(opcode),
-            Conversion::Cast(to) => {
-                let to = class.class(to.name());
-                class.op_with(CHECK_CAST, to);
-            }
+            Conversion::Cast(to) => class.op_on_class(CHECK_CAST, to.name()),
             Conversion::Box(primitive) => {
                 let boxed = box_class(primitive).name().as_bytes();
                 class.call(
@@ -295,4 +331,41 @@ fn add_forwarder(
     let opcode = if target.opcode == NEW { INVOKE_SPECIAL } else { target.opcode };
     class.invoke(opcode, holder, target.class.is_interface(), target.method.name(), target.method.descriptor());
     result.iter().for_each(|step| step.write(class));
+}
+
+/// The method that puts a `SerializedLambda` in the stream instead.
+fn add_write_replace(
+    class: &mut Assembler,
+    site: Site,
+    kind: u8,
+    target: &Target,
+    [erased, checked]: [&Name; 2],
+    captures: &[u16],
+) {
+    const SERIALIZED: &[u8] = b"java/lang/invoke/SerializedLambda";
+    let interface = descriptor::class_name(descriptor::result(site.descriptor)).expect("it is an interface");
+    class.op_on_class(NEW, SERIALIZED);
+    class.op(DUP);
+    class.push_class(site.caller.name());
+    [interface, site.name, erased].into_iter().for_each(|text| class.push_string(text));
+    class.push_int(kind.into());
+    [target.class.name(), target.method.name(), target.method.descriptor(), checked]
+        .into_iter()
+        .for_each(|text| class.push_string(text));
+    class.push_int(captures.len());
+    class.op_on_class(NEW_ARRAY, b"java/lang/Object");
+    for (index, (captured, &field)) in descriptor::parameters(site.descriptor).zip(captures).enumerate() {
+        class.op(DUP);
+        class.push_int(index);
+        class.load(Type::Reference, 0);
+        class.op_with(GET_FIELD, field);
+        if Type::of(captured) != Type::Reference {
+            Conversion::Box(Type::of(captured)).write(class);
+        }
+        class.op(ARRAY_STORE);
+    }
+    let strings = |count| "Ljava/lang/String;".repeat(count);
+    let constructor = format!("(Ljava/lang/Class;{}I{}[Ljava/lang/Object;)V", strings(3), strings(4));
+    class.call(INVOKE_SPECIAL, SERIALIZED, b"<init>", constructor.as_bytes());
+    class.method(access::PRIVATE | access::FINAL, b"writeReplace", b"()Ljava/lang/Object;");
 }

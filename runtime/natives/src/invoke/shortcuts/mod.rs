@@ -1,50 +1,133 @@
-//! Linking lambdas and string concatenations without running their bootstrap methods.
+//! Linking the call sites that compilers write without running their bootstrap methods.
 //!
-//! The library's way loads a hundred classes and spins a dozen more before the first such site runs. The sites that
-//! compilers usually write are linked here instead, each to a small class of its own. Any other site, and any that the
-//! library would reject, takes the library's way.
+//! The library's way loads a hundred classes and spins a dozen more before the first such site runs. Here each site is
+//! linked to an *adapter*, a static method of a small hidden class. Any unusual site, and any that the library would
+//! reject, takes the library's way.
 
 mod assembler;
 mod concatenation;
 mod lambda;
+mod records;
+mod switches;
 
-use classfile::Constant;
-use vm::{Class, Linked, Result, Thread};
+use assembler::Assembler;
+use classfile::{Constant, reference_kind};
+use vm::{Class, Definition, Hidden, Linked, Method, Name, Result, Thread, Verification, fields, resolve, vm};
 
 use super::linking::bootstrap_method;
-
-const LOOKUP_NAME_AND_TYPE: &str =
-    "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/MethodType;";
-const METAFACTORY: &str = "Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodHandle;Ljava/lang/invoke/MethodType;";
-const WITH_CONSTANTS: &str = "Ljava/lang/String;[Ljava/lang/Object;";
-const GIVES_CALL_SITE: &str = ")Ljava/lang/invoke/CallSite;";
 
 /// The name of an adapter. No class file may use it, and reflection does not show it.
 const ADAPTER: &[u8] = b"<adapter>";
 
+/// A bootstrap method, and what stands in for it.
+struct Shortcut {
+    class: &'static str,
+    name: &'static str,
+    /// Its descriptor after the lookup and the name.
+    descriptor: &'static str,
+    link: fn(Site) -> Result<Option<Linked>>,
+}
+
+const LOOKUP_AND_NAME: &[u8] = b"(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;";
+const WITH_ANY_ARGUMENTS: &str = "Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
+
+static SHORTCUTS: [Shortcut; 5] = [
+    Shortcut {
+        class: "java/lang/invoke/LambdaMetafactory",
+        name: "metafactory",
+        descriptor: "Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodHandle;\
+            Ljava/lang/invoke/MethodType;)Ljava/lang/invoke/CallSite;",
+        link: lambda::link,
+    },
+    Shortcut {
+        class: "java/lang/invoke/LambdaMetafactory",
+        name: "altMetafactory",
+        descriptor: WITH_ANY_ARGUMENTS,
+        link: lambda::link_alternative,
+    },
+    Shortcut {
+        class: "java/lang/invoke/StringConcatFactory",
+        name: "makeConcatWithConstants",
+        descriptor: "Ljava/lang/invoke/MethodType;Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
+        link: concatenation::link,
+    },
+    Shortcut {
+        class: "java/lang/runtime/ObjectMethods",
+        name: "bootstrap",
+        descriptor: "Ljava/lang/invoke/TypeDescriptor;Ljava/lang/Class;Ljava/lang/String;\
+            [Ljava/lang/invoke/MethodHandle;)Ljava/lang/Object;",
+        link: records::link,
+    },
+    Shortcut {
+        class: "java/lang/runtime/SwitchBootstraps",
+        name: "typeSwitch",
+        descriptor: WITH_ANY_ARGUMENTS,
+        link: switches::link,
+    },
+];
+
+/// An `invokedynamic` that is being linked.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    thread: &'a Thread,
+    caller: &'static Class,
+    name: &'static Name,
+    descriptor: &'static Name,
+    /// The entries of its static arguments.
+    arguments: &'static [u16],
+}
+
 pub(super) fn link(thread: &Thread, caller: &'static Class, index: u16) -> Result<Option<Linked>> {
     let (pool, specifier) = (caller.pool(), bootstrap_method(caller, index));
-    let Constant::MethodHandle { kind: classfile::reference_kind::INVOKE_STATIC, reference } =
-        pool.get(specifier.method)
-    else {
+    let Constant::MethodHandle { kind: reference_kind::INVOKE_STATIC, reference } = pool.get(specifier.method) else {
         return Ok(None);
     };
     let bootstrap = pool.member(reference);
-    let is = |class: &str, name: &str, extras: &str| {
-        bootstrap.class_name == class
-            && bootstrap.name == name
-            && !bootstrap.is_interface
-            && bootstrap.descriptor == [LOOKUP_NAME_AND_TYPE, extras, GIVES_CALL_SITE].concat().as_str()
-    };
+    let shortcut = SHORTCUTS.iter().find(|shortcut| {
+        (bootstrap.name == shortcut.name && bootstrap.class_name == shortcut.class && !bootstrap.is_interface)
+            && bootstrap.descriptor.strip_prefix(LOOKUP_AND_NAME) == Some(shortcut.descriptor.as_bytes())
+    });
+    // An adapter has no stack maps, and cannot name a hidden class.
+    let is_possible = vm().options.verification != Verification::All && !caller.is_hidden();
+    let Some(shortcut) = shortcut.filter(|_| is_possible) else { return Ok(None) };
     let (name, descriptor) = pool.name_and_type(index);
-    // The classes made here are sound, but not verifiable.
-    if vm::vm().options.verification == vm::Verification::All {
-        Ok(None)
-    } else if is("java/lang/invoke/LambdaMetafactory", "metafactory", METAFACTORY) {
-        lambda::link(thread, caller, name, descriptor, &specifier.arguments)
-    } else if is("java/lang/invoke/StringConcatFactory", "makeConcatWithConstants", WITH_CONSTANTS) {
-        concatenation::link(thread, caller, descriptor, &specifier.arguments)
-    } else {
-        Ok(None)
+    (shortcut.link)(Site { thread, caller, name, descriptor, arguments: &specifier.arguments })
+}
+
+/// A hidden class in the nest of a site's class, as it is being written.
+struct Nestmate<'a> {
+    site: Site<'a>,
+    name: Vec<u8>,
+    code: Assembler,
+}
+
+impl<'a> Nestmate<'a> {
+    fn new(site: Site<'a>, suffix: &str) -> Nestmate<'a> {
+        let name = [site.caller.name(), suffix.as_bytes()].concat();
+        Nestmate { site, code: Assembler::new(&name), name }
+    }
+
+    /// Defines and initializes the class, and returns its adapter.
+    fn define(self, interfaces: &[&[u8]]) -> Result<&'static Method> {
+        let Site { thread, caller, .. } = self.site;
+        let hidden = Hidden { nest_host: Some(resolve::nest_host(thread, caller)?), strong: true, ..Hidden::default() };
+        let (bytes, source) = (self.code.finish(interfaces), caller.to_string());
+        let definition = Definition {
+            name: Some(Name::new(&self.name)),
+            source: Some(&source),
+            protection_domain: fields::CLASS_PROTECTION_DOMAIN.get(caller.object()),
+            trusted: true,
+            hidden: Some(hidden),
+            ..Definition::new(&bytes)
+        };
+        let class = thread.locals.scope(|| caller.loader().define(thread, definition))?;
+        class.initialize(thread)?;
+        Ok(class.methods().iter().find(|method| method.name() == ADAPTER).expect("the class has an adapter"))
+    }
+
+    /// Links the site to the code written so far.
+    fn link(mut self) -> Result<Option<Linked>> {
+        self.code.method(vm::access::STATIC, ADAPTER, self.site.descriptor);
+        Ok(Some(Linked { adapter: self.define(&[])?, appendix: None }))
     }
 }
