@@ -73,7 +73,7 @@ impl Assembler {
         let displacement = (self.offset() - redirected).to_le_bytes();
         self.bytes[redirected as usize - 4..redirected as usize].copy_from_slice(&displacement);
 
-        for operand in detour.operands.into_iter().flatten() {
+        for &operand in &detour.operands {
             match operand {
                 Operand::Value(value) => self.push_or_pop(locator.places(value, branch)?[0], 0x50, 0xFF, 6),
                 Operand::Immediate(immediate) => match i8::try_from(immediate) {
@@ -91,6 +91,14 @@ impl Assembler {
                 self.push_or_pop(copy, 0x58, 0x8F, 0);
             }
             self.push_or_pop(places[0], 0x58, 0x8F, 0);
+        }
+        if detour.stub == Stub::Call {
+            self.bytes.extend([0x48, 0x8D]); // lea rsp, [rsp + the other operands]
+            let bytes = 8 * (detour.operands.len() - detour.results.len()) as i32;
+            match i8::try_from(bytes) {
+                Ok(small) => self.bytes.extend([0x64, 0x24, small as u8]),
+                Err(_) => self.emit(&[0xA4, 0x24], bytes),
+            }
         }
         self.emit(&[JUMP_OPCODE], resume.wrapping_sub(self.offset() + JUMP_BYTES) as i32);
         Ok(return_address)

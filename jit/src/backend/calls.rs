@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use vm::compiled::{self, Stub, abi};
 
 use super::lower::{Lowering, machine_type};
-use super::sites::SiteKind;
+use super::sites::{Operand, SiteKind};
 use crate::ir::{Block, Callee, Leaf, MethodRef, Node, Op, Type, Value};
 
 type Arguments = SmallVec<[clif::Value; 8]>;
@@ -96,7 +96,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn method(&mut self, method: MethodRef) -> clif::Value {
+    pub(super) fn method(&mut self, method: MethodRef) -> clif::Value {
         let address = self.tables.method_address(method);
         self.word(address)
     }
@@ -122,6 +122,18 @@ impl Lowering<'_> {
             Callee::Indirect => (self.get(node.inputs[passed.len()]), None),
             Callee::Runtime(it) => (self.word(abi::routine_word(it.function, passed.len())), Some(Stub::Routine)),
         };
+        if self.is_rare && targets.is_none() {
+            return self.call_in_detour(value, first, stub, &arguments);
+        }
+        let (first, entry) = match callee {
+            Callee::Virtual(method) | Callee::Interface(method)
+                if stub == Some(Stub::InterfaceCall) && self.is_busy =>
+            {
+                let (selected, entry) = self.select_in_interface(arguments[0], method);
+                (selected, Some(entry))
+            }
+            _ => (first, None),
+        };
         arguments.insert(0, first);
         let result = (node.ty != Type::Void).then(|| passed_as(node.ty));
         let signature = self.signature(CallConv::Winch, &arguments, result);
@@ -141,8 +153,13 @@ impl Lowering<'_> {
         let completed = BlockCall::new(next, word.map(|_| BlockArg::TryCallRet(0)), &mut dfg.value_lists);
         let table = dfg.exception_tables.push(clif::ExceptionTableData::new(signature, completed, items));
 
-        let function = self.stub(stub, signature);
-        let call = self.ins().try_call(function, &arguments, table);
+        let call = match entry {
+            Some(entry) => self.ins().try_call_indirect(entry, &arguments, table),
+            None => {
+                let function = self.stub(stub, signature);
+                self.ins().try_call(function, &arguments, table)
+            }
+        };
         self.add_site(call, value, SiteKind::Call);
         self.switch_to(next);
         let result = word.map(|word| self.received(word, node.ty));
@@ -151,6 +168,25 @@ impl Lowering<'_> {
             self.ins().jump(completed, &[]);
         }
         result
+    }
+
+    /// A call that clobbers no register, so that the busy code around it need not spill. It costs about 40 cycles more.
+    fn call_in_detour(
+        &mut self,
+        node: Value,
+        first: clif::Value,
+        stub: Option<Stub>,
+        arguments: &[clif::Value],
+    ) -> Option<clif::Value> {
+        let mut operands: SmallVec<[_; 8]> = arguments.iter().rev().copied().map(Operand::Value).collect();
+        operands.extend([Operand::Value(first), Operand::Immediate(abi::call_word(stub, arguments.len()))]);
+        // It is never zero, so the detour is always taken; and Cranelift knows nothing of it, so it can be replaced.
+        let word = self.read_thread(types::I64, abi::STACK_LIMIT);
+        self.keep(word);
+        self.detour_with(node, word, Stub::Call, &operands, &[word]);
+        let ty = Some(self.graph[node].ty).filter(|&ty| ty != Type::Void)?;
+        let word = self.narrow(passed_as(ty), word);
+        Some(self.received(word, ty))
     }
 
     pub(super) fn call_leaf(&mut self, node: &Node, leaf: Leaf) -> Option<clif::Value> {

@@ -16,12 +16,19 @@ use super::sites::{Mark, Site, SiteKind};
 use super::tables::Tables;
 use crate::ir::{Block, Condition, Constant, Fence, Graph, Lanes, Op, Type, Value};
 
+/// For each entry of the method.
+const BUSY_FREQUENCY: f32 = 0.3;
+/// A block is rare if it leads back into one that runs so many times as often.
+const RARITY: f32 = 40.0;
+
 /// What lowering reads.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub graph: &'a Graph,
     pub liveness: &'a Liveness,
     pub post_barrier: bool,
+    /// Whether the frequencies were measured.
+    pub has_profile: bool,
     /// Keep every located value alive explicitly, instead of predicting which ones Cranelift will keep.
     pub careful: bool,
 }
@@ -55,6 +62,10 @@ pub struct Lowering<'a> {
     /// Values that a site needed, and that must be used once more.
     pub(super) kept: Vec<clif::Value>,
     pub(super) marks: Vec<Mark>,
+    /// The present block runs often enough to be worth longer code.
+    pub(super) is_busy: bool,
+    /// The present block is a rare way round, back into much busier code.
+    pub(super) is_rare: bool,
     /// An empty slot, whose addresses stand for the thread's.
     thread_slot: clif::StackSlot,
     /// Whether Cranelift's present block has a site that goes by labels.
@@ -85,7 +96,7 @@ pub fn lower<'a>(
     mut builder: FunctionBuilder<'a>,
     isa: &dyn TargetIsa,
 ) -> Lowered {
-    let Source { graph, liveness, post_barrier, careful } = source;
+    let Source { graph, liveness, post_barrier, has_profile, careful } = source;
     let thread_slot =
         builder.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 0, 0));
     let mut lowering = Lowering {
@@ -107,15 +118,42 @@ pub fn lower<'a>(
         labelled: EntitySet::new(),
         kept: Vec::new(),
         marks: Vec::new(),
+        is_busy: false,
+        is_rare: false,
         thread_slot,
         piece_has_labels: false,
         implicit_guard: None,
     };
-    liveness.order.iter().for_each(|&block| lowering.block(block));
+    let rejoined = rejoined_frequencies(graph, &liveness.order);
+    for &block in &liveness.order {
+        let frequency = graph[block].frequency;
+        lowering.is_busy = has_profile && frequency >= BUSY_FREQUENCY;
+        lowering.is_rare = has_profile && frequency * RARITY < rejoined[block];
+        lowering.block(block);
+    }
     let Lowering { mut builder, sites, marks, values, calls_out, .. } = lowering;
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());
     Lowered { sites, marks, values, calls_out }
+}
+
+/// For each block, the frequency of the busiest one that it leads to without entering a loop.
+fn rejoined_frequencies(graph: &Graph, order: &[Block]) -> SecondaryMap<Block, f32> {
+    let mut positions = SecondaryMap::with_capacity(graph.blocks.len());
+    order.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
+    let mut rejoined = SecondaryMap::<Block, f32>::with_capacity(graph.blocks.len());
+    for &block in order.iter().rev() {
+        let busiest_from = |&next: &Block| {
+            let is_header = graph[next].predecessors.iter().any(|&from| positions[from] >= positions[next]);
+            if is_header && positions[next] > positions[block] {
+                0.0
+            } else {
+                graph[next].frequency.max(rejoined[next])
+            }
+        };
+        rejoined[block] = successors(graph, block).iter().map(busiest_from).fold(0.0, f32::max);
+    }
+    rejoined
 }
 
 impl<'a> Lowering<'a> {

@@ -94,11 +94,12 @@ impl Backend {
     }
 
     /// Makes code that is ready to be installed. The thread is running, and lets pauses happen meanwhile.
-    pub fn compile(&mut self, thread: &Thread, graph: &Graph, number: u32) -> Result<Code, Failure> {
+    pub fn compile(&mut self, thread: &Thread, graph: &Graph, has_profile: bool, number: u32) -> Result<Code, Failure> {
         let liveness = thread.blocking_exact(|| Liveness::new(graph));
         let mut tables = Tables::new(graph, &liveness.objects);
         let placed = thread.blocking_exact(|| {
-            let source = Source { graph, liveness: &liveness, post_barrier: self.post_barrier, careful: false };
+            let source =
+                Source { graph, liveness: &liveness, post_barrier: self.post_barrier, has_profile, careful: false };
             let emitted = match self.emit(source, &mut tables) {
                 Err(Failure::Lost) => self.emit(Source { careful: true, ..source }, &mut tables),
                 first_try => first_try,
@@ -255,7 +256,7 @@ impl Finisher<'_> {
         let mut safepoint = describer.describe(pc, held)?;
         if let Op::Guard(_, guess) | Op::Deoptimize(guess) = node.op {
             safepoint.notes = describer.guess_notes(guess);
-        } else if is_call && node.on_throw == ir::OnThrow::Deoptimize {
+        } else if matches!(node.op, Op::Call(_)) && node.on_throw == ir::OnThrow::Deoptimize {
             safepoint.notes = OnThrow::Deoptimize { reason: Reason::NoException as u8 }.notes();
         }
         let is_trap = matches!(site.kind, SiteKind::Guard | SiteKind::Fault | SiteKind::Exit);

@@ -1,5 +1,7 @@
 //! Lowers what depends on the layout of objects and classes: type tests, dispatch, allocation and locks.
 
+use std::mem::offset_of;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 use heap::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, OBJECT_ALIGNMENT, header};
@@ -9,11 +11,11 @@ use vm::{Class, DISPLAY_LENGTH, InterfaceSlot};
 
 use super::lower::Lowering;
 use super::sites::Operand;
-use crate::ir::{ClassRef, Constant, Storage, Value};
+use crate::ir::{ClassRef, Constant, MethodRef, Storage, Value};
 
 const LOCK_ENTRY_BYTES: i64 = size_of::<LockEntry>() as i64;
-const LOCKED_OBJECT: i32 = std::mem::offset_of!(LockEntry, object) as i32;
-const NESTED: i32 = std::mem::offset_of!(LockEntry, nested) as i32;
+const LOCKED_OBJECT: i32 = offset_of!(LockEntry, object) as i32;
+const NESTED: i32 = offset_of!(LockEntry, nested) as i32;
 
 impl Lowering<'_> {
     pub(super) fn class_id_of(&mut self, object: clif::Value) -> clif::Value {
@@ -75,7 +77,7 @@ impl Lowering<'_> {
         let (sub_id, target_id) = (self.get(sub), self.get(target));
         let found = if constant.is_some() {
             // A value of its own, since the stub replaces it.
-            self.read(types::I32, class, std::mem::offset_of!(Class, id))
+            self.read(types::I32, class, offset_of!(Class, id))
         } else {
             let target_class = self.class_address(target);
             let index =
@@ -120,6 +122,46 @@ impl Lowering<'_> {
         let class = self.class_with_id(id);
         let table = self.read(types::I64, class, Class::METHOD_TABLE_OFFSET);
         self.read(types::I64, table, 8 * slot as usize)
+    }
+
+    /// The `&Method` and the entry for a call of an interface's method. Unless the first probe of the class's table
+    /// finds a filled slot, they are the interface's method and the stub that does the rest.
+    pub(super) fn select_in_interface(
+        &mut self,
+        receiver: clif::Value,
+        method: MethodRef,
+    ) -> (clif::Value, clif::Value) {
+        let (found, filled, missed, done) = (self.new_block(), self.new_block(), self.new_block(), self.new_block());
+        let (id, slot) =
+            (i64::from(method.class().id.0), method.table_index().expect("it is selected by the receiver"));
+        let class = self.class_id_of(receiver);
+        let class = self.class_with_id(class);
+        let slots = self.read(types::I64, class, Class::INTERFACE_SLOTS_OFFSET);
+        let mask = self.read(types::I32, class, Class::INTERFACE_MASK_OFFSET);
+        let place = self.ins().band_imm_u(mask, id);
+        let candidate = self.read_element(types::I32, slots, place, size_of::<InterfaceSlot>(), 0);
+        let differs = self.ins().icmp_imm_u(IntCC::NotEqual, candidate, id);
+        self.ins().brif(differs, missed, &[], found, &[]);
+
+        self.switch_to(found);
+        let first = offset_of!(InterfaceSlot, first);
+        let first = self.read_element(types::I32, slots, place, size_of::<InterfaceSlot>(), first);
+        let table = self.read(types::I64, class, Class::METHOD_TABLE_OFFSET);
+        let selected = self.read_element(types::I64, table, first, 8, 8 * slot as usize);
+        self.ins().brif(selected, filled, &[], missed, &[]);
+        self.switch_to(filled);
+        let entry = self.read(types::I64, selected, abi::METHOD_ENTRY);
+        self.ins().jump(done, &[selected.into(), entry.into()]);
+
+        self.switch_to(missed);
+        let usual = self.builder.srcloc();
+        self.mark_code(0.0);
+        let (resolved, stub) = (self.method(method), self.word(Stub::InterfaceCall.address()));
+        self.ins().jump(done, &[resolved.into(), stub.into()]);
+        self.builder.set_srcloc(usual);
+        let [selected, entry] = [(); 2].map(|()| self.builder.append_block_param(done, types::I64));
+        self.switch_to(done);
+        (selected, entry)
     }
 
     pub(super) fn new_instance(&mut self, node: Value, class: ClassRef) -> clif::Value {

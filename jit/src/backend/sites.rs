@@ -45,8 +45,8 @@ pub enum SiteKind {
 
 pub struct Detour {
     pub stub: Stub,
-    /// The stub's two words, if it takes any.
-    pub operands: Option<[Operand; 2]>,
+    /// In the order in which they are pushed.
+    pub operands: SmallVec<[Operand; 2]>,
     /// The values that the words which it leaves behind replace.
     pub results: SmallVec<[clif::Value; 2]>,
     /// The jump is a `brif`, not a `trapnz`.
@@ -87,13 +87,13 @@ impl Lowering<'_> {
     /// If `needed`, calls a stub that never reaches a safepoint. The caller keeps the operands alive past it.
     pub(super) fn leaf_detour(&mut self, node: Value, needed: clif::Value, stub: Stub, operands: [Operand; 2]) {
         let trap = self.ins().trapnz(needed, TRAP);
-        for value in values_of(operands) {
+        for value in values_of(&operands) {
             self.label(value);
             if self.careful {
                 self.keep(value);
             }
         }
-        let detour = Detour { stub, operands: Some(operands), results: SmallVec::new(), ends_block: false };
+        let detour = Detour { stub, operands: operands.into(), results: SmallVec::new(), ends_block: false };
         self.add_site(trap, node, SiteKind::Detour(detour));
     }
 
@@ -109,6 +109,17 @@ impl Lowering<'_> {
         operands: Option<[Operand; 2]>,
         results: &[clif::Value],
     ) {
+        self.detour_with(node, needed, stub, operands.as_ref().map_or(&[], |operands| operands), results);
+    }
+
+    pub(super) fn detour_with(
+        &mut self,
+        node: Value,
+        needed: clif::Value,
+        stub: Stub,
+        operands: &[Operand],
+        results: &[clif::Value],
+    ) {
         for &value in self.liveness.held(node) {
             let lowered = self.get(value);
             self.label(lowered);
@@ -117,7 +128,7 @@ impl Lowering<'_> {
             }
         }
         self.keep_dying(node);
-        for value in operands.into_iter().flat_map(values_of).chain(results.iter().copied()) {
+        for value in values_of(operands).chain(results.iter().copied()) {
             self.label(value);
             if self.careful || !results.contains(&value) {
                 self.keep(value);
@@ -129,7 +140,7 @@ impl Lowering<'_> {
         self.add_site(
             branch,
             node,
-            SiteKind::Detour(Detour { stub, operands, results: results.into(), ends_block: true }),
+            SiteKind::Detour(Detour { stub, operands: operands.into(), results: results.into(), ends_block: true }),
         );
         self.builder.switch_to_block(unused);
         // Room for a jump, in case Cranelift inverts the branch: see `assemble`.
@@ -207,8 +218,8 @@ impl Lowering<'_> {
     }
 }
 
-fn values_of(operands: [Operand; 2]) -> impl Iterator<Item = clif::Value> {
-    operands.into_iter().filter_map(|operand| match operand {
+fn values_of(operands: &[Operand]) -> impl Iterator<Item = clif::Value> {
+    operands.iter().filter_map(|&operand| match operand {
         Operand::Value(value) => Some(value),
         Operand::Immediate(_) => None,
     })

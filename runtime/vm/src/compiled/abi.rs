@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use super::Stub;
 use crate::monitor::LockStack;
 use crate::{Class, Method, Result, Thread};
 
@@ -28,14 +29,26 @@ pub fn display_index() -> usize {
 /// An access this near to address zero is sure to fault.
 pub const UNMAPPED_BYTES: usize = 4096;
 
-/// A runtime function that compiled code calls through [`Stub::Routine`](super::Stub::Routine).
+/// A runtime function that compiled code calls through [`Stub::Routine`].
 pub type Routine = fn(&Thread, &[u64]) -> Result<u64>;
 
 const ARGUMENT_COUNT_SHIFT: u32 = 48;
+/// The stubs that are called like methods come first.
+const STUB_BITS: u32 = 2;
 
 /// What a call of a routine passes in place of a `&Method`.
 pub fn routine_word(routine: Routine, argument_count: usize) -> usize {
     routine as usize | argument_count << ARGUMENT_COUNT_SHIFT
+}
+
+/// The last operand of [`Stub::Call`]: the stub to call, if not the method's entry, and the number of arguments.
+pub fn call_word(stub: Option<Stub>, argument_count: usize) -> i32 {
+    (argument_count << STUB_BITS | stub.map_or(0, |stub| stub as usize + 1)) as i32
+}
+
+pub(super) fn split_call_word(word: u64) -> (Option<Stub>, usize) {
+    let stub = (word as usize % (1 << STUB_BITS)).checked_sub(1).map(|number| Stub::ALL[number]);
+    (stub, word as usize >> STUB_BITS)
 }
 
 /// # Safety

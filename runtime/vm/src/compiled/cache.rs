@@ -21,6 +21,8 @@ const GRANULE: usize = 16;
 const OWNER_BYTES: usize = size_of::<usize>();
 /// Any two addresses in the cache are within reach of a 32-bit displacement.
 const LARGEST: usize = (2 << 30) - 4096;
+/// More than the executable's code takes.
+const EXECUTABLE_BYTES: usize = 128 << 20;
 const STUB_BYTES: usize = (Stub::ALL.len() + 1) * GRANULE;
 
 struct Cache {
@@ -61,19 +63,24 @@ pub struct Block {
 
 pub(super) fn reserve(bytes: usize) -> io::Result<()> {
     let len = bytes.clamp(1, LARGEST).next_multiple_of(4096);
-    let map = |len| MmapOptions::new().len(len).no_reserve_swap().map_anon().map(|map| Box::leak(Box::new(map)));
-    let (memory, starts) = (map(len)?, map(len / GRANULE / 8)?);
+    let starts = Box::leak(Box::new(MmapOptions::new().len(len / GRANULE / 8).no_reserve_swap().map_anon()?));
+    // Close below the executable, if that is free, so that code can call the stubs directly.
+    let hint = Stub::Poll.function().saturating_sub(len + EXECUTABLE_BYTES) & !0xFFF;
+    let protection = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    // SAFETY: a hint replaces no mapping. Both are ours, zeroed, aligned to a page, and never unmapped.
+    let (memory, starts) = unsafe {
+        let memory = libc::mmap(hint as *mut _, len, protection, flags, -1, 0);
+        if memory == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        let starts = std::slice::from_raw_parts(starts.as_mut_ptr().cast::<AtomicU64>(), starts.len() / 8);
+        (std::slice::from_raw_parts_mut(memory.cast::<u8>(), len), starts)
+    };
     for (stub, slot) in Stub::ALL.iter().zip(memory.chunks_mut(GRANULE)) {
         slot[..6].copy_from_slice(&[0xFF, 0x25, 0, 0, 0, 0]); // jmp [rip]
         slot[6..14].copy_from_slice(&stub.function().to_le_bytes());
     }
-    // SAFETY: both mappings are ours and never unmapped, and the second is zeroed and aligned to a page.
-    let starts = unsafe {
-        if libc::mprotect(memory.as_mut_ptr().cast(), len, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) != 0 {
-            return Err(io::Error::last_os_error());
-        }
-        std::slice::from_raw_parts(starts.as_mut_ptr().cast::<AtomicU64>(), starts.len() / 8)
-    };
     let space = Mutex::new(Space { top: STUB_BYTES, ..Space::default() });
     CACHE.get_or_init(|| Cache { start: memory.as_ptr() as usize, len, starts, space });
     Ok(())
@@ -116,7 +123,9 @@ pub(super) fn code_at(pc: usize) -> Option<&'static Code> {
 impl Stub {
     /// An address within reach of compiled code that leads to the stub.
     pub fn address(self) -> usize {
-        cache().start + self as usize * GRANULE
+        let (cache, function) = (cache(), self.function());
+        let is_near = [cache.start, cache.start + cache.len].iter().all(|end| end.abs_diff(function) < LARGEST);
+        if is_near { function } else { cache.start + self as usize * GRANULE }
     }
 }
 

@@ -60,8 +60,10 @@ pub(super) extern "C" fn after_trap(_: &Thread, stub: Link, exit: &mut MaybeUnin
     } else {
         registry::guess_failed(frame.code, frame.code.guess_at(&frame.site(), None));
     }
-    // SAFETY: the stub has saved `rax`, which is the first of the registers.
-    exit.write(Deoptimization::begin(frame, Cause::Stopped(unsafe { *stubs::saved_integer(stub, 0) })));
+    // A call leaves its result in `rax`, the first of the registers, or in a detour on top of the stack.
+    let result = if frame.registers.is_none() { stubs::saved_integer(stub, 0) } else { stubs::operands(stub)[1] };
+    // SAFETY: either word is on the stack.
+    exit.write(Deoptimization::begin(frame, Cause::Stopped(unsafe { *result })));
     true
 }
 

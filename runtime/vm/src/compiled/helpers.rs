@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use super::deoptimize::{Cause, Deoptimization};
 use super::frames::Link;
 use super::stubs::{self, Outcome, Transfer};
-use super::{abi, cache};
+use super::{Stub, abi, cache, unwind};
 use crate::{Class, ClassId, Method, ObjRef, Result, Thread, allocate, interpreter, monitor, vm};
 
 type Exit = MaybeUninit<Transfer>;
@@ -91,6 +91,19 @@ fn class(id: u64) -> &'static Class {
 pub(super) extern "C" fn poll(thread: &Thread, stub: Link) -> bool {
     stub.anchored(thread, None, || thread.poll_exact());
     false
+}
+
+pub(super) extern "C" fn call(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {
+    let [first, word] = operands(stub);
+    let ((through, count), method) = (abi::split_call_word(word), first as *const Method);
+    // SAFETY: the operands are those of a call, whose arguments lie above them. The detour pops the result.
+    unsafe {
+        let entry = through.map_or_else(|| (*method).entry.load(Acquire), Stub::function);
+        let arguments = stubs::operands(stub)[0].add(1);
+        *stubs::operands(stub)[1] =
+            stub.anchored(thread, None, || stubs::call_entry(method, thread, arguments, count, entry));
+    }
+    thread.exception().inspect(|_| unwind::find_handler(stub, exit)).is_some()
 }
 
 pub(super) extern "C" fn new_instance(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {

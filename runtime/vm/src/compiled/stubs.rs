@@ -36,6 +36,9 @@ pub enum Stub {
     Throw,
     /// This and the rest keep every register. A poll has no operands.
     Poll,
+    /// Makes a call. From its arguments, last first, a `&Method` and an [`abi::call_word`], leaves the result in
+    /// place of the last.
+    Call,
     /// From a class id, leaves an instance and the top of the allocation buffer.
     NewInstance,
     /// From a class id and a length, leaves an array and the top of the allocation buffer.
@@ -54,7 +57,7 @@ pub enum Stub {
 }
 
 impl Stub {
-    pub const ALL: [Stub; 14] = {
+    pub const ALL: [Stub; 15] = {
         use Stub::*;
         [
             Routine,
@@ -63,6 +66,7 @@ impl Stub {
             StackCheck,
             Throw,
             Poll,
+            Call,
             NewInstance,
             NewArray,
             CheckSubtype,
@@ -83,6 +87,7 @@ impl Stub {
             Stub::StackCheck => stack_check,
             Stub::Throw => throw,
             Stub::Poll => poll,
+            Stub::Call => preserving_call,
             Stub::NewInstance => new_instance,
             Stub::NewArray => new_array,
             Stub::MonitorEnter => monitor_enter,
@@ -205,6 +210,7 @@ macro_rules! saving_stubs {
 saving_stubs! {
     pub(super) trap => deoptimize::after_trap, 0;
     poll => helpers::poll, 0;
+    preserving_call => helpers::call, 0;
     new_instance => helpers::new_instance, 0;
     new_array => helpers::new_array, 0;
     check_subtype => helpers::check_subtype, 8;
@@ -304,7 +310,7 @@ unsafe extern "C" fn interface_call() {
 
 /// Calls `entry` as compiled code would. An exception that leaves it comes back here too.
 #[unsafe(naked)]
-unsafe extern "C" fn call_entry(
+pub(super) unsafe extern "C" fn call_entry(
     method: *const Method,
     thread: &Thread,
     arguments: *const u64,

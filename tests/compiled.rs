@@ -1,0 +1,103 @@
+//! The code cache, the compiled barrier, and the options that show what the compiler does.
+
+mod support;
+
+use std::fs;
+use std::process::Stdio;
+
+use support::{Outcome, Run, compile_source, minijvm};
+
+/// Stores young objects into an old array, from compiled code only.
+const STORES: &str = r#"
+public class Stores {
+    static void store(Object[] array, int index) { array[index] = new int[] {index}; }
+    public static void main(String[] arguments) {
+        for (int i = 0; i < 20_000; i++) store(new Object[1], 0);
+        Object[] old = new Object[1000];
+        System.gc();
+        for (int i = 0; i < 3_000_000; i++) store(old, i % old.length);
+        long sum = 0;
+        for (Object element : old) sum += ((int[]) element)[0];
+        System.out.println(sum);
+    }
+}"#;
+const STORED_SUM: &str = "499500\n";
+
+fn stores(options: &[&str]) -> Outcome {
+    minijvm().arg("-Xbatch").args(options).arg("-cp").arg(compile_source("Stores", STORES)).arg("Stores").run()
+}
+
+#[test]
+fn the_verifier_notices_when_compiled_code_lacks_the_post_write_barrier() {
+    let with = stores(&["-Xmn8m", "-XX:+VerifyAfterGC"]);
+    assert_eq!((with.status, &with.stdout[..]), (Some(0), STORED_SUM), "{with}");
+    let without = stores(&["-Xmn8m", "-XX:+VerifyAfterGC", "-XX:-CompiledPostBarrier"]);
+    assert!(without.status != Some(0) && without.stderr.contains("card"), "{without}");
+}
+
+#[test]
+fn the_barrier_has_the_card_size_as_a_constant() {
+    for (card_size, shift) in [(128, ", 7"), (1024, ", 0xA")] {
+        let listing =
+            stores(&["-XX:PrintAssembly=Stores::store", &format!("-XX:GCCardSizeInBytes={card_size}")]).stdout;
+        let lines: Vec<_> = listing.lines().collect();
+        let tests_card =
+            |pair: &[&str]| pair[0].contains("shr ") && pair[0].ends_with(shift) && pair[1].contains("cmp byte");
+        assert!(lines.windows(2).any(tests_card) && listing.contains("call MarkCard"), "{listing}");
+    }
+}
+
+#[test]
+fn compilations_and_loop_replacements_are_printed() {
+    let log = stores(&["-XX:+PrintCompilation"]).stdout;
+    assert!(log.lines().any(|line| line.contains("Stores::store (") && !line.contains('%')), "{log}");
+    assert!(log.lines().any(|line| line.contains('%') && line.contains("Stores::main @ ")), "{log}");
+    assert!(log.contains("made not entrant: Unreached at Stores::main"), "{log}");
+}
+
+#[test]
+fn a_full_code_cache_warns_once_and_the_program_goes_on() {
+    let outcome = stores(&["-XX:CompileThreshold=10", "-XX:ReservedCodeCacheSize=4k"]);
+    assert_eq!((outcome.status, &outcome.stdout[..]), (Some(0), STORED_SUM), "{outcome}");
+    assert_eq!(outcome.stderr.matches("the code cache is full").count(), 1, "{outcome}");
+}
+
+#[test]
+fn the_code_of_unloaded_classes_makes_room_for_more() {
+    let source = r#"
+import java.lang.invoke.MethodHandles;
+import java.util.function.IntUnaryOperator;
+public class Churn {
+    public static class Work implements IntUnaryOperator {
+        public int applyAsInt(int n) { return n < 2 ? n : applyAsInt(n - 1) + applyAsInt(n - 2); }
+    }
+    public static void main(String[] arguments) throws Throwable {
+        byte[] bytes = Churn.class.getResourceAsStream("Churn$Work.class").readAllBytes();
+        int sum = 0;
+        for (int i = 0; i < 400; i++) {
+            Class<?> copy = MethodHandles.lookup().defineHiddenClass(bytes, true).lookupClass();
+            sum += ((IntUnaryOperator) copy.getConstructor().newInstance()).applyAsInt(18);
+            if (i % 20 == 0) System.gc();
+        }
+        System.out.println(sum);
+    }
+}"#;
+    let options = ["-Xbatch", "-XX:+PrintCodeCache", "-cp"];
+    let report = minijvm().args(options).arg(compile_source("Churn", source)).arg("Churn").succeed().stdout;
+    let reclaimed = report.split(" methods reclaimed").next().and_then(|before| before.rsplit(' ').next());
+    assert!(report.starts_with("1033600\n"), "{report}");
+    assert!(reclaimed.and_then(|count| count.parse::<u32>().ok()).is_some_and(|count| count >= 350), "{report}");
+}
+
+#[test]
+fn the_perf_map_names_compiled_methods() {
+    let mut command = minijvm();
+    command.args(["-Xbatch", "-XX:+DumpPerfMap", "-cp"]).arg(compile_source("Stores", STORES)).arg("Stores");
+    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
+    assert!(child.wait().unwrap().success());
+    let path = format!("/tmp/perf-{}.map", child.id());
+    let map = fs::read_to_string(&path).unwrap();
+    fs::remove_file(path).unwrap();
+    let line = map.lines().find(|line| line.ends_with(" Stores::store")).unwrap_or_else(|| panic!("{map}"));
+    assert!(line.split(' ').take(2).all(|number| usize::from_str_radix(number, 16).is_ok_and(|it| it > 0)), "{line}");
+}
