@@ -3,23 +3,30 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Access, Block, Graph, Location, Op};
+use crate::ir::{Access, Block, Graph, Location, Op, Value};
 
 #[derive(Clone, Default)]
 pub struct Effects {
     /// It calls, synchronizes or writes to an unknown place.
     everything: bool,
     written: SmallVec<[(Location, i32); 4]>,
+    /// For whole blocks: the stores to fields, each with its object.
+    stores: Vec<(Value, Access)>,
 }
 
 impl Effects {
     pub fn everything() -> Effects {
-        Effects { everything: true, written: SmallVec::new() }
+        Effects { everything: true, ..Effects::default() }
     }
 
     pub fn of_blocks(graph: &Graph, blocks: &[Block]) -> Effects {
         let mut effects = Effects::default();
-        blocks.iter().flat_map(|&block| &graph[block].nodes).for_each(|&value| effects.add(graph[value].op));
+        for node in blocks.iter().flat_map(|&block| &graph[block].nodes).map(|&value| &graph[value]) {
+            effects.add(node.op);
+            if let Op::Store(access @ Access { location: Location::Field(_), .. }, _) = node.op {
+                effects.stores.push((node.inputs[0], access));
+            }
+        }
         effects
     }
 
@@ -47,6 +54,12 @@ impl Effects {
         if !self.written.contains(&place) {
             self.written.push(place);
         }
+    }
+
+    /// Whether a field changes, and only by stores into this object.
+    pub fn updates_only(&self, object: Value, access: Access) -> bool {
+        let mut stores = self.stores.iter().filter(|store| store.1 == access).peekable();
+        !self.everything && stores.peek().is_some() && stores.all(|store| store.0 == object)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -123,8 +123,7 @@ impl Builder<'_> {
     fn call_by_profile(&mut self, method: &'static Method, arguments: &[Value], arms: &mut Arms) -> Step {
         let receiver = arguments[0];
         let seen = self.seen_classes();
-        let mut is_complete =
-            seen.as_ref().is_some_and(|seen| seen.is_complete) && self.may_guess(Reason::ProfiledClass);
+        let mut is_complete = seen.as_ref().is_some_and(|seen| seen.is_complete) && self.may_guess_class();
         let mut cases = smallvec::SmallVec::<[_; 2]>::new();
         for &(class, share) in seen.iter().flat_map(|seen| &seen.classes).filter(|it| self.may_be_of(receiver, it.0)) {
             match select(class, method) {

@@ -14,10 +14,13 @@ pub struct Frame {
     pub monitors: SmallVec<[Value; 2]>,
 }
 
+pub fn slot_count(code: &Code) -> usize {
+    usize::from(code.max_locals) + usize::from(code.max_stack)
+}
+
 impl Frame {
     pub fn new(code: &Code) -> Frame {
-        let locals = usize::from(code.max_locals);
-        Frame { slots: vec![None; locals + usize::from(code.max_stack)], top: locals, monitors: SmallVec::new() }
+        Frame { slots: vec![None; slot_count(code)], top: code.max_locals.into(), monitors: SmallVec::new() }
     }
 
     pub fn push(&mut self, graph: &Graph, value: Value) {

@@ -27,7 +27,8 @@ const HOT_CALLS: u32 = 200;
 const HOT_BUDGET: usize = 1000;
 const SMALL_BUDGET: usize = 2500;
 const FORCED_BUDGET: usize = 12_000;
-const MAX_DEPTH: usize = 12;
+const MAX_DEPTH: usize = 15;
+const MAX_SLOTS: usize = 300;
 const MAX_FORCED_DEPTH: usize = 60;
 /// How many activations of a method may enclose another.
 const MAX_RECURSION: usize = 2;
@@ -44,11 +45,13 @@ impl Builder<'_> {
         arguments: &[Value],
         share: f32,
     ) -> Result<&'static str, &'static str> {
-        let size = method.code().ok_or("it has no bytecode")?.bytecode.len();
+        let code = method.code().ok_or("it has no bytecode")?;
+        let size = code.bytecode.len();
         let (nodes, frequency) = (self.ssa.graph.nodes.len(), self.frequency() * share);
         let refuse_if = |refused: bool, reason: &'static str| if refused { Err(reason) } else { Ok(()) };
         refuse_if(!method.class().has_reached(ClassState::Linked), "its class is not linked")?;
         refuse_if(method.hints().contains(Hints::DONT_INLINE), "it is annotated so")?;
+        refuse_if(super::frame::slot_count(code) > MAX_SLOTS, "its frame is too large")?;
         refuse_if(self.callers.len() >= MAX_FORCED_DEPTH || nodes > FORCED_BUDGET, "the graph is too large")?;
         if is_forced(method) && self.request.use_profile {
             return Ok("it is annotated so");
@@ -74,7 +77,10 @@ impl Builder<'_> {
         refuse_if(code_bytes.is_some_and(|bytes| bytes > longest), "its own code is long")?;
         if size <= SMALL_BYTES || (method.is_constructor() && size <= 2 * SMALL_BYTES && sees_new) {
             refuse_if(frequency < SMALL_FREQUENCY, "it is rarely called")?;
-            refuse_if(nodes > SMALL_BUDGET, "the graph is too large")?;
+            refuse_if(
+                nodes > if frequency < HOT_FREQUENCY { SMALL_BUDGET } else { 2 * SMALL_BUDGET },
+                "the graph is too large",
+            )?;
             return Ok("it is small");
         }
         let calls = self.profile().and_then(|profile| profile.calls(self.here.bci)).unwrap_or(HOT_CALLS);

@@ -46,6 +46,7 @@ use paths::{Arm, Arms, Edge};
 
 /// Larger methods are left to the interpreter.
 const MAX_BYTECODE_BYTES: usize = 32_000;
+const MAX_SLOTS: usize = 2000;
 const MAX_NODES: usize = 60_000;
 
 /// Why the present path goes no further.
@@ -132,7 +133,7 @@ impl Activation {
 pub fn build(thread: &Thread, request: &Request) -> Result<Graph, Bailout> {
     let method = request.method;
     let code = method.code().ok_or(Bailout("it has no bytecode"))?;
-    if code.bytecode.len() > MAX_BYTECODE_BYTES {
+    if code.bytecode.len() > MAX_BYTECODE_BYTES || frame::slot_count(code) > MAX_SLOTS {
         return Err(Bailout("it is too large"));
     }
     let flow = Rc::new(Flow::new(method, code, request.osr_bci.unwrap_or(0))?);

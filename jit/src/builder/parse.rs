@@ -7,7 +7,6 @@ use super::branches::condition;
 use super::flow::{LoopTest, Piece, UNBALANCED};
 use super::paths::Edge;
 use super::{Builder, MAX_NODES, Step, unless_ended};
-use crate::analysis::Effects;
 use crate::ir::{Block, Test, Value};
 use crate::optimize::Bailout;
 use crate::simplify::Decision;
@@ -113,7 +112,7 @@ impl Builder<'_> {
         let (preheader, header) = (self.ssa.block(), self.new_arm(self.expected_trips(&summary.tests)).block);
         self.ssa.graph.goto(preheader, header);
         self.ssa.enter(header);
-        self.ssa.forget(&Effects::everything());
+        self.ssa.forget_memory();
 
         let (live, frame) = (flow.liveness.at(piece.start as usize), &mut self.here.frame);
         let mut phis = Vec::new();

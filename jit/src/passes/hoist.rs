@@ -3,8 +3,11 @@
 //! A guard that is moved becomes a guess about the loop. A load is safe in front of the loop if every test of its
 //! object has moved there too, since nothing else tells the builder what an object is. An index can be known to be in
 //! range from many tests, so a load of an element gets a range check of its own.
+//!
+//! A field that the loop itself updates is loaded once more in front, from where simplification carries it round.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::preheader::Preheader;
 use crate::analysis::Effects;
@@ -16,16 +19,18 @@ const MIN_SHARE: f32 = 0.25;
 struct Hoisting<'a, 'b> {
     before: &'a mut Preheader<'b>,
     effects: Effects,
-    /// The objects that a test within the loop says something about.
-    tested: FxHashSet<Value>,
+    /// For each object, the tests within the loop that say something about it.
+    tests: FxHashMap<Value, SmallVec<[Value; 2]>>,
     /// Whether any test of unchanging values has stayed within the loop.
     has_invariant_test: bool,
 }
 
-pub fn run(before: &mut Preheader) {
+/// Whether it loaded such a field.
+pub fn run(before: &mut Preheader) -> bool {
     let natural = before.natural;
     let effects = Effects::of_blocks(before.graph, &natural.blocks);
-    let mut hoisting = Hoisting { before, effects, tested: FxHashSet::default(), has_invariant_test: false };
+    let mut hoisting = Hoisting { before, effects, tests: FxHashMap::default(), has_invariant_test: false };
+    let mut loads_updated_field = false;
     for &block in &natural.blocks {
         let is_frequent = hoisting.before.runs_in(block, MIN_SHARE);
         let mut nodes = std::mem::take(&mut hoisting.before.graph[block].nodes);
@@ -34,14 +39,22 @@ pub fn run(before: &mut Preheader) {
             let moves = is_invariant && is_frequent && hoisting.prepare(value, block == natural.header);
             if moves {
                 hoisting.before.adopt(value);
+            } else if is_invariant && is_frequent && hoisting.is_updated_field(value) {
+                let copy = hoisting.before.graph[value].clone();
+                let copy = hoisting.before.graph.insert(hoisting.before.block, copy);
+                hoisting.before.graph.declared[copy] = hoisting.before.graph.declared[value];
+                loads_updated_field = true;
             } else if matches!(hoisting.before.graph[value].op, Op::Guard(..) | Op::Branch(_) | Op::Switch(_)) {
                 hoisting.has_invariant_test |= is_invariant;
-                hoisting.tested.extend(tested_object(hoisting.before.graph, value));
+                if let Some(object) = tested_object(hoisting.before.graph, value) {
+                    hoisting.tests.entry(object).or_default().push(value);
+                }
             }
             !moves
         });
         hoisting.before.graph[block].nodes = nodes;
     }
+    loads_updated_field
 }
 
 /// The object whose class or nullness a test is about.
@@ -59,13 +72,23 @@ fn tested_object(graph: &Graph, test: Value) -> Option<Value> {
 }
 
 impl Hoisting<'_, '_> {
+    fn is_tested(&self, object: Value) -> bool {
+        self.tests.get(&object).is_some_and(|tests| !tests.is_empty())
+    }
+
+    fn is_updated_field(&self, value: Value) -> bool {
+        let node = &self.before.graph[value];
+        matches!(node.op, Op::Load(access) if self.effects.updates_only(node.inputs[0], access))
+            && !self.is_tested(node.inputs[0])
+    }
+
     /// Makes a node whose inputs do not change ready to move, if it can.
     fn prepare(&mut self, value: Value, is_always_reached: bool) -> bool {
         use BinaryOp::*;
         let graph = &*self.before.graph;
         let node = &graph[value];
         let is_safe = |base: Value| {
-            if graph[base].ty == Type::Ref { !self.tested.contains(&base) } else { !self.has_invariant_test }
+            if graph[base].ty == Type::Ref { !self.is_tested(base) } else { !self.has_invariant_test }
         };
         match node.op {
             Op::Binary(Div | Rem | UnsignedDiv | UnsignedRem) => node.ty.is_float(),
@@ -84,6 +107,11 @@ impl Hoisting<'_, '_> {
                 let state = self.before.state();
                 let node = &mut self.before.graph[value];
                 (node.op, node.state) = (Op::Guard(condition, guess), Some(state));
+                // The same guard on a rarer path is now needless.
+                let (graph, inputs) = (&*self.before.graph, &self.before.graph[value].inputs);
+                if let Some(tests) = self.tests.get_mut(&inputs[0]) {
+                    tests.retain(|test| !matches!(graph[*test].op, Op::Guard(other, _) if other == condition && graph[*test].inputs == *inputs));
+                }
                 true
             }
             op => op.is_pure(),

@@ -1,7 +1,9 @@
 //! The optimizations that need the whole graph, in their order.
 
 mod barriers;
+mod copier;
 mod escape;
+mod flatten;
 mod hoist;
 mod polls;
 mod predicate;
@@ -20,6 +22,7 @@ use preheader::Preheader;
 
 /// How deeply nested in one another removed objects can be.
 const MAX_ESCAPE_ROUNDS: usize = 4;
+const MAX_FLATTENED_DEPTH: usize = 2;
 /// A loop that runs less than this, for each entry of the method, is left as it is.
 const MIN_LOOP_FREQUENCY: f32 = 0.05;
 
@@ -33,16 +36,19 @@ pub fn run(graph: &mut Graph, request: &Request) {
     if selects::run(graph) || has_loops {
         simplify_after(graph, "selections");
     }
+    for _ in 0..MAX_FLATTENED_DEPTH {
+        if !(has_loops && request.use_profile && flatten::run(graph)) {
+            break;
+        }
+        simplify_after(graph, "flattening");
+    }
     for _ in 0..MAX_ESCAPE_ROUNDS {
         if !escape::run(graph) {
             break;
         }
         simplify_after(graph, "escape analysis");
-        if selects::run(graph) {
-            prune::run(graph);
-        }
     }
-    if has_loops {
+    if has_loops && graph.order.iter().any(|&block| graph[block].loop_state.is_some()) {
         optimize_loops(graph, request);
     }
     polls::run(graph);
@@ -53,17 +59,24 @@ pub fn run(graph: &mut Graph, request: &Request) {
     }
 }
 
-fn optimize_loops(graph: &mut Graph, request: &Request) {
-    let loops = Loops::new(graph);
+/// Whether some field is now carried round a loop, and so may have become its counter.
+fn move_out_of_loops(graph: &mut Graph, request: &Request) -> bool {
+    let (loops, mut carries_fields) = (Loops::new(graph), false);
     for natural in &loops.all {
         if graph[natural.header].frequency >= MIN_LOOP_FREQUENCY {
             let mut before = Preheader::new(graph, natural, request);
-            hoist::run(&mut before);
+            carries_fields |= hoist::run(&mut before);
             predicate::run(&mut before, &loops);
         }
     }
     simplify_after(graph, "hoisting and predication");
+    carries_fields
+}
 
+fn optimize_loops(graph: &mut Graph, request: &Request) {
+    if move_out_of_loops(graph, request) {
+        move_out_of_loops(graph, request);
+    }
     let (loops, size) = (Loops::new(graph), graph.nodes.len());
     for natural in loops.all.iter().filter(|natural| natural.is_innermost) {
         let mut before = Preheader::new(graph, natural, request);

@@ -1,13 +1,45 @@
-//! Removes what does nothing: phis of one value, jumps that join no paths, and nodes that nothing uses.
+//! Removes what does nothing: phis of one value, jumps that join no paths, nodes that nothing uses, and branches whose
+//! two sides are empty.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::ir::{Graph, Op, Replacements, StateId, Value};
+use crate::ir::{Block, Graph, Op, Replacements, StateId, Value};
 
 pub fn run(graph: &mut Graph) {
     remove_trivial_phis(graph);
     join_blocks(graph);
     remove_dead_nodes(graph);
+    if remove_idle_branches(graph) {
+        graph.reorder();
+        remove_trivial_phis(graph);
+        join_blocks(graph);
+        remove_dead_nodes(graph);
+    }
+}
+
+fn remove_idle_branches(graph: &mut Graph) -> bool {
+    // By block, if it only leads on: the last such block on its way, and the one after that.
+    let mut shortcuts = SecondaryMap::<Block, Option<(Block, Block)>>::new();
+    let mut has_changed = false;
+    for position in (0..graph.order.len()).rev() {
+        let block = graph.order[position];
+        if let (Op::Branch(_), &[a, b]) = (graph[graph[block].terminator()].op, &graph[block].successors[..])
+            && let (Some((from_a, join)), Some((from_b, other_join))) = (shortcuts[a], shortcuts[b])
+            && join == other_join
+        {
+            let [x, y] = [from_a, from_b].map(|from| graph[join].predecessor_index(from));
+            if graph[join].phis.iter().all(|&phi| graph[phi].inputs[x] == graph[phi].inputs[y]) {
+                graph.keep_only_successor(block, a);
+                (graph[a].frequency, graph[a].cold) = (graph[block].frequency, graph[block].cold);
+                has_changed = true;
+            }
+        }
+        let data = &graph[block];
+        if let ([next], [], [], None) = (&data.successors[..], data.body(), &data.phis[..], data.loop_state) {
+            shortcuts[block] = shortcuts[*next].or(Some((block, *next)));
+        }
+    }
+    has_changed
 }
 
 fn remove_trivial_phis(graph: &mut Graph) {
@@ -68,7 +100,7 @@ impl Marker<'_> {
     }
 }
 
-pub fn remove_dead_nodes(graph: &mut Graph) {
+fn remove_dead_nodes(graph: &mut Graph) {
     let values = EntitySet::with_capacity(graph.nodes.len());
     let mut marker =
         Marker { graph, values, states: EntitySet::with_capacity(graph.states.len()), pending: Vec::new() };

@@ -47,12 +47,13 @@ impl Pass<'_> {
         let mut kept: Vec<Value> = Vec::new();
         for phi in std::mem::take(&mut self.ssa.graph[block].phis) {
             let graph = &*self.ssa.graph;
-            let inputs = &graph[phi].inputs;
+            // One that has just been made for a field is already named by what is known of memory.
+            let (inputs, is_old) = (&graph[phi].inputs, self.arrivals.contains_key(&phi));
             let only = Some(inputs[0]).filter(|&first| inputs.iter().all(|&input| input == first));
             let equal = only.or_else(|| kept.iter().copied().find(|&other| graph[other].inputs == *inputs));
             match equal {
-                Some(equal) => self.replacements.insert(phi, equal),
-                None => kept.push(phi),
+                Some(equal) if is_old => self.replacements.insert(phi, equal),
+                _ => kept.push(phi),
             }
             self.visited.insert(phi);
             let fact = self.ssa.join(self.arrivals.remove(&phi).unwrap_or_default());
@@ -62,10 +63,10 @@ impl Pass<'_> {
     }
 
     fn loop_header(&mut self, natural: &Loop, loops: &Loops) {
-        self.ssa.forget(&Effects::of_blocks(self.ssa.graph, &natural.blocks));
         self.bound_counter(natural);
         self.bound_checked_phis(natural, loops);
         self.carry_test(natural);
+        self.ssa.open_loop(&Effects::of_blocks(self.ssa.graph, &natural.blocks), natural.latch(self.ssa.graph));
         self.visited.extend(self.ssa.graph[natural.header].phis.iter().copied());
     }
 

@@ -8,6 +8,7 @@
 //!
 //! A strip always leaves an iteration to the original, so only the original exits, and no later code changes.
 
+use super::copier::has_one_exit;
 use super::polls::NODES_BETWEEN_POLLS;
 use super::preheader::Preheader;
 use crate::analysis::Counted;
@@ -30,16 +31,10 @@ pub struct Strip {
 
 /// Whether the loop leaves only by its counter's test, and has nothing slow in it.
 pub fn is_simple(before: &Preheader, counted: &Counted) -> bool {
-    let (graph, blocks) = (&*before.graph, &before.natural.blocks);
-    let stays = |block: &Block| {
-        matches!(graph[graph[*block].terminator()].op, Op::Goto | Op::Branch(_))
-            && (*block == counted.test || graph[*block].successors.iter().all(|successor| blocks.contains(successor)))
-    };
     let is_slow =
         |node: &Node| node.op.is_safepoint() || matches!(node.op, Op::CallLeaf(_) | Op::Atomic(..) | Op::Fence(_));
     counted.lead == counted.stride
-        && graph[before.natural.latch(graph)].body().is_empty()
-        && blocks.iter().all(stays)
+        && has_one_exit(before.graph, before.natural, counted)
         && !before.nodes().any(is_slow)
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Range, Simplifier};
 use crate::analysis::{Effects, place};
-use crate::ir::{Access, Barriers, BinaryOp, Conversion, Graph, Location, Node, Op, Storage, Value};
+use crate::ir::{Access, Barriers, BinaryOp, Block, Conversion, Graph, Inputs, Location, Node, Op, Storage, Value};
 
 /// How much is remembered, which keeps compile time linear.
 const CELL_LIMIT: usize = 32;
@@ -57,12 +57,31 @@ impl Address {
 }
 
 impl Memory {
-    pub fn intersect(&mut self, other: &Memory) {
-        self.cells.retain(|cell| other.cells.contains(cell));
-        self.fresh.retain_mut(|(object, written)| {
-            let same = other.fresh.iter().find(|fresh| fresh.0 == *object);
-            same.inspect(|fresh| *written |= fresh.1).is_some()
+    /// Keeps what is known on every path into `block`, of which `self` is the first. A field that holds different
+    /// values gets a phi.
+    pub fn merge(&mut self, others: &[&Memory], graph: &mut Graph, block: Block) {
+        self.cells.retain_mut(|(address, value)| {
+            let values = others.iter().map(|other| other.contents(*address));
+            let Some(values) = std::iter::once(Some(*value)).chain(values).collect::<Option<Inputs>>() else {
+                return false;
+            };
+            let differs = values.iter().any(|other| other != value);
+            let gets_phi = differs && matches!(address.access.location, Location::Field(_));
+            if gets_phi {
+                *value = graph.add_phi(block, graph[*value].ty, &values);
+            }
+            gets_phi || !differs
         });
+        for other in others {
+            self.fresh.retain_mut(|(object, written)| {
+                let same = other.fresh.iter().find(|fresh| fresh.0 == *object);
+                same.inspect(|fresh| *written |= fresh.1).is_some()
+            });
+        }
+    }
+
+    fn contents(&self, address: Address) -> Option<Value> {
+        self.cells.iter().rfind(|cell| cell.0 == address).map(|cell| cell.1)
     }
 
     pub fn forget(&mut self, effects: &Effects) {
@@ -131,8 +150,8 @@ impl Simplifier<'_> {
         }
         let address = Address::new(*access, &node.inputs);
         let storage = access.storage;
-        let known = match self.memory.cells.iter().rev().find(|cell| cell.0 == address) {
-            Some(cell) => Some(cell.1),
+        let known = match self.memory.contents(address) {
+            Some(value) => Some(value),
             None => (address.is_tracked() && self.memory.holds_zero(address)).then(|| self.graph.zero(storage.ty())),
         };
         let Some(stored) = stored else { return known.map(|value| self.truncate(value, storage)) };
@@ -146,7 +165,7 @@ impl Simplifier<'_> {
     }
 
     /// Moves a constant index, or a constant term of the index, into the offset.
-    fn fold_index(&self, access: &mut Access, index: Value, inputs: &mut crate::ir::Inputs) {
+    fn fold_index(&self, access: &mut Access, index: Value, inputs: &mut Inputs) {
         const SMALL: Range = Range::new(-(1 << 20), 1 << 20);
         let (rest, constant) = match (self.graph.as_integer(index), self.graph.as_offset(index)) {
             (Some(constant), _) => (None, constant),
@@ -178,6 +197,19 @@ impl Simplifier<'_> {
             _ => 0,
         };
         if kept_bytes >= 1 << storage.shift() { node.inputs[0] } else { value }
+    }
+
+    /// At a loop's header, forgets what the loop may overwrite. A field that it updates in place is carried round: it
+    /// becomes a phi, whose second input is a load at the latch, which is sure to find the value that was stored.
+    pub fn open_loop(&mut self, effects: &Effects, latch: Block) {
+        let (header, mut carried) = (self.block(), self.memory.cells.clone());
+        carried.retain(|(address, _)| effects.updates_only(address.base, address.access));
+        self.memory.forget(effects);
+        for (address, first) in carried {
+            let ty = self.graph[first].ty;
+            let next = self.graph.insert(latch, Node::new(Op::Load(address.access), ty, &[address.base]));
+            self.memory.cells.push((address, self.graph.add_phi(header, ty, &[first, next])));
+        }
     }
 
     /// Notes what a field of an object is known to hold.

@@ -76,16 +76,20 @@ impl<'g> Simplifier<'g> {
             1 => std::mem::take(&mut self.memory_after[first]),
             _ => self.memory_after[first].clone(),
         };
-        predecessors[1..].iter().for_each(|&other| self.memory.intersect(&self.memory_after[other]));
+        if predecessors.len() > 1 {
+            let others: smallvec::SmallVec<[_; 4]> =
+                predecessors[1..].iter().map(|&other| &self.memory_after[other]).collect();
+            self.memory.merge(&others, self.graph, block);
+        }
 
         if let Some(test) = self.graph.test_into(block) {
             self.learn(test);
         }
     }
 
-    /// At a loop's header, forgets what the loop may overwrite.
-    pub fn forget(&mut self, effects: &Effects) {
-        self.memory.forget(effects);
+    /// At the header of a loop that is yet to be built.
+    pub fn forget_memory(&mut self) {
+        self.memory.forget(&Effects::everything());
     }
 
     /// Adds a node to the current block, unless some value already does its work. The result of a

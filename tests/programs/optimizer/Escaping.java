@@ -68,7 +68,7 @@ public class Escaping {
         return pair.first;
     }
 
-    // @lacks New, CallInterface, RangeCheck
+    // @lacks New, Call, RangeCheck
     static int iteratorAndLambdaAreRemoved(List<Pair> pairs, int offset) {
         IntUnaryOperator shift = value -> value + offset;
         int sum = 0;
@@ -76,6 +76,20 @@ public class Escaping {
             sum += shift.applyAsInt(pair.first);
         }
         return sum;
+    }
+
+    static Integer doubled(Integer boxed) {
+        return boxed * 2;
+    }
+
+    // @lacks New, Branch
+    static int boxesAreRemoved(int a) {
+        return doubled(doubled(a));
+    }
+
+    // @has New
+    static boolean comparedBoxesStay(int a) {
+        return doubled(a) == doubled(a);
     }
 
     // @has NewArray
@@ -90,7 +104,7 @@ public class Escaping {
         for (int i = 0; i < 4000; i++) {
             sum += localObjectIsRemoved(i * 50, i % 8) + storedObjectStays(i) + nestedObjectsAreRemoved(i, false);
             sum += localLockIsElided(i) + sharedLockStays(pairs.get(0)) + iteratorAndLambdaAreRemoved(pairs, i);
-            sum += arrayWithVariableIndexStays(i % 3);
+            sum += arrayWithVariableIndexStays(i % 3) + boxesAreRemoved(i - 500) + (comparedBoxesStay(i - 500) ? 1 : 0);
         }
         System.out.println(sum);
         System.out.println(nestedObjectsAreRemoved(41, true));

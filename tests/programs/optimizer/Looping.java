@@ -64,6 +64,33 @@ public class Looping {
         return sum;
     }
 
+    // @loops-lack Load (field, RangeCheck
+    static void updatedFieldIsCarried(Scale scale, int[] array) {
+        for (int element : array) {
+            if (element > 40) {
+                scale.factor ^= element;
+            }
+            scale.factor += 3;
+        }
+    }
+
+    // @lacks Phi, New, Guard
+    static int constantLoopIsFlattened(int a) {
+        int[] powers = new int[4];
+        for (int i = 0; i < 4; i++) {
+            powers[i] = i == 0 ? 1 : powers[i - 1] * a;
+        }
+        return powers[2] + powers[3];
+    }
+
+    // @loops-have Mul
+    static int longerConstantLoopStays(int a) {
+        for (int i = 0; i < 100; i++) {
+            a *= i | 1;
+        }
+        return a;
+    }
+
     // @loops-have Load.ordered
     static long volatileFieldIsLoadedEachTime(Scale scale, int count) {
         long sum = 0;
@@ -204,6 +231,8 @@ public class Looping {
             sum += shortLoopHasNoPoll(ints, -(i % 100), 20) + uncountedLoopPolls(i + 1) + counterWraps(0, i * 20);
             sum += hashIsUnrolled(bytes, i % 9, 200) + briefLoopIsNotUnrolled(new byte[] {1, 2, (byte) i});
             sum += sumIsVectorized(ints, i % 13, 190) + (long) (1e6 * floatingSumKeepsItsOrder(doubles));
+            updatedFieldIsCarried(scale, ints);
+            sum += scale.factor + constantLoopIsFlattened(i) + longerConstantLoopStays(i);
             scalingIsVectorized(scaled, doubles, i);
             copyIsVectorizedForDistinctArrays(copy, i % 10, bytes, 300);
             recurrenceIsNotVectorized(sums);
