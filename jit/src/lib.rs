@@ -134,6 +134,10 @@ fn compiles_eagerly() -> bool {
 }
 
 impl Compiler for Jit {
+    fn time_spent(&self) -> Duration {
+        self.log.compile_time()
+    }
+
     fn request(&self, thread: &Thread, task: Task) {
         self.queue.push(task);
         if compiles_eagerly() || !self.options.background {

@@ -121,12 +121,20 @@ pub(crate) fn create_main(thread: &Thread) -> Result<()> {
     let main = differences::new_group_unchecked(thread, system, name)?;
     GROUPS
         .get_or_init(|| Groups { system: vm().heap.new_global(Some(system)), main: vm().heap.new_global(Some(main)) });
-    adopt(thread, None, Some("main"), false)
+    // The library adds this thread to its group by itself.
+    construct_own_object(thread, main, Some("main"), false).map(|object| begin(thread, object))
 }
 
 /// Gives a thread that Java code did not start its `java.lang.Thread`, by default in the main group.
 pub(crate) fn adopt(thread: &Thread, group: Option<ObjRef>, name: Option<&str>, is_daemon: bool) -> Result<()> {
     let group = group.or_else(|| GROUPS.get()?.main.get()).expect("the groups are made first");
+    let object = construct_own_object(thread, group, name, is_daemon)?;
+    differences::join_group(thread, group, object)?;
+    begin(thread, object);
+    Ok(())
+}
+
+fn construct_own_object(thread: &Thread, group: ObjRef, name: Option<&str>, is_daemon: bool) -> Result<ObjRef> {
     let name = name.map(|name| string::new(thread, name)).transpose()?;
     let constructor = if name.is_some() { &NEW_NAMED } else { &NEW_UNNAMED }.get(thread)?;
     // The constructor copies from the current thread, which is the very object that it is making.
@@ -135,9 +143,7 @@ pub(crate) fn adopt(thread: &Thread, group: Option<ObjRef>, name: Option<&str>, 
     thread.object.set(Some(object));
     vm::call(thread, constructor, &[object.word(), group.word(), vm::word(name)])?;
     DAEMON.set(thread, object, is_daemon);
-    differences::join_group(thread, group, object)?;
-    begin(thread, object);
-    Ok(())
+    Ok(object)
 }
 
 /// `Thread.start0`.

@@ -101,12 +101,23 @@ unsafe extern "C" fn JVM_RawMonitorExit(monitor: &RawMutex) {
     unsafe { monitor.unlock() }
 }
 
+/// Longer than any JDK's `JmmInterface`.
+type ManagementFunctions = [extern "C" fn() -> i32; 64];
+
 /// The management libraries ask for this table as they load, and for its version. Their other calls are made only
 /// by natives that this crate implements itself.
 #[unsafe(no_mangle)]
-extern "C" fn JVM_GetManagement(_version: i32) -> &'static [extern "C" fn() -> i32; 3] {
+extern "C" fn JVM_GetManagement(_version: i32) -> &'static ManagementFunctions {
     extern "C" fn version() -> i32 {
         0x2004_0000
     }
-    &[version; 3]
+    extern "C" fn other() -> i32 {
+        panic!("a native library called the management interface, which this VM does not provide")
+    }
+    static FUNCTIONS: ManagementFunctions = {
+        let mut functions: ManagementFunctions = [other; _];
+        functions[2] = version;
+        functions
+    };
+    &FUNCTIONS
 }

@@ -50,7 +50,11 @@ fn bytes_of<'a>(array: ObjRef) -> &'a mut [u8] {
 }
 
 fn region<'a>(thread: &Thread, array: JObject, start: i32, count: i32) -> Result<&'a mut [u8]> {
-    let array = array.object(thread)?;
+    array_region(thread, array.object(thread)?, start, count)
+}
+
+/// Some elements of an array of any primitive type, or an `ArrayIndexOutOfBoundsException`.
+pub(crate) fn array_region<'a>(thread: &Thread, array: ObjRef, start: i32, count: i32) -> Result<&'a mut [u8]> {
     let (length, end) = (array.array_length(), i64::from(start) + i64::from(count));
     if count < 0 {
         return Err(thread.throw(error::ARRAY_INDEX, format_args!("Length {count} is negative")));

@@ -20,6 +20,7 @@ mod strings;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char};
 
+pub(crate) use arrays::array_region;
 pub(crate) use exceptions::describe_pending;
 pub(crate) use references::JObject;
 use vm::{LocalsMark, Name, ObjRef, Result, Thread};

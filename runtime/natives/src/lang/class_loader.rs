@@ -4,8 +4,8 @@ use vm::{Array, Class, Definition, Hidden, KnownField, Loader, Name, ObjRef, Ref
 use vm::{classes, error, resolve, string, vm};
 
 use super::assertions;
-use crate::boot_path;
 use crate::table::{Table, natives, nothing};
+use crate::{boot_path, jni};
 
 /// The flags of `Lookup.defineClass`.
 const NESTMATE: i32 = 1;
@@ -39,9 +39,7 @@ pub(super) fn internal_name(name: ObjRef) -> Vec<u8> {
 
 /// A copy, as another thread could change the array while the class is being checked.
 fn class_bytes(thread: &Thread, bytes: Array<u8>, offset: i32, length: i32) -> Result<Vec<u8>> {
-    let range = usize::try_from(offset).ok().zip(usize::try_from(length).ok());
-    let bytes = range.and_then(|(offset, length)| bytes.as_slice().get(offset..offset + length));
-    bytes.map(<[u8]>::to_vec).ok_or_else(|| thread.throw_without_message(error::ARRAY_INDEX))
+    jni::array_region(thread, bytes.object(), offset, length).map(|bytes| bytes.to_vec())
 }
 
 fn define(

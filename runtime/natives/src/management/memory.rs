@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use heap::{PauseTotals, SpaceUsage, Statistics, Usage};
 use parking_lot::Mutex;
-use vm::{Handle, KnownClass, KnownField, KnownMethod, ObjRef, ReferenceArray, Result, Thread, compiled, string, vm};
+use vm::{
+    Class, Handle, KnownClass, KnownField, KnownMethod, ObjRef, ReferenceArray, Result, Thread, compiled, string, vm,
+};
 
 use crate::jdk::differences;
 use crate::table::{Table, natives};
@@ -50,6 +52,7 @@ pub(super) const NATIVES: Table = natives! {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pool {
     Code,
+    Classes,
     Eden,
     Old,
     Survivor,
@@ -58,6 +61,7 @@ pub(super) enum Pool {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Manager {
     Code,
+    Classes,
     Young,
     Full,
     /// The pauses of concurrent marking.
@@ -97,33 +101,41 @@ fn bean(place: &OnceLock<Handle>, make: impl FnOnce() -> Result<ObjRef>) -> Resu
 }
 
 impl Pool {
-    pub const ALL: [Pool; 4] = [Pool::Code, Pool::Eden, Pool::Old, Pool::Survivor];
+    pub const ALL: [Pool; 5] = [Pool::Code, Pool::Classes, Pool::Eden, Pool::Old, Pool::Survivor];
 
     fn name(self) -> &'static str {
-        ["CodeCache", "G1 Eden Space", "G1 Old Gen", "G1 Survivor Space"][self as usize]
+        ["CodeCache", "Metaspace", "G1 Eden Space", "G1 Old Gen", "G1 Survivor Space"][self as usize]
     }
 
     pub fn of(bean: ObjRef) -> Pool {
         Pool::ALL.into_iter().find(|pool| has_name(&POOL_NAME, bean, pool.name())).expect("only the VM makes pools")
     }
 
+    fn is_heap(self) -> bool {
+        !matches!(self, Pool::Code | Pool::Classes)
+    }
+
     fn bean(self, thread: &Thread) -> Result<ObjRef> {
         static NEW: KnownMethod = KnownMethod::new(POOL, "<init>", "(Ljava/lang/String;ZJJ)V");
         static BEANS: [OnceLock<Handle>; Pool::ALL.len()] = [const { OnceLock::new() }; _];
         let threshold = |is_supported: bool| if is_supported { 0 } else { UNDEFINED };
-        let is_heap = self != Pool::Code;
+        let is_heap = self.is_heap();
         bean(&BEANS[self as usize], || {
             let name = string::new(thread, self.name())?;
-            NEW.construct(thread, &[name.word(), is_heap.into(), threshold(self.max().is_some()), threshold(is_heap)])
+            NEW.construct(
+                thread,
+                &[name.word(), is_heap.into(), threshold(!is_heap || self == Pool::Old), threshold(is_heap)],
+            )
         })
     }
 
-    /// Its share of the heap as that once was. The code cache has no history.
+    /// Its share of the heap as that once was. The pools outside it have no history.
     pub fn share(self, heap: &Usage) -> SpaceUsage {
         match self {
             Pool::Eden => heap.eden,
             Pool::Old => heap.old,
             Pool::Survivor => heap.survivor,
+            Pool::Classes => SpaceUsage { used: Class::total_footprint(), committed: Class::total_footprint() },
             Pool::Code => {
                 let (cache, _) = compiled::inspect(|_| ());
                 SpaceUsage { used: cache.used_bytes, committed: cache.used_bytes + cache.hole_bytes }
@@ -152,6 +164,7 @@ impl Pool {
     fn max(self) -> Option<usize> {
         match self {
             Pool::Code => Some(compiled::inspect(|_| ()).0.reserved_bytes),
+            Pool::Classes => vm().options.max_class_bytes,
             Pool::Old => Some(vm().heap.settings().max_heap),
             Pool::Eden | Pool::Survivor => None,
         }
@@ -163,7 +176,7 @@ impl Pool {
 }
 
 impl Manager {
-    pub const ALL: [Manager; 4] = [Manager::Code, Manager::Young, Manager::Full, Manager::Concurrent];
+    pub const ALL: [Manager; 5] = [Manager::Code, Manager::Classes, Manager::Young, Manager::Full, Manager::Concurrent];
 
     /// Those that programs for this JDK expect.
     fn shown() -> impl Iterator<Item = Manager> {
@@ -171,7 +184,8 @@ impl Manager {
     }
 
     pub fn name(self) -> &'static str {
-        ["CodeCacheManager", "G1 Young Generation", "G1 Old Generation", "G1 Concurrent GC"][self as usize]
+        ["CodeCacheManager", "Metaspace Manager", "G1 Young Generation", "G1 Old Generation", "G1 Concurrent GC"]
+            [self as usize]
     }
 
     pub fn of(bean: ObjRef) -> Manager {
@@ -190,7 +204,7 @@ impl Manager {
         static BEANS: [OnceLock<Handle>; Manager::ALL.len()] = [const { OnceLock::new() }; _];
         bean(&BEANS[self as usize], || {
             let constructor = match (self, vm().boot_loader.try_load(thread, EXTENDED.into())?) {
-                (Manager::Code, _) => &NEW,
+                (Manager::Code | Manager::Classes, _) => &NEW,
                 (_, Some(_)) => &NEW_EXTENDED,
                 (_, None) => &NEW_COLLECTOR,
             };
@@ -201,6 +215,7 @@ impl Manager {
     fn pools(self) -> &'static [Pool] {
         match self {
             Manager::Code => &[Pool::Code],
+            Manager::Classes => &[Pool::Classes],
             Manager::Young | Manager::Full => &[Pool::Eden, Pool::Survivor, Pool::Old],
             Manager::Concurrent => &[Pool::Old],
         }
@@ -208,7 +223,7 @@ impl Manager {
 
     pub fn pauses(self, statistics: &Statistics) -> PauseTotals {
         match self {
-            Manager::Code => PauseTotals::default(),
+            Manager::Code | Manager::Classes => PauseTotals::default(),
             Manager::Young => statistics.young,
             Manager::Full => statistics.full,
             Manager::Concurrent => statistics.concurrent,
@@ -238,13 +253,15 @@ fn new_usage(thread: &Thread, initial: usize, usage: SpaceUsage, max: Option<usi
 
 fn total_usage(thread: &Thread, _: ObjRef, of_heap: bool) -> Result<ObjRef> {
     if !of_heap {
-        return new_usage(thread, 0, Pool::Code.now(), None);
+        let (code, classes) = (Pool::Code.now(), Pool::Classes.now());
+        let sum = SpaceUsage { used: code.used + classes.used, committed: code.committed + classes.committed };
+        return new_usage(thread, 0, sum, None);
     }
     let Usage { used, committed, max, .. } = vm().heap.usage();
     new_usage(thread, vm().heap.settings().initial_heap, SpaceUsage { used, committed }, Some(max))
 }
 
 fn collection_usage(thread: &Thread, bean: ObjRef) -> Result<Option<ObjRef>> {
-    let pool = Some(Pool::of(bean)).filter(|&pool| pool != Pool::Code);
+    let pool = Some(Pool::of(bean)).filter(|pool| pool.is_heap());
     pool.map(|pool| pool.describe(thread, pool.share(&vm().heap.statistics().usage_after_last_pause))).transpose()
 }

@@ -122,7 +122,6 @@ fn tell_of_pause(thread: &Thread, pause: &PauseSummary) -> Result<()> {
         PauseKind::Remark | PauseKind::Cleanup => (Manager::Concurrent, "end of concurrent GC pause"),
         _ => (Manager::Young, "end of minor GC"),
     };
-    check_alarms(thread, Watched::Usage, &pause.after)?;
     check_alarms(thread, Watched::Survivors, &pause.after)?;
     if IS_HEARD[manager as usize].load(SeqCst) {
         let bean = manager.bean(thread)?;

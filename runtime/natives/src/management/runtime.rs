@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use vm::{Class, ClassKind, KnownClass, Result, Thread, string, vm};
+use vm::{Class, ClassKind, KnownClass, Result, Thread, compiled, string, vm};
 
 use crate::lang::internal::refuse;
 use crate::lang::system::current_time_millis;
@@ -21,10 +21,11 @@ pub(super) const NATIVES: Table = natives! {
         "getUnloadedClassCount" => |_: &Thread| Class::unloaded_count(),
         "getVerboseClass" => |_: &Thread| vm().verbose_class.load(Relaxed),
         "getVerboseGC" => |_: &Thread| vm().heap.is_verbose(),
+        "getTotalCompileTime" => |_: &Thread| compiled::compile_time().unwrap_or_default().as_millis() as u64,
         "getSafepointCount" | "getTotalSafepointTime" | "getSafepointSyncTime" => internal_counter,
         "getTotalApplicationNonStoppedTime" | "getLoadedClassSize" | "getUnloadedClassSize" => internal_counter,
         "getClassLoadingTime" | "getMethodDataSize" | "getInitializedClassCount" => internal_counter,
-        "getClassInitializationTime" | "getClassVerificationTime" | "getTotalCompileTime" => internal_counter,
+        "getClassInitializationTime" | "getClassVerificationTime" => internal_counter,
     }
     "sun/management/ClassLoadingImpl" {
         "setVerboseClass" => |_: &Thread, is_on: bool| vm().verbose_class.store(is_on, Relaxed),
@@ -44,6 +45,7 @@ fn internal_counter(thread: &Thread) -> Result<()> {
 fn declare_support(thread: &Thread) {
     static MANAGEMENT: KnownClass = KnownClass::new("sun/management/VMManagementImpl");
     let supported = [
+        "compTimeMonitoringSupport",
         "threadContentionMonitoringSupport",
         "currentThreadCpuTimeSupport",
         "otherThreadCpuTimeSupport",

@@ -160,4 +160,9 @@ impl Class {
     pub fn unloaded_count() -> u64 {
         vm().classes.0.lock().unloaded
     }
+
+    /// About how many bytes the loaded classes take outside the heap.
+    pub fn total_footprint() -> usize {
+        vm().classes.0.lock().bytes
+    }
 }

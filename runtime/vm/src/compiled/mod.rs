@@ -28,6 +28,7 @@ use std::cell::RefCell;
 use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
 
 pub use cache::{Block, CacheUsage};
 pub use call_sites::{CallSiteVersion, set_call_site_target, watch_call_site};
@@ -55,6 +56,8 @@ pub trait Compiler: Sync {
 
     /// Drops all that refers to the classes of these groups, which are about to be freed.
     fn unload(&self, stopped: &Stopped, dead: &[GroupId]);
+
+    fn time_spent(&self) -> Duration;
 }
 
 struct Engine {
@@ -71,6 +74,11 @@ pub fn enable(compiler: &'static dyn Compiler, reserved_bytes: usize, threshold:
     traps::install_handlers();
     assert!(ENGINE.set(Engine { compiler, threshold }).is_ok(), "a VM has one compiler");
     Ok(())
+}
+
+/// How long the compiler has worked. None if there is no compiler.
+pub fn compile_time() -> Option<Duration> {
+    ENGINE.get().map(|engine| engine.compiler.time_spent())
 }
 
 /// A thread's part in running and making compiled code.
