@@ -49,7 +49,7 @@ pub fn locate(
         Program::Class(name) if name.as_bytes().ends_with(b".jar") && Path::new(name).is_file() => {
             return Err(format!("{0} is a jar, not a class: run it with -jar {0}", name.display()));
         }
-        Program::Class(name) => (Main::Class(name.clone()), path),
+        Program::Class(name) => (Main::Class(name.clone()), path.or(Some(".".into()))),
         Program::Module(name) => (Main::Module(name.clone()), path),
         Program::ClassFile(file) => {
             let name = class_name(file, config, jdk)?;
@@ -63,7 +63,7 @@ pub fn locate(
         Program::Source(file) if !file.exists() => {
             return Err(format!("the source file {} does not exist: check its path", file.display()));
         }
-        Program::Source(file) => (Main::Source(file.into()), path),
+        Program::Source(file) => (Main::Source(file.into()), path.or(Some(".".into()))),
     })
 }
 

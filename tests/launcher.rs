@@ -151,16 +151,24 @@ fn flags_that_a_program_can_see_behave_as_in_java() {
     let run = |mut vm: Command| vm.current_dir(compile_source("Flags", program)).args(flags.split(' ')).run();
     assert_eq!(run(minijvm()).difference_from(3, &run(Jdk::current().java()).stdout), None);
 
-    let outcome = minijvm().args(["--dry-run", "-Dp=1", "-XshowSettings:properties"]).arg(class_file()).succeed();
-    assert!(outcome.stdout.is_empty() && outcome.stderr.contains(" p = 1\n"), "{outcome}");
+    let outcome =
+        minijvm().current_dir(classes()).args(["--dry-run", "-XshowSettings:properties", "com.x.Echo"]).succeed();
+    assert!(outcome.stdout.is_empty() && outcome.stderr.contains(" java.class.path = .\n"), "{outcome}");
+}
+
+#[test]
+fn a_full_disk_under_a_log_is_reported_once_and_the_program_goes_on() {
+    let outcome = minijvm().arg("-Xlog:gc*:file=/dev/full").arg(class_file()).succeed();
+    assert_eq!((outcome.stdout.as_str(), outcome.stderr.lines().count()), ("[] p=null\n", 1), "{outcome}");
+    assert!(outcome.stderr.starts_with("Could not write log: /dev/full: No space left"), "{outcome}");
 }
 
 #[test]
 fn hotspot_tuning_gets_one_warning() {
-    let tuning = ["-server", "-XX:+UseZGC", "-XX:MaxMetaspaceSize=1g", "-Xlog:safepoint", "-Xshare:off"];
+    let tuning = ["-server", "-XX:+UseZGC", "-XX:MetaspaceSize=1g", "-Xlog:safepoint", "-Xshare:off"];
     let outcome = minijvm().args(tuning).arg(class_file()).succeed();
     assert_eq!(outcome.stdout, "[] p=null\n");
-    assert!(outcome.stderr.ends_with(": -XX:+UseZGC -XX:MaxMetaspaceSize=1g -Xlog:safepoint\n"), "{outcome}");
+    assert!(outcome.stderr.ends_with(": -XX:+UseZGC -XX:MetaspaceSize=1g -Xlog:safepoint\n"), "{outcome}");
     assert_eq!(outcome.stderr.lines().count(), 1);
 
     let unknown = ["-XX:+NoSuchFlag", "-Xnothing", "--no-such-option", "-XX:+IgnoreUnrecognizedVMOptions"];

@@ -143,6 +143,7 @@ fn a_module_of_the_jdk_meets_the_density_targets() {
     assert!(
         size("scopes", "packed") + size("pc_table", "packed") <= 17.0 * number(&report, "/totals/safepoints") as f64
     );
+    assert!(size("line_tables", "packed") <= 0.71 * size("line_tables", "plain"));
     assert!(size("field_info", "packed") <= 0.88 * size("field_info", "plain"));
 }
 

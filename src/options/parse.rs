@@ -12,7 +12,7 @@ use super::{Config, Program, Result, Task, flags, long};
 
 /// Options for the launcher alone, which the program is not shown.
 const LAUNCHER_ONLY: &[&str] =
-    &["--class-path", "--java-home", "--source", "--show-version", "-showversion", "--module", "-jar"];
+    &["--class-path", "--java-home", "--source", "--show-version", "-showversion", "--module"];
 /// Options that a sweep does not hand on to its runs.
 const SWEEP_ONLY: &[&str] = &["--sweep-card-sizes", "--runs", "--report"];
 /// How alike a known name must be to be suggested, from 0 to 1.
@@ -75,43 +75,28 @@ impl Parser<'_> {
 
     /// Reads options up to and including the one that names the program, or up to another word, which it returns.
     fn options(&mut self, words: &mut Words) -> Result<Option<OsString>> {
-        while let Some(word) = words.take()? {
-            if !word.as_bytes().starts_with(b"-") {
-                return Ok(Some(word));
-            }
-            if word == "--" {
-                return words.take();
-            }
-            if word == "--disable-@files" {
-                (self.expand_files, words.expand_files) = (false, false);
-                continue;
-            }
+        // `-jar` only says how to read the first word that is no option, so more options may come between.
+        let mut jar = None;
+        let main = loop {
+            let word = match words.take()? {
+                Some(word) if word == "--" => break words.take()?,
+                Some(word) if word.as_bytes().starts_with(b"-") => word,
+                main => break main,
+            };
             match table::find(&word) {
-                Some((entry, _)) if entry.names == ["-jar"] => return self.jar(entry, words).map(|()| None),
+                Some((entry, _)) if word == "-jar" => jar = Some(entry),
                 Some((entry, value)) => {
                     self.option(entry, &word, value, words)?;
-                    if self.config.program.is_some() && entry.long_name() == Some("--module") {
-                        break;
+                    if entry.long_name() == Some("--module") {
+                        return Ok(None);
                     }
                 }
+                None if word == "--disable-@files" => (self.expand_files, words.expand_files) = (false, false),
                 None => self.other(&word)?,
             }
-        }
-        Ok(None)
-    }
-
-    /// `-jar` only says how to read the first word that is no option, so more options may come between.
-    fn jar(&mut self, entry: &Entry, words: &mut Words) -> Result {
-        let mut file = words.take()?;
-        while let Some(word) = file.take_if(|word| word.as_bytes().starts_with(b"-")) {
-            match table::find(&word) {
-                Some((entry, _)) if entry.names == ["-jar"] => {}
-                Some((entry, value)) => self.option(entry, &word, value, words)?,
-                None => self.other(&word)?,
-            }
-            file = words.take()?;
-        }
-        entry.apply(&mut self.config, &file.ok_or("-jar needs a value: write -jar FILE")?)
+        };
+        let Some(jar) = jar else { return Ok(main) };
+        jar.apply(&mut self.config, &main.ok_or("-jar needs a value: write -jar FILE")?).map(|()| None)
     }
 
     fn option(&mut self, entry: &Entry, word: &OsStr, joined: Option<&OsStr>, words: &mut Words) -> Result {

@@ -70,14 +70,24 @@ pub struct Series<T> {
 pub fn lines(title: &str, x_label: &str, y_label: &str, series: &[Series<(f64, f64)>]) -> io::Result<String> {
     let points = || series.iter().flat_map(|line| &line.values);
     let (right, top) = (limit(points().map(|point| point.0)), limit(points().map(|point| point.1)));
-    figure(title, series, |area| {
+    // A few outliers, as at start-up, must not flatten the rest.
+    let mut heights: Vec<_> = points().map(|point| point.1).collect();
+    heights.sort_by(f64::total_cmp);
+    let usual = heights.get(heights.len() * 4 / 5).filter(|&&height| height > 0.0);
+    let cut = usual.map(|height| 3.0 * height).filter(|&cut| cut < top);
+    let title = if cut.is_some() { format!("{title} (peaks cut off)") } else { title.into() };
+    let top = cut.unwrap_or(top);
+    figure(&title, series, |area| {
         let mut chart = frame(area, 60).build_cartesian_2d(0.0..right, 0.0..top)?;
         let mut mesh = chart.configure_mesh();
         mesh.x_desc(x_label).y_desc(y_label).x_label_formatter(&tick).y_label_formatter(&tick).x_labels(8).y_labels(6);
         mesh.label_style(FONT).axis_desc_style(FONT).bold_line_style(GRID).max_light_lines(0).draw()?;
         for line in series {
             let dot = if line.values.len() <= 100 { 2 } else { 0 };
-            chart.draw_series(LineSeries::new(line.values.iter().copied(), line.colour.filled()).point_size(dot))?;
+            chart.draw_series(
+                LineSeries::new(line.values.iter().map(|&(x, y)| (x, y.min(top))), line.colour.filled())
+                    .point_size(dot),
+            )?;
         }
         Ok(())
     })

@@ -12,10 +12,10 @@ const MOST_POINTS: usize = 400;
 type Figure = fn(&Evacuation) -> f64;
 
 const PHASES: [(&str, usize, Figure); 5] = [
-    ("Merge Heap Roots", 1, |pause| pause.merge),
-    ("Scan Heap Roots", 5, |pause| pause.scan),
-    ("Object Copy", 4, |pause| pause.copy),
-    ("Clear and Redirty", 2, |pause| pause.clear),
+    ("Merge roots", 1, |pause| pause.merge),
+    ("Scan roots", 5, |pause| pause.scan),
+    ("Copy", 4, |pause| pause.copy),
+    ("Clear cards", 2, |pause| pause.clear),
     ("Other", 6, |pause| (pause.pause - pause.merge - pause.scan - pause.copy - pause.clear).max(0.0)),
 ];
 

@@ -38,7 +38,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads what [`Writer::push_tagged`](crate::Writer::push_tagged) wrote.
-    #[inline]
+    #[inline(always)]
     pub fn read_tagged(&mut self, bits: PairBits) -> Result<Option<(u32, u32)>, Error> {
         match self.read()? {
             0 => Ok(None),

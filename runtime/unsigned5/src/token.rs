@@ -62,12 +62,16 @@ pub fn encoded_len(mut value: u32) -> usize {
 pub fn decode(bytes: &mut &[u8]) -> Result<u32, Error> {
     let (value, len) = match **bytes {
         [first @ 1..FIRST_HIGH_BYTE, ..] => (u32::from(first) - 1, 1),
+        [first @ FIRST_HIGH_BYTE..=u8::MAX, last @ 1..FIRST_HIGH_BYTE, ..] => {
+            (u32::from(first) - 1 + ((u32::from(last) - 1) << BITS_PER_HIGH_BYTE), 2)
+        }
         _ => decode_long(bytes)?,
     };
     *bytes = &bytes[len..];
     Ok(value)
 }
 
+#[cold]
 fn decode_long(bytes: &[u8]) -> Result<(u32, usize), Error> {
     let mut sum = 0;
     for (index, &byte) in bytes.iter().enumerate() {

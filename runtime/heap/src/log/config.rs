@@ -1,5 +1,6 @@
 //! The `-Xlog` option: which tags, at which level, go where, with which decorations.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use crate::ConfigError;
@@ -58,6 +59,16 @@ pub(crate) enum Destination {
     Stdout,
     Stderr,
     File(PathBuf),
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Destination::Stdout => formatter.write_str("stdout"),
+            Destination::Stderr => formatter.write_str("stderr"),
+            Destination::File(path) => path.display().fmt(formatter),
+        }
+    }
 }
 
 /// One `tag+tag*=level`.

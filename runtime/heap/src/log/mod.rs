@@ -37,6 +37,7 @@ struct Sink {
     writer: Box<dyn Write + Send>,
     /// Each decoration is padded to the widest so far.
     widths: Vec<usize>,
+    has_failed: bool,
 }
 
 pub(crate) struct Log {
@@ -56,7 +57,10 @@ impl Log {
                     ConfigError(format!("cannot write the log {} ({error}): name another file", path.display()))
                 })?),
             };
-            Ok((output.clone(), Mutex::new(Sink { writer, widths: vec![0; output.decorators.len()] })))
+            Ok((
+                output.clone(),
+                Mutex::new(Sink { writer, widths: vec![0; output.decorators.len()], has_failed: false }),
+            ))
         };
         let quiet =
             Some(Output::quiet()).filter(|_| config.outputs.iter().all(|it| it.destination != Destination::Stdout));
@@ -89,7 +93,7 @@ impl Log {
 
     fn write(&self, time: Instant, level: Level, tags: &str, message: Arguments<'_>) {
         for (output, sink) in self.outputs_for(tags, level) {
-            let Sink { writer, widths } = &mut *sink.lock();
+            let Sink { writer, widths, has_failed } = &mut *sink.lock();
             let mut line = String::new();
             for (&decorator, width) in output.decorators.iter().zip(widths) {
                 let text = self.decoration(decorator, time, level, tags);
@@ -98,7 +102,11 @@ impl Log {
             }
             _ = writeln!(line, "{}{message}", if line.is_empty() { "" } else { " " });
             // A log that can no longer be written is no reason to stop the program.
-            _ = writer.write_all(line.as_bytes());
+            if let Err(error) = writer.write_all(line.as_bytes())
+                && !std::mem::replace(has_failed, true)
+            {
+                _ = writeln!(io::stderr(), "Could not write log: {}: {error}", output.destination);
+            }
         }
     }
 
