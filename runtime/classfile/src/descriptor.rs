@@ -1,5 +1,7 @@
 //! Field and method descriptors (JVMS 4.3). Everything here takes a descriptor that is known to be well formed.
 
+use bstr::ByteSlice;
+
 use crate::{Name, mutf8};
 
 /// The type of a field, an array element, a parameter or a result, with all references alike.
@@ -113,7 +115,7 @@ pub fn parameters(method: &Name) -> impl Iterator<Item = &Name> + Clone {
         let mut last = rest.iter().position(|&byte| byte != b'[')?;
         match rest[last] {
             b')' => return None,
-            b'L' => last += rest[last..].iter().position(|&byte| byte == b';')?,
+            b'L' => last += rest[last..].find_byte(b';')?,
             _ => {}
         }
         let (parameter, others) = rest.split_at(last + 1);

@@ -231,6 +231,13 @@ impl ConstantPool {
         (self.utf8(half(entry, 1)), self.utf8(half(entry, 3)))
     }
 
+    /// Where the descriptor of a member or dynamic entry is.
+    #[inline]
+    pub(crate) fn descriptor_index(&self, index: u16) -> u16 {
+        half(self.entry(half(self.entry(index), 3)), 3)
+    }
+
+    #[inline]
     pub fn member(&self, index: u16) -> MemberRef<'_> {
         let tag @ (Tag::Field | Tag::Method | Tag::InterfaceMethod) = self.tag(index) else { wrong_kind(index) };
         let (class_index, (name, descriptor)) = (half(self.entry(index), 1), self.name_and_type(index));

@@ -157,6 +157,8 @@ public class BytecodeRules {
         Illegal type at constant pool entry => version 51 | method 9 m ()V 0 0 | invokestatic interface:I.m:()V return
         VerifyError => version 48 | method 9 m ()V 1 0 | ldc_w #T return
         VerifyError => version 50 | method 9 m ()V 1 0 | iconst_0 lookupswitch 1 1 @@L 0i | frame | L: return
+        reserved frame type => version 50 | method 9 m ()V 0 0 | return | code-attribute StackMapTable 1s 128 0s
+        accepted => version 50 | method 9 m ()V 0 0 | frame int | return
         accepted => version 50 | method 9 m ()V 1 0 | iconst_0 ifeq @L L: return
         """;
 

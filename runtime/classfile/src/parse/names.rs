@@ -1,16 +1,27 @@
 //! The syntax of names (JVMS 4.2) and descriptors (JVMS 4.3).
 
+use bstr::ByteSlice;
+
 use super::{FormatError, Parser, Result, malformed, version};
 use crate::{Name, descriptor};
 
 pub(crate) const MAX_ARRAY_DIMENSIONS: usize = 255;
 
+/// Looks at every byte, with no branch, which lets the compiler use vector instructions.
+#[inline]
+fn contains(name: &[u8], is_sought: impl Fn(u8) -> bool) -> bool {
+    name.iter().fold(false, |found, &byte| found | is_sought(byte))
+}
+
 fn is_unqualified(name: &[u8]) -> bool {
-    !name.is_empty() && !name.iter().any(|byte| matches!(byte, b'.' | b';' | b'[' | b'/'))
+    !name.is_empty() && !contains(name, |byte| (byte == b'.') | (byte == b';') | (byte == b'[') | (byte == b'/'))
 }
 
 fn is_binary_name(name: &[u8]) -> bool {
-    name.split(|&byte| byte == b'/').all(is_unqualified)
+    let [first, rest @ ..] = name else { return false };
+    let doubles_slash = name.iter().zip(rest).fold(false, |found, (&a, &b)| found | (a == b'/') & (b == b'/'));
+    let has_empty_part = *first == b'/' || name.ends_with(b"/") || doubles_slash;
+    !has_empty_part && !contains(name, |byte| (byte == b'.') | (byte == b';') | (byte == b'['))
 }
 
 /// What follows the field descriptor that `text` starts with, if it starts with one.
@@ -19,7 +30,7 @@ fn skip_field_descriptor(text: &[u8]) -> Option<&[u8]> {
     match &text[dimensions..] {
         [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D', rest @ ..] => Some(rest),
         [b'L', rest @ ..] => {
-            let end = rest.iter().position(|&byte| byte == b';')?;
+            let end = rest.find_byte(b';')?;
             is_binary_name(&rest[..end]).then(|| &rest[end + 1..])
         }
         _ => None,
@@ -61,7 +72,7 @@ impl Parser<'_> {
 
     pub(super) fn check_method(&self, name: &Name, descriptor: &Name) -> Result<()> {
         let is_initializer = name == "<init>" || name == "<clinit>";
-        let is_ordinary = is_unqualified(name) && !name.iter().any(|byte| matches!(byte, b'<' | b'>'));
+        let is_ordinary = is_unqualified(name) && !contains(name, |byte| (byte == b'<') | (byte == b'>'));
         if !is_initializer && !is_ordinary {
             return Err(malformed(format!("Illegal method name \"{name}\" in class {}", self.name)));
         }

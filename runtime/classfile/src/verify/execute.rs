@@ -1,13 +1,11 @@
 //! What each instruction requires of a frame, and what it makes of it (JVMS 4.10.1.9).
 
-use smallvec::SmallVec;
-
 use super::frame::Frame;
 use super::types::Value;
 use super::{Checked, Hierarchy, Method, Rejection, Verified, Verifier};
 use crate::bytecode::{self, Instruction, InvokeKind};
 use crate::pool::Tag;
-use crate::{Kind, MemberRef, Name, Type, descriptor};
+use crate::{Kind, MemberRef, Type};
 
 const BAD_OPERAND: &str = "Bad type on operand stack";
 
@@ -34,7 +32,7 @@ fn operate(frame: &mut Frame, operands: &[Kind], result: Option<Kind>) -> Checke
     result.map_or(Ok(()), |kind| frame.push(Value::of(kind)))
 }
 
-impl<'a, H: Hierarchy> Verifier<'a, H> {
+impl<H: Hierarchy> Verifier<'_, H> {
     /// Whether the instruction is a constructor call, which changes the locals even if it throws.
     pub(super) fn initializes(&self, instruction: Instruction) -> bool {
         matches!(instruction, Instruction::Invoke(InvokeKind::Special, index) if self.pool.name_and_type(index).0 == "<init>")
@@ -53,7 +51,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
             Long(_) => frame.push(Value::Long)?,
             Float(_) => frame.push(Value::Float)?,
             Double(_) => frame.push(Value::Double)?,
-            Ldc(index) => frame.push(self.constant(index)?)?,
+            Ldc(index) => frame.push(self.constant(index))?,
             Load(kind, index) => frame.push(frame.load(kind, index)?)?,
             Store(kind, index) => {
                 let value = frame.pop(kind)?;
@@ -78,13 +76,12 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
             IfReference(..) => operate(frame, &[REFERENCE; 2], None)?,
             Return(kind) => self.execute_return(kind, method, frame)?,
             GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => {
-                self.access_field(instruction, &self.pool.member(index), frame)?;
+                self.access_field(instruction, index, frame)?;
             }
-            Invoke(kind, index) => self.invoke(kind, &self.pool.member(index), method, frame)?,
+            Invoke(kind, index) => self.invoke(kind, index, method, frame)?,
             InvokeDynamic(index) => {
-                let (_, descriptor) = self.pool.name_and_type(index);
-                self.pop_arguments(descriptor, frame)?;
-                self.push_result(descriptor, frame)?;
+                let result = self.pop_arguments(self.pool.descriptor_index(index), frame)?;
+                result.map_or(Ok(()), |result| frame.push(result))?;
             }
             New(_) => {
                 // An object from an earlier turn of a loop must not pass for this one.
@@ -97,11 +94,11 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
             NewArray(element) => frame.pop(INT).and_then(|_| frame.push(Value::primitive_array(element)))?,
             NewReferenceArray(index) => {
                 frame.pop(INT)?;
-                frame.push(self.class_at(index)?.array())?;
+                frame.push(self.names.class_at(index).array())?;
             }
             NewMultiArray(index, count) => {
                 (0..count).try_for_each(|_| frame.pop(INT).map(drop))?;
-                frame.push(self.class_at(index)?)?;
+                frame.push(self.names.class_at(index))?;
             }
             ArrayLength => {
                 let array = frame.pop(REFERENCE)?;
@@ -111,7 +108,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
             Throw => drop(self.pop_assignable(frame, Value::THROWABLE)?),
             CheckCast(index) => {
                 self.pop_assignable(frame, Value::OBJECT)?;
-                frame.push(self.class_at(index)?)?;
+                frame.push(self.names.class_at(index))?;
             }
             InstanceOf(_) => {
                 self.pop_assignable(frame, Value::OBJECT)?;
@@ -127,24 +124,19 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         Ok(value)
     }
 
-    fn field_type(&mut self, descriptor: &'a Name) -> Checked<Value> {
-        self.charge(descriptor.len() / 8)?;
-        Ok(self.names.field(descriptor))
-    }
-
-    fn constant(&mut self, index: u16) -> Checked<Value> {
-        Ok(match self.pool.tag(index) {
+    fn constant(&mut self, index: u16) -> Value {
+        match self.pool.tag(index) {
             Tag::String => Value::STRING,
             Tag::Class => Value::CLASS,
             Tag::MethodHandle => Value::METHOD_HANDLE,
             Tag::MethodType => Value::METHOD_TYPE,
-            Tag::Dynamic => self.field_type(self.pool.name_and_type(index).1)?,
+            Tag::Dynamic => self.names.field_at(self.pool.descriptor_index(index)),
             _ => self.pool.loadable_kind(index).map_or(Value::Top, Value::of),
-        })
+        }
     }
 
     fn execute_return(&mut self, kind: Option<Kind>, method: &Method, frame: &mut Frame) -> Verified<H> {
-        match (kind, method.result) {
+        match (kind, method.signature.result) {
             (Some(kind), Some(result)) => self.require_assignable(frame.pop(kind)?, result, "Bad return type")?,
             (Some(_), None) => return Err(Rejection::new("Method does not expect a return value").into()),
             (None, Some(_)) => return Err(Rejection::new("Method expects a return value").into()),
@@ -156,14 +148,15 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         Ok(())
     }
 
-    fn access_field(&mut self, instruction: Instruction, field: &MemberRef<'a>, frame: &mut Frame) -> Verified<H> {
-        let value = self.field_type(field.descriptor)?;
+    fn access_field(&mut self, instruction: Instruction, index: u16, frame: &mut Frame) -> Verified<H> {
+        let value = self.names.field_at(self.pool.descriptor_index(index));
         let is_store = matches!(instruction, Instruction::PutField(_) | Instruction::PutStatic(_));
         if is_store {
             self.pop_assignable(frame, value)?;
         }
         if let Instruction::GetField(_) | Instruction::PutField(_) = instruction {
-            let holder = self.class_at(field.class_index)?;
+            let field = &self.pool.member(index);
+            let holder = self.names.class_at(field.class_index);
             let object = frame.pop(Kind::Reference)?;
             // A constructor may set its class's own fields before it calls another.
             let is_early_store = is_store
@@ -181,19 +174,19 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         Ok(())
     }
 
-    fn pop_arguments(&mut self, method: &'a Name, frame: &mut Frame) -> Verified<H> {
-        self.charge(method.len())?;
-        let parameters: SmallVec<[Value; 8]> =
-            descriptor::parameters(method).map(|name| self.names.field(name)).collect();
-        parameters.into_iter().rev().try_for_each(|parameter| self.pop_assignable(frame, parameter).map(drop))
+    /// Returns the type of the call's result.
+    fn pop_arguments(&mut self, descriptor: u16, frame: &mut Frame) -> Verified<H, Option<Value>> {
+        let signature = self.names.signature(descriptor);
+        self.charge(signature.parameters().len())?;
+        for place in signature.parameters().rev() {
+            self.pop_assignable(frame, self.names.parameter(place))?;
+        }
+        Ok(signature.result)
     }
 
-    fn push_result(&mut self, method: &'a Name, frame: &mut Frame) -> Checked {
-        self.names.result_of(method).map_or(Ok(()), |result| frame.push(result))
-    }
-
-    fn invoke(&mut self, kind: InvokeKind, callee: &MemberRef<'a>, method: &Method, frame: &mut Frame) -> Verified<H> {
-        self.pop_arguments(callee.descriptor, frame)?;
+    fn invoke(&mut self, kind: InvokeKind, index: u16, method: &Method, frame: &mut Frame) -> Verified<H> {
+        let result = self.pop_arguments(self.pool.descriptor_index(index), frame)?;
+        let callee = &self.pool.member(index);
         match kind {
             InvokeKind::Static => {}
             InvokeKind::Special if callee.name == "<init>" => self.initialize(callee, method, frame)?,
@@ -202,14 +195,14 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
                 self.pop_assignable(frame, self.this)?;
             }
             InvokeKind::Virtual | InvokeKind::Interface => {
-                let holder = self.class_at(callee.class_index)?;
+                let holder = self.names.class_at(callee.class_index);
                 let receiver = self.pop_assignable(frame, holder)?;
                 if kind == InvokeKind::Virtual {
                     self.check_protected(callee, receiver)?;
                 }
             }
         }
-        Ok(self.push_result(callee.descriptor, frame)?)
+        Ok(result.map_or(Ok(()), |result| frame.push(result))?)
     }
 
     /// `invokespecial` reaches only the current class, its superclasses and its direct superinterfaces.
@@ -220,7 +213,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         if direct.any(|&index| index != 0 && class.pool.class_name(index) == callee.class_name) {
             return Ok(());
         }
-        let holder = self.class_at(callee.class_index)?;
+        let holder = self.names.class_at(callee.class_index);
         let is_supertype = self.is_assignable(self.this, holder)?;
         ensure!(is_supertype, "Bad invokespecial instruction: current class isn't assignable to reference class.");
         ensure!(
@@ -231,7 +224,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
     }
 
     fn initialize(&mut self, constructor: &MemberRef, method: &Method, frame: &mut Frame) -> Verified<H> {
-        let holder = self.class_at(constructor.class_index)?;
+        let holder = self.names.class_at(constructor.class_index);
         let object = frame.pop(Kind::Reference)?;
         let initialized = match object {
             Value::UninitializedThis => {
@@ -244,7 +237,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
                 let Instruction::New(index) = bytecode::decode(&method.code.bytecode, bci.into()).0 else {
                     unreachable!("an uninitialized type names a `new`")
                 };
-                ensure!(self.class_at(index)? == holder, "Call to wrong <init> method");
+                ensure!(self.names.class_at(index) == holder, "Call to wrong <init> method");
                 self.check_protected(constructor, holder)?;
                 holder
             }

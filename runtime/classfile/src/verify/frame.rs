@@ -35,7 +35,8 @@ impl FrameView<'_> {
 
 impl Frame {
     pub fn new(code: &Code) -> Frame {
-        Frame { locals: Vec::new(), stack: Vec::new(), this_is_uninitialized: false, max_stack: code.max_stack.into() }
+        let [locals, stack] = [code.max_locals, code.max_stack].map(|slots| Vec::with_capacity(slots.min(16).into()));
+        Frame { locals, stack, this_is_uninitialized: false, max_stack: code.max_stack.into() }
     }
 
     pub fn view(&self) -> FrameView<'_> {

@@ -34,9 +34,9 @@ mod types;
 use std::fmt;
 
 use crate::parse::version;
-use crate::{ClassFile, Code, ConstantPool, MemberRef, MethodInfo, Name, access, descriptor};
+use crate::{ClassFile, Code, ConstantPool, MemberRef, MethodInfo, Name, access};
 use frame::Frame;
-use types::{Names, Value};
+use types::{Names, Signature, Value};
 
 /// The steps that verifying a class may take: this many, and [`WORK_PER_CODE_BYTE`] for each byte of its code.
 /// A step is about one comparison of two types.
@@ -80,13 +80,8 @@ pub enum VerifyFailure<E> {
 
 /// Verifies every method of a class that was parsed as untrusted. Its `fields` are not read.
 pub fn verify<H: Hierarchy>(class: &ClassFile, hierarchy: &mut H) -> Result<(), VerifyFailure<H::Error>> {
-    if class.major >= version::JAVA_6 {
-        match Verifier::new(class, hierarchy, Algorithm::StackMaps).verify_methods() {
-            Err(VerifyFailure::Verify(_) | VerifyFailure::ClassFormat(_)) if class.major == version::JAVA_6 => {}
-            outcome => return outcome,
-        }
-    }
-    Verifier::new(class, hierarchy, Algorithm::Inference).verify_methods()
+    let algorithm = if class.major >= version::JAVA_6 { Algorithm::StackMaps } else { Algorithm::Inference };
+    Verifier::new(class, hierarchy, algorithm).verify_methods()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,25 +93,38 @@ enum Algorithm {
 /// What is wrong with a method, before its place is added.
 #[derive(Debug)]
 struct Rejection {
-    is_format_error: bool,
+    fault: Fault,
     problem: String,
     reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    Code,
+    /// A table does not fit the code.
+    Table,
+    UnreadableStackMap,
 }
 
 impl Rejection {
     #[cold]
     fn new(problem: impl fmt::Display) -> Box<Rejection> {
-        Box::new(Rejection { is_format_error: false, problem: problem.to_string(), reason: None })
+        Rejection::of(Fault::Code, problem)
     }
 
     #[cold]
     fn format_error(problem: impl fmt::Display) -> Box<Rejection> {
-        Box::new(Rejection { is_format_error: true, problem: problem.to_string(), reason: None })
+        Rejection::of(Fault::Table, problem)
+    }
+
+    #[cold]
+    fn of(fault: Fault, problem: impl fmt::Display) -> Box<Rejection> {
+        Box::new(Rejection { fault, problem: problem.to_string(), reason: None })
     }
 
     #[cold]
     fn because(problem: impl fmt::Display, reason: String) -> Box<Rejection> {
-        Box::new(Rejection { is_format_error: false, problem: problem.to_string(), reason: Some(reason) })
+        Box::new(Rejection { fault: Fault::Code, problem: problem.to_string(), reason: Some(reason) })
     }
 }
 
@@ -154,13 +162,12 @@ struct Method<'a, 'c> {
     name: &'a Name,
     descriptor: &'a Name,
     is_static: bool,
-    /// `None` for `void`.
-    result: Option<Value>,
+    signature: Signature,
 }
 
 impl<'a, H: Hierarchy> Verifier<'a, H> {
     fn new(class: &'a ClassFile, hierarchy: &'a mut H, algorithm: Algorithm) -> Self {
-        let mut names = Names::new();
+        let mut names = Names::new(&class.pool);
         let this = names.class(class.name());
         names.remember(this, hierarchy.current());
         let code_bytes: usize = class.methods_with_code().map(|(_, code)| code.bytecode.len()).sum();
@@ -175,6 +182,12 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
                 Algorithm::StackMaps => self.check_method(&method),
                 Algorithm::Inference => self.infer_method(&method),
             };
+            if let Err(Failure::Rejected(rejection)) = &outcome
+                && (self.class.major, self.algorithm) == (version::JAVA_6, Algorithm::StackMaps)
+                && rejection.fault != Fault::UnreadableStackMap
+            {
+                return Verifier::new(self.class, self.hierarchy, Algorithm::Inference).verify_methods();
+            }
             outcome.map_err(|failure| self.report(failure, &method))?;
         }
         Ok(())
@@ -182,13 +195,13 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
 
     fn method(&mut self, info: &MethodInfo, code: &'a Code) -> Method<'a, 'a> {
         let descriptor = self.pool.utf8(info.descriptor);
-        let result = self.names.result_of(descriptor);
+        let signature = self.names.signature(info.descriptor);
         Method {
             code,
             name: self.pool.utf8(info.name),
             descriptor,
             is_static: info.access & access::STATIC != 0,
-            result,
+            signature,
         }
     }
 
@@ -198,8 +211,8 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
             frame.this_is_uninitialized = method.name == "<init>" && self.this != Value::OBJECT;
             frame.locals.push(if frame.this_is_uninitialized { Value::UninitializedThis } else { self.this });
         }
-        for parameter in descriptor::parameters(method.descriptor) {
-            frame.append_local(self.names.field(parameter));
+        for place in method.signature.parameters() {
+            frame.append_local(self.names.parameter(place));
         }
         frame
     }
@@ -217,12 +230,12 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
     }
 
     fn report(&self, failure: Failure<H::Error>, method: &Method) -> VerifyFailure<H::Error> {
-        let Rejection { is_format_error, problem, reason } = match failure {
+        let Rejection { fault, problem, reason } = match failure {
             Failure::Rejected(rejection) => *rejection,
             Failure::Hierarchy(error) => return VerifyFailure::Hierarchy(error),
         };
         let (class, bci, Method { name, descriptor, .. }) = (self.class.name(), self.bci, method);
-        if is_format_error {
+        if fault != Fault::Code {
             return VerifyFailure::ClassFormat(format!("{problem} in method {class}.{name}{descriptor}"));
         }
         VerifyFailure::Verify(match self.algorithm {

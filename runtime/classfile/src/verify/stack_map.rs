@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::frame::{Frame, FrameView};
 use super::structure::Structure;
 use super::types::Value;
-use super::{Checked, Hierarchy, Rejection, Verifier};
+use super::{Checked, Fault, Hierarchy, Rejection, Verifier};
 use crate::Code;
 use crate::bytecode::{self, Instruction};
 use crate::parse::reader::{Reader, Truncated};
@@ -47,6 +47,10 @@ impl StackMap {
 }
 
 fn malformed(problem: &str) -> Box<Rejection> {
+    Rejection::of(Fault::UnreadableStackMap, format_args!("StackMapTable format error: {problem}"))
+}
+
+fn unfitting(problem: &str) -> Box<Rejection> {
     Rejection::format_error(format_args!("StackMapTable format error: {problem}"))
 }
 
@@ -58,7 +62,7 @@ impl From<Truncated> for Box<Rejection> {
 
 /// Removes the last local, which may take two slots.
 fn chop(locals: &mut Vec<Value>) -> Checked {
-    locals.pop().ok_or_else(|| malformed("bad chop"))?;
+    locals.pop().ok_or_else(|| unfitting("bad chop"))?;
     locals.pop_if(|previous| previous.is_wide());
     Ok(())
 }
@@ -79,7 +83,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
         for _ in 0..input.reader.u16()? {
             let (offset, same_locals) = self.read_frame(&mut input, &mut frame)?;
             if frame.locals.len() > code.max_locals.into() || frame.stack.len() > code.max_stack.into() {
-                return Err(malformed("bad type array size"));
+                return Err(unfitting("bad type array size"));
             }
             self.bci = earliest + usize::from(offset);
             ensure!(structure.starts_instruction(self.bci), "StackMapTable error: bad offset");
@@ -126,7 +130,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
         frame.stack.clear();
         for _ in 0..stack_values {
             let value = self.read_value(input)?;
-            frame.push(value).map_err(|_| malformed("bad type array size"))?;
+            frame.push(value).map_err(|_| unfitting("bad type array size"))?;
         }
         Ok((offset, kind <= 247 || kind == 251))
     }
@@ -141,7 +145,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
             5 => Value::Null,
             6 => Value::UninitializedThis,
             7 => match input.reader.u16()? {
-                index if self.pool.tag(index) == Tag::Class => self.class_at(index)?,
+                index if self.pool.tag(index) == Tag::Class => self.names.class_at(index),
                 _ => return Err(malformed("bad class index")),
             },
             8 => {
@@ -149,7 +153,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
                 let is_new = input.structure.starts_instruction(bci.into())
                     && matches!(bytecode::decode(&input.code.bytecode, bci.into()).0, Instruction::New(_));
                 if !is_new {
-                    return Err(malformed("bad offset for Uninitialized"));
+                    return Err(unfitting("bad offset for Uninitialized"));
                 }
                 Value::Uninitialized(bci)
             }

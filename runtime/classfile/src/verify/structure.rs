@@ -1,5 +1,7 @@
 //! The static constraints on code (JVMS 4.9.1): what each instruction must meet, whether or not it is reachable.
 
+use smallvec::SmallVec;
+
 use super::types::Value;
 use super::{Checked, Hierarchy, Rejection, Verified, Verifier};
 use crate::bytecode::{self, Instruction, InvokeKind, Switch};
@@ -43,7 +45,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
     pub(super) fn check_structure(&mut self, code: &Code) -> Verified<H, Structure> {
         let length = code.bytecode.len();
         let mut structure = Structure { marks: vec![Mark::Operand; length + 1], catch_types: Vec::new() };
-        let mut branches = Vec::new();
+        let mut branches = SmallVec::<[_; 16]>::new();
         let mut count = 0;
         self.bci = 0;
         while self.bci < length {
@@ -77,18 +79,11 @@ impl<H: Hierarchy> Verifier<'_, H> {
                 structure.marks[bci] = Mark::Block;
             }
             self.bci = entry.handler.into();
-            let caught = if entry.catch_type == 0 { Value::THROWABLE } else { self.class_at(entry.catch_type)? };
+            let caught = if entry.catch_type == 0 { Value::THROWABLE } else { self.names.class_at(entry.catch_type) };
             self.require_assignable(caught, Value::THROWABLE, "Catch type is not a subclass of Throwable")?;
             structure.catch_types.push(caught);
         }
         Ok(())
-    }
-
-    /// The type that a `Class` constant names.
-    pub(super) fn class_at(&mut self, index: u16) -> Checked<Value> {
-        let name = self.pool.class_name(index);
-        self.charge(name.len() / 8)?;
-        Ok(self.names.class(name))
     }
 
     fn check_constant(&self, index: u16, allowed: &[Tag]) -> Checked {
@@ -164,10 +159,10 @@ impl<H: Hierarchy> Verifier<'_, H> {
         };
         self.check_constant(index, allowed)?;
         let (name, descriptor) = self.pool.name_and_type(index);
-        self.charge(descriptor.len())?;
         let is_callable = !name.starts_with(b"<") || (kind == InvokeKind::Special && name == "<init>");
         ensure!(is_callable, "Illegal call to internal method");
         if kind == InvokeKind::Interface {
+            self.charge(descriptor.len())?;
             let slots = 1 + descriptor::parameter_slots(descriptor);
             ensure!(usize::from(bytes[3]) == slots, "Inconsistent args count operand in invokeinterface");
             ensure!(bytes[4] == 0, "Fourth operand byte of invokeinterface must be zero");

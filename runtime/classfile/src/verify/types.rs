@@ -1,10 +1,11 @@
 //! Verification types (JVMS 4.10.1.2), and the names of the classes in them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Kind, Name, Type, descriptor};
+use crate::{ConstantPool, Kind, Name, Type, descriptor};
 
 /// The type of one slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,16 +124,45 @@ impl Value {
     }
 }
 
+/// The types in a method descriptor.
+#[derive(Clone, Copy)]
+pub(super) struct Signature {
+    first: u32,
+    count: u32,
+    /// `None` for `void`.
+    pub result: Option<Value>,
+}
+
+impl Signature {
+    /// Their places, for [`Names::parameter`].
+    pub fn parameters(self) -> Range<usize> {
+        self.first as usize..(self.first + self.count) as usize
+    }
+}
+
 /// The classes that one class's types mention, each with the loaded class `C` once that was needed.
 pub(super) struct Names<'a, C> {
+    pool: &'a ConstantPool,
     elements: FxHashMap<Cow<'a, Name>, Element>,
     classes: Vec<(Cow<'a, Name>, Option<C>)>,
+    /// By the index of a class or a descriptor in the pool, so that each is parsed once: one more than its place in
+    /// `values` or `signatures`.
+    places: Vec<u32>,
+    values: Vec<Value>,
+    signatures: Vec<Signature>,
 }
 
 impl<'a, C: Copy> Names<'a, C> {
-    pub fn new() -> Self {
-        let elements = FxHashMap::with_capacity_and_hasher(56, Default::default());
-        let mut names = Names { elements, classes: Vec::with_capacity(56) };
+    pub fn new(pool: &'a ConstantPool) -> Self {
+        let expected = WELL_KNOWN.len() + pool.len() / 8;
+        let mut names = Names {
+            pool,
+            elements: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
+            classes: Vec::with_capacity(expected),
+            places: vec![0; pool.len()],
+            values: Vec::with_capacity(2 * expected),
+            signatures: Vec::with_capacity(expected),
+        };
         for name in WELL_KNOWN {
             names.intern(Name::new(name).into());
         }
@@ -151,8 +181,29 @@ impl<'a, C: Copy> Names<'a, C> {
         if name.starts_with(b"[") { self.field(name) } else { self.intern(name.into()).class() }
     }
 
-    /// The type of a field descriptor.
-    pub fn field(&mut self, descriptor: &'a Name) -> Value {
+    /// The type that a `Class` constant names.
+    #[inline]
+    pub fn class_at(&mut self, index: u16) -> Value {
+        self.value_at(index, |names| names.class(names.pool.class_name(index)))
+    }
+
+    /// The type of the field descriptor at `index`.
+    #[inline]
+    pub fn field_at(&mut self, index: u16) -> Value {
+        self.value_at(index, |names| names.field(names.pool.utf8(index)))
+    }
+
+    #[inline]
+    fn value_at(&mut self, index: u16, parse: impl FnOnce(&mut Self) -> Value) -> Value {
+        if self.places[usize::from(index)] == 0 {
+            let value = parse(self);
+            self.values.push(value);
+            self.places[usize::from(index)] = self.values.len() as u32;
+        }
+        self.values[self.places[usize::from(index)] as usize - 1]
+    }
+
+    fn field(&mut self, descriptor: &'a Name) -> Value {
         let dimensions = descriptor.iter().take_while(|&&byte| byte == b'[').count();
         let element = match Type::of(&descriptor[dimensions..]) {
             Type::Reference => self.intern(descriptor[dimensions + 1..descriptor.len() - 1].into()),
@@ -162,10 +213,25 @@ impl<'a, C: Copy> Names<'a, C> {
         Value::Object { dimensions: dimensions as u8, element }
     }
 
-    /// The type that a method returns; `None` for `void`.
-    pub fn result_of(&mut self, method: &'a Name) -> Option<Value> {
-        let result = descriptor::result(method);
-        (result != "V").then(|| self.field(result))
+    /// The types of the method descriptor at `index`.
+    pub fn signature(&mut self, index: u16) -> Signature {
+        if self.places[usize::from(index)] == 0 {
+            let (method, first) = (self.pool.utf8(index), self.values.len() as u32);
+            let mut result_start = "()".len();
+            for parameter in descriptor::parameters(method) {
+                let value = self.field(parameter);
+                self.values.push(value);
+                result_start += parameter.len();
+            }
+            let result = Some(&method[result_start..]).filter(|&it| it != "V").map(|result| self.field(result));
+            self.signatures.push(Signature { first, count: self.values.len() as u32 - first, result });
+            self.places[usize::from(index)] = self.signatures.len() as u32;
+        }
+        self.signatures[self.places[usize::from(index)] as usize - 1]
+    }
+
+    pub fn parameter(&self, place: usize) -> Value {
+        self.values[place]
     }
 
     pub fn name(&self, class: Element) -> &Name {

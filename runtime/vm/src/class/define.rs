@@ -254,9 +254,7 @@ impl Candidate {
         };
         let class = vm().classes.insert(class);
         class.describe_to_heap();
-        let kernels = if class.loader.is_boot() { vm().host.kernels(class.name()) } else { &[] };
-        let declared = (0..class.method_infos().len()).map(|index| Method::new(class, index as u16, kernels)).collect();
-        class.methods.get_or_init(|| Methods { declared, by_key: plan.sorted_keys() });
+        class.methods.get_or_init(|| Methods::new(class, plan.keys()));
         plan.apply(class);
         class
     }

@@ -120,10 +120,8 @@ impl TablePlan {
         }
     }
 
-    pub(super) fn sorted_keys(&self) -> Box<[(u32, u16)]> {
-        let mut keys: Box<[_]> = self.methods.iter().enumerate().map(|(index, it)| (it.0, index as u16)).collect();
-        keys.sort_unstable_by_key(|entry| entry.0);
-        keys
+    pub(super) fn keys(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.methods.iter().map(|&(key, _)| key)
     }
 
     /// Enters the class's methods in its table.

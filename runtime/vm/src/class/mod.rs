@@ -11,6 +11,7 @@ mod fields;
 mod initialization;
 mod layout;
 mod linking;
+mod methods;
 mod mirror;
 mod subtyping;
 mod supertypes;
@@ -25,6 +26,7 @@ use classfile::{Annotations, ClassFile, ConstantPool, MethodInfo};
 pub use define::{Definition, Hidden};
 use dispatch::MethodTable;
 pub(crate) use layout::injected_field;
+use methods::Methods;
 use parking_lot::Mutex;
 use streams::FieldTable;
 use subtyping::InterfaceTable;
@@ -33,7 +35,7 @@ pub use table::CLASS_TABLE_ENTRY_BYTES;
 pub(crate) use table::{BY_ID, ClassTable};
 
 use crate::resolve::PoolCache;
-use crate::{ClassId, GroupId, Handle, Loader, Method, Module, Name, Type, access};
+use crate::{ClassId, GroupId, Handle, Loader, Module, Name, Type, access};
 
 /// A class, an interface, an array class or a primitive type. Compiled code reads the public fields.
 #[repr(C)]
@@ -118,12 +120,6 @@ struct Traits {
     depth: u16,
     /// About how many bytes it takes outside the heap.
     footprint: u32,
-}
-
-struct Methods {
-    declared: Box<[Method]>,
-    /// Each method's key and index, sorted.
-    by_key: Box<[(u32, u16)]>,
 }
 
 impl Class {
@@ -333,24 +329,6 @@ impl Class {
     /// The linked classes and interfaces that name this one as a direct supertype.
     pub fn subclasses(&self) -> Vec<&'static Class> {
         self.subclasses.lock().clone()
-    }
-
-    /// The declared methods, in the class file's order.
-    #[inline]
-    pub fn methods(&self) -> &[Method] {
-        self.methods.get().map_or(&[], |methods| &methods.declared)
-    }
-
-    /// A declared method.
-    pub fn find_method(&self, name: &Name, descriptor: &Name) -> Option<&Method> {
-        self.find_method_by_key(Method::key(name, descriptor), name, descriptor)
-    }
-
-    pub(crate) fn find_method_by_key(&self, key: u32, name: &Name, descriptor: &Name) -> Option<&Method> {
-        let Methods { declared, by_key } = self.methods.get()?;
-        let candidates = by_key[by_key.partition_point(|entry| entry.0 < key)..].iter();
-        let mut methods = candidates.take_while(|entry| entry.0 == key).map(|entry| &declared[usize::from(entry.1)]);
-        methods.find(|method| method.name() == name && method.descriptor() == descriptor)
     }
 
     /// As loader constraint errors say where a class comes from.
