@@ -154,6 +154,7 @@ impl Builder<'_> {
             remaining -= share;
         }
         self.log_inlining(method, "not inlined: it has several targets");
+        self.try_identity_hash(method, receiver, arms)?;
         let callee = if method.class().is_interface() { Callee::Interface } else { Callee::Virtual };
         arms.extend(self.call_out(callee(Identity(method)), method, arguments)?);
         Ok(())

@@ -97,6 +97,23 @@ public class Intrinsics {
         hot("classes", () -> List.of(int[].class.isArray(), int.class.isPrimitive(), List.class.isInterface(),
                 Number.class.isAssignableFrom(Long.class), long.class.isAssignableFrom(int.class),
                 Long.class.getSuperclass(), String.class.getModifiers(), int.class.isInstance(hash)));
+        Object[] mixed = {new Object(), "text", 7L, new int[0], Thread.State.NEW, List.of(1)};
+        hot("any hash", () -> {
+            int inherited = 0;
+            for (Object each : mixed) inherited = 2 * inherited + (each.hashCode() == System.identityHashCode(each) ? 1 : 0);
+            return inherited;
+        });
+        Class<?>[] types = {Object.class, List.class, int.class, int[].class, Thread.State.class};
+        hot("any class", 4000, () -> Arrays.stream(types)
+                .map(type -> Arrays.asList(type.getSuperclass(), type.getModifiers(), type.isPrimitive())).toList());
+        everyLength("one letter differs", 10, length -> {
+            String text = LETTERS.substring(0, length);
+            long equal = text.equals(new String(text.toCharArray())) ? 1 : 0;
+            for (int at = 0; at < length; at++) {
+                if (text.equals(new StringBuilder(text).replace(at, at + 1, "?").toString())) equal += 2;
+            }
+            return equal;
+        });
         hot("thread", () -> Thread.currentThread().getName());
         hot("cast", 3000, () -> String.class.cast(hash));
         hot("index", 3000, () -> Objects.checkIndex(-1, 4));

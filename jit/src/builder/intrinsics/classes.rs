@@ -7,6 +7,18 @@ use vm::{Class, Hints, access, classes, fields};
 use super::{Builder, Expansion, Site};
 use crate::ir::{Access, BinaryOp, Condition, Identity, Leaf, Location, Op, Reason, Reference, Storage, Type, Value};
 
+extern "C" fn is_primitive(class: &Class) -> u64 {
+    class.is_primitive().into()
+}
+
+extern "C" fn modifiers(class: &Class) -> u64 {
+    class.modifiers().into()
+}
+
+extern "C" fn superclass(class: &Class) -> u64 {
+    vm::word(class.super_class.filter(|_| !class.is_interface()).map(Class::object))
+}
+
 impl Builder<'_> {
     /// `Class` and `Reflection`.
     pub(super) fn on_classes(&mut self, site @ Site { name, arguments, .. }: Site) -> Expansion {
@@ -44,18 +56,13 @@ impl Builder<'_> {
                 let element = self.load_immutable(Storage::I64, class, offset_of!(Class, element));
                 self.as_boolean(element)
             }
-            b"isPrimitive" if site.method.is_native() => {
-                extern "C" fn is_primitive(class: &Class) -> u32 {
-                    class.is_primitive().into()
-                }
-                let leaf = Leaf {
-                    name: "is_primitive",
-                    address: is_primitive as *const () as usize,
-                    reads: false,
-                    writes: None,
-                };
-                let class = self.record_of_mirror(mirror);
-                self.op(Op::CallLeaf(leaf), Type::I32, &[class])
+            _ if !site.method.is_native() => return Ok(None),
+            b"isPrimitive" => self.ask_at_run_time("is_primitive", is_primitive, Type::I32, mirror),
+            b"getModifiers" => self.ask_at_run_time("modifiers", modifiers, Type::I32, mirror),
+            b"getSuperclass" => {
+                let parent = self.ask_at_run_time("superclass", superclass, Type::Ref, mirror);
+                self.ssa.refine_reference(parent, Reference::instance_of(Identity(classes::CLASS.loaded())));
+                parent
             }
             _ => return Ok(None),
         };
@@ -71,14 +78,22 @@ impl Builder<'_> {
             b"isHidden" => class.is_hidden().into(),
             b"getModifiers" => class.modifiers(),
             b"getClassAccessFlags" if !class.is_array() => class.access,
-            b"getSuperclass" => {
-                return Some(
-                    self.object_constant(class.super_class.filter(|_| !class.is_interface()).map(Class::object)),
-                );
-            }
+            b"getSuperclass" => return Some(self.word_constant(Type::Ref, superclass(class))),
             _ => return None,
         };
         Some(self.ssa.int(answer.into()))
+    }
+
+    fn ask_at_run_time(
+        &mut self,
+        name: &'static str,
+        question: extern "C" fn(&Class) -> u64,
+        ty: Type,
+        mirror: Value,
+    ) -> Value {
+        let leaf = Leaf { name, address: question as usize, reads: false, writes: None };
+        let class = self.record_of_mirror(mirror);
+        self.op(Op::CallLeaf(leaf), ty, &[class])
     }
 
     /// 1 unless the integer is zero.

@@ -128,7 +128,9 @@ impl Builder<'_> {
         let (access, address) = match field {
             Some(field) => (field_access(&field), Inputs::from_slice(&[base])),
             None => {
-                let access = Access { storage, location: Location::Any, offset: 0, shift: 0, ordered };
+                let location =
+                    if mode.action == Action::Put { self.written_through(base, storage) } else { Location::Any };
+                let access = Access { storage, location, offset: 0, shift: 0, ordered };
                 (access, Inputs::from_slice(&[base, offset]))
             }
         };
@@ -158,6 +160,17 @@ impl Builder<'_> {
             _ => found,
         };
         self.gives(result)
+    }
+
+    /// What a store through this base may change. Loads of raw memory are never merged, so they need no name for it.
+    fn written_through(&self, base: Value, storage: Storage) -> Location {
+        const OUTSIDE_THE_HEAP: Location = Location::Field(0);
+        match self.element_of(base).map(storage_of) {
+            _ if self.ssa.is_null(base) => OUTSIDE_THE_HEAP,
+            // A store of an element's own size would pass for an indexed one.
+            Some(element) if element.shift() != storage.shift() => Location::Element(element),
+            _ => Location::Any,
+        }
     }
 
     fn may_be_referent(&self, base: Value, offset: Value) -> bool {

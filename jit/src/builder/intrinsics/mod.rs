@@ -46,6 +46,7 @@ impl Builder<'_> {
             b"Object" | b"System" | b"Thread" | b"ref/Reference" | b"ref/PhantomReference" => self.on_objects(site),
             b"Class" | b"jdk/internal/reflect/Reflection" => self.on_classes(site),
             b"reflect/Array" | b"StringUTF16" | b"jdk/internal/util/Preconditions" => self.on_arrays(site),
+            b"StringLatin1" if site.name == b"equals" => self.equal_bytes(site),
             b"jdk/internal/misc/Unsafe" => self.unsafe_access(site),
             name if name.starts_with(b"invoke/") => self.on_handles(site),
             _ => Ok(None),

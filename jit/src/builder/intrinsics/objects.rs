@@ -3,9 +3,10 @@
 use std::mem::offset_of;
 
 use heap::header;
-use vm::{Thread, classes, fields};
+use vm::{Class, Method, Thread, classes, fields};
 
-use super::{Builder, Expansion, Site};
+use super::{Builder, Expansion, Site, Step, Test};
+use crate::builder::paths::{Arm, Arms};
 use crate::ir::{Access, BinaryOp, Condition, Identity, Location, Op, Reference, Storage, Type, Value};
 
 impl Builder<'_> {
@@ -42,11 +43,41 @@ impl Builder<'_> {
         self.op(Op::Load(access), storage.ty(), &[object])
     }
 
-    fn identity_hash(&mut self, site: Site) -> Expansion {
-        let word = self.load_anything(Storage::I64, site.arguments[0], 0);
+    /// Before a dispatch of `hashCode`, adds the arm for a receiver that has `Object`'s method and a hash already.
+    pub(in crate::builder) fn try_identity_hash(
+        &mut self,
+        method: &'static Method,
+        receiver: Value,
+        arms: &mut Arms,
+    ) -> Step {
+        let is_hash_code = classes::OBJECT.is(method.class()) && method.name() == "hashCode";
+        let Some(slot) = method.table_index().filter(|_| is_hash_code && self.request.use_profile) else {
+            return Ok(());
+        };
+        // Few of the objects that have a method of their own have a hash in their header.
+        let hash = self.hash_in_header(receiver);
+        let is_assigned = self.is_not_zero(hash);
+        let Ok(unassigned) = self.fork_off(is_assigned, 0.3) else { return Ok(()) };
+        let id = self.op(Op::ClassOf, Type::I32, &[receiver]);
+        let class = self.op(Op::ClassAddress, Type::I64, &[id]);
+        let table = self.load_immutable(Storage::I64, class, Class::METHOD_TABLE_OFFSET);
+        let selected = self.load_anything(Storage::I64, table, slot as usize * size_of::<&Method>());
+        let is_inherited = Test::new(Condition::Eq, selected, self.ssa.long(std::ptr::from_ref(method) as i64));
+        let [inherited, overridden] = self.fork(is_inherited, 0.9);
+        arms.extend(inherited.map(|arm| Arm { value: Some(hash), ..arm }));
+        self.join(&unassigned.into_iter().chain(overridden).collect::<Arms>()).map(drop)
+    }
+
+    /// Zero if the object has none yet.
+    fn hash_in_header(&mut self, object: Value) -> Value {
+        let word = self.load_anything(Storage::I64, object, 0);
         let shifted = self.ssa.binary_with(BinaryOp::UnsignedShr, word, header::HASH_SHIFT.into());
         let low_half = self.ssa.cast(shifted, Type::I32);
-        let hash = self.ssa.binary_with(BinaryOp::And, low_half, header::HASH_MASK as i64);
+        self.ssa.binary_with(BinaryOp::And, low_half, header::HASH_MASK as i64)
+    }
+
+    fn identity_hash(&mut self, site: Site) -> Expansion {
+        let hash = self.hash_in_header(site.arguments[0]);
         let is_assigned = self.is_not_zero(hash);
         self.or_call(site, is_assigned, |builder| builder.gives(hash))
     }

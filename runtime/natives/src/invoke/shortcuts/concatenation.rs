@@ -79,7 +79,11 @@ fn adapter(thread: &Thread, erased: Vec<u8>) -> Result<&'static Method> {
         slot = class.load(Type::of(parameter), slot);
         let needs_library = parameter == OBJECT || matches!(Type::of(parameter), Type::Float | Type::Double);
         if needs_library {
-            class.call(INVOKE_STATIC, b"java/lang/String", b"valueOf", &[b"(", &**parameter, b")", STRING].concat());
+            let (holder, name) = match parameter == OBJECT {
+                true => ("java/lang/StringConcatHelper", "stringOf"),
+                false => ("java/lang/String", "valueOf"),
+            };
+            class.call(INVOKE_STATIC, holder.as_bytes(), name.as_bytes(), &[b"(", &**parameter, b")", STRING].concat());
         }
         joined.extend(if needs_library { STRING } else { parameter });
     }
