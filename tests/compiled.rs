@@ -32,7 +32,7 @@ fn the_verifier_notices_when_compiled_code_lacks_the_post_write_barrier() {
     let with = stores(&["-Xmn8m", "-XX:+VerifyAfterGC"]);
     assert_eq!((with.status, &with.stdout[..]), (Some(0), STORED_SUM), "{with}");
     let without = stores(&["-Xmn8m", "-XX:+VerifyAfterGC", "-XX:-CompiledPostBarrier"]);
-    assert!(without.status != Some(0) && without.stderr.contains("card"), "{without}");
+    assert!(without.status != Some(0) && without.stderr.contains("heap verification failed"), "{without}");
 }
 
 #[test]
@@ -52,12 +52,37 @@ fn compilations_and_loop_replacements_are_printed() {
     let log = stores(&["-XX:+PrintCompilation"]).stdout;
     assert!(log.lines().any(|line| line.contains("Stores::store (") && !line.contains('%')), "{log}");
     assert!(log.lines().any(|line| line.contains('%') && line.contains("Stores::main @ ")), "{log}");
-    assert!(log.contains("made not entrant: Unreached at Stores::main"), "{log}");
+}
+
+#[test]
+fn code_outlives_a_rare_failure_but_not_a_frequent_one() {
+    let source = r#"
+public class Guesses {
+    static int rarely(int n) { return n == 50_000 ? -1 : n; }
+    static int often(int n) { return n >= 50_000 ? -1 : n; }
+    static int call(int n) {
+        // Too long to be compiled, so that the others are not inlined.
+        LONG_SUM
+        return rarely(n) + often(n);
+    }
+    public static void main(String[] arguments) {
+        long sum = 0;
+        for (int i = 0; i < 60_000; i++) sum += call(i);
+        System.out.println(sum);
+    }
+}"#
+    .replace("LONG_SUM", &format!("if (n < 0) {{ {} }}", "n += n >> 1; ".repeat(10_000)));
+    let options = ["-Xbatch", "-XX:+PrintCompilation", "-cp"];
+    let log = minijvm().args(options).arg(compile_source("Guesses", &source)).arg("Guesses").succeed().stdout;
+    let count = |text: &str| log.matches(text).count();
+    assert_eq!((count("Guesses::rarely ("), count("Unreached at Guesses::rarely")), (1, 0), "{log}");
+    assert_eq!((count("Guesses::often ("), count("Unreached at Guesses::often")), (3, 1), "{log}");
+    assert_eq!(count("\n3049884999\n"), 1, "{log}");
 }
 
 #[test]
 fn a_full_code_cache_warns_once_and_the_program_goes_on() {
-    let outcome = stores(&["-XX:CompileThreshold=10", "-XX:ReservedCodeCacheSize=4k"]);
+    let outcome = stores(&["-Xcomp", "-XX:ReservedCodeCacheSize=64k"]);
     assert_eq!((outcome.status, &outcome.stdout[..]), (Some(0), STORED_SUM), "{outcome}");
     assert_eq!(outcome.stderr.matches("the code cache is full").count(), 1, "{outcome}");
 }

@@ -1,11 +1,23 @@
 //! What earlier compilations teach: the guesses that have failed, of which none is made again, and sizes of code.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::Method;
 use vm::compiled::{Code, Guess};
 
-use crate::ir;
+use crate::ir::{self, Reason};
+
+/// Deoptimizing once takes about as long as compiling this much code.
+const CODE_BYTES_PER_FAILURE: u32 = 12;
+const MIN_FAILURES: u32 = 8;
+const MAX_FAILURES: u32 = 500;
+
+pub fn reason_of(guess: Guess) -> Reason {
+    // SAFETY: the back end wrote the number of a reason.
+    unsafe { std::mem::transmute::<u8, Reason>(guess.reason) }
+}
 
 #[derive(Default)]
 pub struct History(Mutex<Failures>);
@@ -19,10 +31,22 @@ struct Failures {
 }
 
 impl History {
-    pub fn record(&self, code: &Code, guess: Guess) {
-        let mut failures = self.0.lock();
-        failures.guesses.insert(guess);
-        *failures.counts.entry(code.method).or_default() += u32::from(code.is_in_use());
+    /// Returns whether the code has failed often enough to be replaced.
+    ///
+    /// Until then it stays in use, each failure costing some microseconds. A path that runs once in a while then never
+    /// costs a compilation, and when one is due it takes in all the paths that were found meanwhile.
+    pub fn record_failure(&self, code: &Code, guess: Guess) -> bool {
+        self.0.lock().guesses.insert(guess);
+        let tolerated = match reason_of(guess) {
+            // The interpreter would run the whole loop.
+            Reason::LoopPredicate | Reason::LoopRange | Reason::LoopCondition | Reason::ShortLoop => 0,
+            _ => (code.code_bytes / CODE_BYTES_PER_FAILURE).clamp(MIN_FAILURES, MAX_FAILURES),
+        };
+        code.failures.fetch_add(1, Relaxed) >= tolerated
+    }
+
+    pub fn record_recompilation(&self, method: &'static Method) {
+        *self.0.lock().counts.entry(method).or_default() += 1;
     }
 
     pub fn has_failed(&self, ir::Guess { method, bci, reason }: ir::Guess) -> bool {

@@ -133,6 +133,11 @@ fn compiles_eagerly() -> bool {
     vm::vm().options.mode == ExecutionMode::Compiled
 }
 
+/// Whether a thread waits for the code that it has asked for.
+fn callers_wait() -> bool {
+    compiles_eagerly() || !jit().options.background
+}
+
 impl Compiler for Jit {
     fn time_spent(&self) -> Duration {
         self.log.compile_time()
@@ -140,15 +145,19 @@ impl Compiler for Jit {
 
     fn request(&self, thread: &Thread, task: Task) {
         self.queue.push(task);
-        if compiles_eagerly() || !self.options.background {
+        if callers_wait() {
             thread.blocking_exact(|| self.queue.wait_for(task));
         }
     }
 
+    fn guess_failed(&self, code: &Code, guess: Guess) -> bool {
+        self.history.record_failure(code, guess)
+    }
+
     fn discarded(&self, code: &Code, failed: Option<Guess>) {
         self.log.discarded(code, failed);
-        if let Some(guess) = failed {
-            self.history.record(code, guess);
+        if failed.is_some() {
+            self.history.record_recompilation(code.method);
         }
     }
 

@@ -8,11 +8,11 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
 use vm::Method;
 use vm::compiled::{Code, Guess, INVALID_OPCODE, Stub, Task};
 
-use crate::ir::Reason;
+use crate::history::reason_of;
 use crate::{Failure, Options, jit};
 
 pub struct Log {
@@ -25,9 +25,10 @@ pub struct Log {
 impl Log {
     pub fn new(options: &Options) -> io::Result<Log> {
         let path = format!("/tmp/perf-{}.map", std::process::id());
-        let create =
-            || OpenOptions::new().write(true).create(true).truncate(true).custom_flags(libc::O_NOFOLLOW).open(path);
+        let create = || OpenOptions::new().append(true).create(true).custom_flags(libc::O_NOFOLLOW).open(path);
         let perf_map = options.perf_map.then(create).transpose()?;
+        // An earlier process may have had this id.
+        perf_map.as_ref().map(|file| file.set_len(0)).transpose()?;
         Ok(Log { perf_map, compilations: 0.into(), nanoseconds: 0.into(), cache_warning: Once::new() })
     }
 
@@ -70,12 +71,10 @@ impl Log {
     pub fn discarded(&self, code: &Code, failed: Option<Guess>) {
         let task = Task { method: code.method, osr_bci: code.osr_bci };
         match failed {
-            Some(Guess { method, bci, reason }) if code.is_in_use() => {
-                // SAFETY: the back end wrote the number of a reason.
-                let reason = unsafe { std::mem::transmute::<u8, Reason>(reason) };
+            Some(guess @ Guess { method, bci, .. }) => {
+                let reason = reason_of(guess);
                 print_line(task, code.number, format_args!("   made not entrant: {reason:?} at {method} @ {bci}"));
             }
-            Some(_) => {}
             None => print_line(task, code.number, "   made not entrant: invalidated"),
         }
     }
@@ -116,10 +115,13 @@ fn listing(code: &Code) -> String {
     style.set_hex_suffix("");
     style.set_branch_leading_zeros(false);
     style.set_space_after_operand_separator(true);
-    let mut offset = 0;
-    while offset < bytes.len() {
+    let (mut offset, mut constants) = (0, bytes.len());
+    while offset < constants {
         let instruction = Decoder::with_ip(64, &bytes[offset..], offset as u64, DecoderOptions::NONE).decode();
         let target = code.entry().wrapping_add(instruction.near_branch_target() as usize);
+        if instruction.is_ip_rel_memory_operand() && instruction.mnemonic() != Mnemonic::Lea {
+            constants = constants.min(instruction.ip_rel_memory_address() as usize);
+        }
         let mut line = String::new();
         match Stub::ALL.iter().find(|stub| stub.address() == target) {
             _ if bytes[offset] == INVALID_OPCODE => line.push_str("(trap)"),
@@ -135,6 +137,9 @@ fn listing(code: &Code) -> String {
         let scopes = scopes.map(|scope| format!("; {} @ {} ", code.methods[scope.method as usize], scope.bci));
         _ = writeln!(text, "{}", format!("{offset:#6x}  {line:44}{}", scopes.collect::<String>()).trim_end());
         offset += length;
+    }
+    if constants < bytes.len() {
+        _ = writeln!(text, "{constants:#6x}  {:02x?}", &bytes[constants..]);
     }
     text
 }

@@ -1,15 +1,17 @@
 //! The methods that wait to be compiled, and the threads that take them, hottest first.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use vm::compiled::Task;
 use vm::{Method, Thread};
 
-use crate::{Failure, compile, compiles_eagerly, jit};
+use crate::{Failure, callers_wait, compile, compiles_eagerly, jit};
 
 /// The builder and some passes recurse. The memory is only reserved.
 const STACK_BYTES: usize = 32 << 20;
+/// A method that the interpreter has not reported for this long leaves the queue, until it is reported again.
+const STALE_AFTER: Duration = Duration::from_millis(5);
 const MAX_DEFAULT_THREADS: usize = 8;
 
 #[derive(Default)]
@@ -30,9 +32,19 @@ struct Waiting {
     task: Task,
     since: Instant,
     heat_then: u32,
+    /// When the heat was last found to have changed, and to what.
+    last_seen: (Instant, u32),
 }
 
 impl Waiting {
+    /// Often the method's only caller has been compiled meanwhile, with the method inlined.
+    fn is_stale(&mut self, now: Instant) -> bool {
+        if self.task.heat() != self.last_seen.1 {
+            self.last_seen = (now, self.task.heat());
+        }
+        now - self.last_seen.0 > STALE_AFTER
+    }
+
     /// How fast the method has been warming while it waited, so that one that was hot only once comes last.
     fn urgency(&self, now: Instant) -> f32 {
         (self.task.heat().saturating_sub(self.heat_then) + 1) as f32 / ((now - self.since).as_secs_f32() + 1e-3)
@@ -43,7 +55,8 @@ impl Queue {
     /// Starts another thread if all are busy and the options allow it.
     pub fn push(&self, task: Task) {
         let mut state = self.state.lock();
-        state.waiting.push(Waiting { task, since: Instant::now(), heat_then: task.heat() });
+        let (since, heat_then) = (Instant::now(), task.heat());
+        state.waiting.push(Waiting { task, since, heat_then, last_seen: (since, heat_then) });
         if state.threads < state.waiting.len() + state.compiling.len() && state.threads < thread_limit() {
             let builder = std::thread::Builder::new().name("Compiler".into()).stack_size(STACK_BYTES);
             state.threads += usize::from(builder.spawn(|| jit().queue.serve()).is_ok());
@@ -83,6 +96,10 @@ impl Queue {
 
     fn take_most_urgent(&self) -> Option<Task> {
         let (mut state, now) = (self.state.lock(), Instant::now());
+        if !callers_wait() {
+            let stale = state.waiting.extract_if(.., |waiting| waiting.is_stale(now));
+            stale.for_each(|waiting| waiting.task.finish(false));
+        }
         let urgencies = state.waiting.iter().map(|waiting| waiting.urgency(now));
         let (place, _) = urgencies.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let task = state.waiting.swap_remove(place).task;

@@ -71,8 +71,8 @@ impl JITMemoryProvider for BlockProvider {
     }
 }
 
-/// The block has room for the bytes.
-pub fn link(isa: &OwnedTargetIsa, bytes: &[u8], references: &[Reference], block: &Block) {
+/// The block has room for the bytes. Under `perf record`, `cranelift-jit` adds `name` to the map of symbols.
+pub fn link(isa: &OwnedTargetIsa, name: &str, bytes: &[u8], references: &[Reference], block: &Block) {
     let mut builder = JITBuilder::with_isa(isa.clone(), default_libcall_names());
     builder.memory_provider(Box::new(BlockProvider(block.address())));
     builder.symbol_lookup_fn(Box::new(|name| Some(Stub::ALL[name.parse::<usize>().ok()?].address() as *const u8)));
@@ -94,7 +94,7 @@ pub fn link(isa: &OwnedTargetIsa, bytes: &[u8], references: &[Reference], block:
         ModuleReloc { offset, kind, name, addend }
     });
     let relocations: Vec<_> = relocations.collect();
-    let function = module.declare_anonymous_function(&signature).expect("it has no name to clash");
+    let function = module.declare_function(name, Linkage::Local, &signature).expect("the stubs' names are numbers");
     module.define_function_bytes(function, 1, bytes, &relocations).expect("the provider cannot fail");
     module.finalize_definitions().expect("the provider cannot fail");
 }

@@ -106,7 +106,7 @@ impl Backend {
             }?;
             let Encoded { bytes, references, .. } = &emitted.encoded;
             let block = compiled::allocate(bytes.len()).ok_or(Failure::CacheFull)?;
-            link::link(&self.isa, bytes, references, &block);
+            link::link(&self.isa, &graph.method.to_string(), bytes, references, &block);
             Ok((emitted, block))
         });
         let (emitted, block) = placed.inspect_err(|_| tables.free_objects())?;
@@ -128,6 +128,7 @@ impl Backend {
             methods: tables.methods.into(),
             classes: tables.classes.into(),
             groups: tables.groups.into(),
+            failures: Default::default(),
             state: Default::default(),
         })
     }

@@ -68,8 +68,10 @@ fn pieces(listing: &Listing, order: &[BlockIndex], draft: &Draft) -> Vec<Piece> 
         let mut jump = |condition, target| pieces.push(Piece::Jump { condition, target, is_short: true });
         let last = match *exit {
             Exit::Jump(target) => Some(target),
-            // If neither follows, the conditional jump is the one that leads back, or to a trap.
-            Exit::Branch { condition, taken, other } if Some(taken) == next || is_trap(other) => {
+            // If neither follows, the conditional jump is the one that leads back.
+            Exit::Branch { condition, taken, other }
+                if Some(taken) == next || (Some(other) != next && other <= block) =>
+            {
                 jump(Some(condition ^ 1), other);
                 Some(taken)
             }

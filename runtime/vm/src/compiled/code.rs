@@ -1,6 +1,6 @@
 //! One compiled method, and what the numbers in its metadata mean.
 
-use std::sync::atomic::AtomicU8;
+use std::sync::atomic::{AtomicU8, AtomicU32};
 
 use streams::compiled::{Metadata, Notes, Safepoint};
 use unsigned5::{unzigzag, zigzag};
@@ -40,6 +40,8 @@ pub struct Code {
     pub objects: Box<[Handle]>,
     /// The groups that can be unloaded, and whose classes the code names.
     pub groups: Box<[GroupId]>,
+    /// How many of its frames have deoptimized for a failed guess. The compiler counts them.
+    pub failures: AtomicU32,
     /// Zero at first; the registry's to change.
     pub state: AtomicU8,
 }

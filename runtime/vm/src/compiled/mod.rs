@@ -51,6 +51,9 @@ pub trait Compiler: Sync {
     /// without pinning.
     fn request(&self, thread: &Thread, task: Task);
 
+    /// Says that a frame of `code` deoptimizes because of `guess`, and asks whether to discard the code.
+    fn guess_failed(&self, code: &Code, guess: Guess) -> bool;
+
     /// Says that `code` is discarded: because a guess failed, or else because the classes have changed.
     fn discarded(&self, code: &Code, failed: Option<Guess>);
 

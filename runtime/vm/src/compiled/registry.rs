@@ -7,7 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Assumption, Block, CacheUsage, Code, ENGINE, Guess, INVALID_OPCODE, cache, frames, tables_are_full};
+use super::{
+    Assumption, Block, CacheUsage, Code, Compiler, ENGINE, Guess, INVALID_OPCODE, cache, frames, tables_are_full,
+};
 use crate::{Class, GroupId, Method, Stopped, Thread, stop_the_world, vm};
 
 // A code's `state`. It only grows, and only under the registry's lock.
@@ -128,14 +130,19 @@ pub(super) fn loop_entry(method: &'static Method, header_bci: u32) -> Option<usi
     REGISTRY.lock().loops.get(&(method, header_bci)).copied()
 }
 
-/// Stops calls of the code. Its other frames may run on, since their own guards protect them.
+/// Stops calls of the code, if the compiler says so. Its other frames run on, since their own guards protect them.
 pub(super) fn guess_failed(code: &'static Code, guess: Guess) {
-    announce(code, Some(guess));
-    REGISTRY.lock().retire(code);
+    if compiler().guess_failed(code, guess) {
+        let mut registry = REGISTRY.lock();
+        if code.is_in_use() {
+            compiler().discarded(code, Some(guess));
+        }
+        registry.retire(code);
+    }
 }
 
-fn announce(code: &Code, failed: Option<Guess>) {
-    ENGINE.get().expect("code comes from a compiler").compiler.discarded(code, failed);
+fn compiler() -> &'static dyn Compiler {
+    ENGINE.get().expect("code comes from a compiler").compiler
 }
 
 pub(super) fn matching(test: impl Fn(&Code) -> bool) -> Vec<&'static Code> {
@@ -160,7 +167,7 @@ pub(super) fn invalidate(stopped: &Stopped, codes: &[&'static Code]) {
     let mut registry = REGISTRY.lock();
     for &code in codes {
         if code.is_in_use() {
-            announce(code, None);
+            compiler().discarded(code, None);
         }
         registry.retire(code);
         registry.forget_assumptions(code);
