@@ -84,6 +84,11 @@ fn speculating() {
 }
 
 #[test]
+fn expanding() {
+    check("Expanding");
+}
+
+#[test]
 fn inlining_is_explained() {
     let output =
         Program::named("optimizer/Speculating").run_on(minijvm().args(["-Xbatch", "-XX:+PrintInlining"])).stdout;

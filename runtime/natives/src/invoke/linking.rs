@@ -7,6 +7,7 @@ use vm::{
     string, vm,
 };
 
+use super::member_name::invoke_kind;
 use crate::reflect::{boxing, class_array};
 
 static NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
@@ -55,7 +56,7 @@ fn linked(caller: &Class, adapter: Option<ObjRef>, appendix: ReferenceArray) -> 
 pub(crate) fn resolve_constant(thread: &Thread, class: &'static Class, index: u16) -> Result<Option<ObjRef>> {
     match class.pool().get(index) {
         Constant::MethodType { descriptor } => method_type(thread, class, class.pool().utf8(descriptor)).map(Some),
-        Constant::MethodHandle { kind, reference } => method_handle(thread, class, kind, reference),
+        Constant::MethodHandle { kind, reference } => method_handle(thread, class, index, kind, reference),
         _ => bootstrap(thread, "linkDynamicConstant", class, index, None),
     }
 }
@@ -82,16 +83,24 @@ fn type_object(thread: &Thread, context: &Class, descriptor: &Name) -> Result<Ob
     }
 }
 
-fn method_handle(thread: &Thread, class: &'static Class, kind: u8, reference: u16) -> Result<Option<ObjRef>> {
+fn method_handle(
+    thread: &Thread,
+    class: &'static Class,
+    index: u16,
+    kind: u8,
+    reference: u16,
+) -> Result<Option<ObjRef>> {
     let member = class.pool().member(reference);
     let holder = resolve::class(thread, class, member.class_index)?;
     if kind >= reference_kind::INVOKE_VIRTUAL && member.is_interface != holder.is_interface() {
         let tag = |is_interface| if is_interface { "CONSTANT_InterfaceMethodRef" } else { "CONSTANT_MethodRef" };
         let message = format!(
-            "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {reference} is {} and \
-             should be {}",
+            "Inconsistent constant pool data in classfile for class {}. Method '{} {}({})' at index {index} is {} \
+             and should be {}",
             holder.name(),
-            Method::external_name_of(holder, member.name, member.descriptor),
+            descriptor::external_name(descriptor::result(member.descriptor)),
+            member.name,
+            descriptor::external_parameters(member.descriptor),
             tag(member.is_interface),
             tag(holder.is_interface()),
         );
@@ -100,6 +109,10 @@ fn method_handle(thread: &Thread, class: &'static Class, kind: u8, reference: u1
     let link = upcall(thread, "linkMethodHandleConstant")?;
     let (name, member_type) =
         (string::intern_mutf8(thread, member.name)?, type_object(thread, class, member.descriptor)?);
+    // The library would turn what is wrong with a method into an `IllegalAccessError`.
+    if let Some(invoke) = invoke_kind(kind) {
+        resolve::link_method(thread, resolve::Accessor::of(class), invoke, holder, member.name, member.descriptor)?;
+    }
     let arguments = [class.object().word(), kind.into(), holder.object().word(), name.word(), member_type.word()];
     vm::call(thread, link, &arguments).map(vm::reference)
 }

@@ -39,6 +39,17 @@ fn reference_kind(member: ObjRef) -> u8 {
     (FLAGS.get(member) >> KIND_SHIFT & KIND_MASK) as u8
 }
 
+/// The instruction that a handle of this kind behaves as, unless it is for a field.
+pub(super) fn invoke_kind(reference_kind: u8) -> Option<InvokeKind> {
+    match reference_kind {
+        INVOKE_VIRTUAL => Some(InvokeKind::Virtual),
+        INVOKE_STATIC => Some(InvokeKind::Static),
+        INVOKE_SPECIAL | NEW_INVOKE_SPECIAL => Some(InvokeKind::Special),
+        INVOKE_INTERFACE => Some(InvokeKind::Interface),
+        _ => None,
+    }
+}
+
 /// Makes `member` name the field or method that a reflection object stands for.
 pub(super) fn init(thread: &Thread, member: ObjRef, reflected: ObjRef) {
     if REFLECTED_FIELD.is_instance(reflected) {
@@ -137,16 +148,10 @@ fn link(
     descriptor: &Name,
 ) -> Result<()> {
     class.link(thread)?;
-    let kind = match reference_kind(member) {
-        INVOKE_VIRTUAL => InvokeKind::Virtual,
-        INVOKE_STATIC => InvokeKind::Static,
-        INVOKE_SPECIAL | NEW_INVOKE_SPECIAL => InvokeKind::Special,
-        INVOKE_INTERFACE => InvokeKind::Interface,
-        kind => {
-            let field = resolve::link_field(thread, accessor, class, name, descriptor)?;
-            set_field(thread, member, field, matches!(kind, PUT_FIELD | PUT_STATIC));
-            return Ok(());
-        }
+    let Some(kind) = invoke_kind(reference_kind(member)) else {
+        let field = resolve::link_field(thread, accessor, class, name, descriptor)?;
+        set_field(thread, member, field, matches!(reference_kind(member), PUT_FIELD | PUT_STATIC));
+        return Ok(());
     };
     let not_found = || thread.throw(error::NO_SUCH_METHOD, "method resolution failed");
     if name.starts_with(b"<") && (name != "<init>" || FLAGS.get(member) & IS_CONSTRUCTOR == 0) {

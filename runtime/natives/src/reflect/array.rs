@@ -114,7 +114,7 @@ fn new_array(thread: &Thread, element: &'static Class, length: i32) -> Result<Ob
 
 fn new_multi_array(thread: &Thread, element: &'static Class, lengths: Array<i32>) -> Result<ObjRef> {
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
-        return Err(thread.throw(error::ILLEGAL_ARGUMENT, "Wrong number of dimensions"));
+        return Err(thread.throw_without_message(error::ILLEGAL_ARGUMENT));
     }
     allocate_array(thread, element, &lengths.iter().collect::<Vec<_>>())
 }

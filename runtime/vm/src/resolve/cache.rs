@@ -49,7 +49,7 @@ impl Resolver<'_> {
     pub(super) fn cached(self, class: &Class, site: Site, resolve: impl FnOnce() -> Result<Entry>) -> Result<Entry> {
         let known = class.resolved.0.lock().get(&site).copied();
         match known {
-            Some(entry) => self.outcome(entry),
+            Some(entry) => self.outcome(site, entry),
             None => self.record(class, site, resolve()),
         }
     }
@@ -63,29 +63,31 @@ impl Resolver<'_> {
         match entry {
             _ if first.handle() != entry.handle() => {
                 entry.handle().inspect(|&handle| vm().heap.free_group_handle(class.group, handle));
-                self.outcome(first)
+                self.outcome(site, first)
             }
             Entry::Failed(error) => Err(self.thread()?.throw_object(error.get().expect("a failure has its error"))),
             _ => Ok(first),
         }
     }
 
-    fn outcome(self, entry: Entry) -> Result<Entry> {
+    fn outcome(self, site: Site, entry: Entry) -> Result<Entry> {
         match entry {
-            Entry::Failed(error) => Err(throw_again(self.thread()?, error)),
+            Entry::Failed(error) => Err(throw_again(self.thread()?, site, error)),
             _ => Ok(entry),
         }
     }
 }
 
-/// Throws an error like the first, with a stack trace of its own.
+/// Throws an error like the first, with a stack trace of its own. As in `java`, a call site's has no cause.
 #[cold]
-fn throw_again(thread: &Thread, first: Handle) -> Thrown {
+fn throw_again(thread: &Thread, site: Site, first: Handle) -> Thrown {
     let first = first.get().expect("a failure has its error");
     let Ok(error) = thread.new_exception(Class::of(first), error::message_of(first).as_deref()) else {
         return thread.throw_object(first);
     };
-    if let Some(cause) = fields::THROWABLE_CAUSE.get(first).filter(|&cause| cause != first) {
+    if let Some(cause) =
+        fields::THROWABLE_CAUSE.get(first).filter(|&cause| cause != first && matches!(site, Site::Pool(_)))
+    {
         fields::THROWABLE_CAUSE.set(thread, error, Some(cause));
     }
     thread.throw_object(error)

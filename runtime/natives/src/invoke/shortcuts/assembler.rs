@@ -35,6 +35,9 @@ const INT_LOAD: u8 = 0x15;
 const RETURN: u8 = 0xB1;
 
 const VERSION: u16 = 61;
+const MAX_CONSTANTS: u16 = 60_000;
+/// A hidden class's name has yet to grow.
+const MAX_TEXT_BYTES: usize = 60_000;
 /// Enough for a new object and its copy, and for preparing one argument.
 const STACK_BEYOND_ARGUMENTS: u16 = 8;
 
@@ -48,6 +51,8 @@ pub(super) struct Assembler {
     code: Vec<u8>,
     /// The most slots that one of its calls takes.
     widest_call: u16,
+    /// Something is too long for a class file.
+    has_overflowed: bool,
 }
 
 #[must_use]
@@ -76,11 +81,13 @@ impl Assembler {
     fn constant(&mut self, tag: u8, shorts: &[u16]) -> u16 {
         self.pool.bytes.push(tag);
         write(&mut self.pool.bytes, shorts);
-        self.pool.count += 1;
+        self.has_overflowed |= self.pool.count == MAX_CONSTANTS;
+        self.pool.count = (self.pool.count + 1).min(MAX_CONSTANTS);
         self.pool.count
     }
 
     fn utf8(&mut self, text: &[u8]) -> u16 {
+        self.has_overflowed |= text.len() > MAX_TEXT_BYTES;
         let index = self.constant(1, &[text.len() as u16]);
         self.pool.bytes.extend(text);
         index
@@ -179,7 +186,7 @@ impl Assembler {
         let has_code = flags & access::NATIVE == 0;
         let info = [flags, self.utf8(name), self.utf8(descriptor), has_code.into()];
         write(&mut self.methods.bytes, &info);
-        self.methods.count += 1;
+        self.methods.count = self.methods.count.saturating_add(1);
         if !has_code {
             return;
         }
@@ -193,7 +200,7 @@ impl Assembler {
         write(&mut self.methods.bytes, &[0, 0]);
     }
 
-    pub(super) fn finish(mut self, interfaces: &[&[u8]]) -> Vec<u8> {
+    pub(super) fn finish(mut self, interfaces: &[&[u8]]) -> Option<Vec<u8>> {
         let object = self.class(b"java/lang/Object");
         let interfaces: Vec<_> = interfaces.iter().map(|name| self.class(name)).collect();
         let mut file = Vec::new();
@@ -206,6 +213,6 @@ impl Assembler {
             write(&mut file, &[table.count]);
             file.extend(table.bytes);
         }
-        file
+        (!self.has_overflowed).then_some(file)
     }
 }

@@ -91,7 +91,7 @@ fn adapter(thread: &Thread, erased: Vec<u8>) -> Result<&'static Method> {
     class.invoke(INVOKE_STATIC, Assembler::THIS, false, b"join", &joined);
     class.method(access::STATIC, ADAPTER, &erased);
     class.method(access::STATIC | access::NATIVE, b"join", &joined);
-    let bytes = class.finish(&[]);
+    let bytes = class.finish(&[]).expect("the arguments are few");
     let hidden = Some(Hidden { strong: true, ..Hidden::default() });
     let definition = Definition { source: Some("java.lang.String"), hidden, ..Definition::new(&bytes) };
     let class = thread.locals.scope(|| vm().boot_loader.define(thread, definition))?;

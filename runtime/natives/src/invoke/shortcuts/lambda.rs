@@ -135,12 +135,13 @@ fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result
         }
         add_write_replace(&mut class.code, site, kind, &target, [erased, checked], &captures);
     }
-    let adapter = class.define(&interfaces.iter().map(|interface| &**interface.name()).collect::<Vec<_>>())?;
+    let interfaces: Vec<_> = interfaces.iter().map(|interface| &**interface.name()).collect();
+    let Some(adapter) = class.define(&interfaces)? else { return Ok(None) };
     let instance = captures.is_empty().then(|| allocate::instance(thread, adapter.class())).transpose()?;
     Ok(Some(Linked { adapter, appendix: instance.map(|it| vm().heap.new_group_handle(caller.group, Some(it))) }))
 }
 
-/// `None` if one is a class, or if the lambda would be serializable by accident, which the library guards against.
+/// `None` if one is a class or sealed, or if the lambda would be serializable by accident.
 fn interfaces(
     Site { thread, caller, .. }: Site,
     functional: &'static Class,
@@ -151,9 +152,11 @@ fn interfaces(
         let marker = resolve::class(thread, caller, marker)?;
         all.extend((!all.contains(&marker)).then_some(marker));
     }
+    let is_sealed = |class: &Class| class.file().is_some_and(|file| file.attributes.permitted_subclasses.is_some());
+    let is_open = |class: &&Class| class.is_interface() && !is_sealed(class);
     let inherits_it = all.iter().any(|interface| interface.is_subtype_of(serializable));
     all.extend((extras.is_serializable && !inherits_it).then_some(serializable));
-    Ok((all.iter().all(|it| it.is_interface()) && (extras.is_serializable || !inherits_it)).then_some(all))
+    Ok((all.iter().all(is_open) && (extras.is_serializable || !inherits_it)).then_some(all))
 }
 
 impl Target {

@@ -89,9 +89,16 @@ pub(super) fn link(thread: &Thread, caller: &'static Class, index: u16) -> Resul
     });
     // An adapter has no stack maps, and cannot name a hidden class.
     let is_possible = vm().options.verification != Verification::All && !caller.is_hidden();
-    let Some(shortcut) = shortcut.filter(|_| is_possible) else { return Ok(None) };
+    let Some(shortcut) = shortcut.filter(|_| is_possible && !is_library_watched()) else { return Ok(None) };
     let (name, descriptor) = pool.name_and_type(index);
     (shortcut.link)(Site { thread, caller, name, descriptor, arguments: &specifier.arguments })
+}
+
+/// Whether a property asks the library to show or change how it links.
+fn is_library_watched() -> bool {
+    const PREFIXES: [&str; 3] = ["jdk.internal.lambda.", "jdk.invoke.", "java.lang.invoke."];
+    let is_about_linking = |name: &[u8]| PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
+    crate::launch::settings().properties.iter().any(|(name, _)| is_about_linking(name.as_encoded_bytes()))
 }
 
 /// A hidden class in the nest of a site's class, as it is being written.
@@ -107,11 +114,11 @@ impl<'a> Nestmate<'a> {
         Nestmate { site, code: Assembler::new(&name), name }
     }
 
-    /// Defines and initializes the class, and returns its adapter.
-    fn define(self, interfaces: &[&[u8]]) -> Result<&'static Method> {
+    /// Defines and initializes the class, and returns its adapter, unless it is too large.
+    fn define(self, interfaces: &[&[u8]]) -> Result<Option<&'static Method>> {
         let Site { thread, caller, .. } = self.site;
         let hidden = Hidden { nest_host: Some(resolve::nest_host(thread, caller)?), strong: true, ..Hidden::default() };
-        let (bytes, source) = (self.code.finish(interfaces), caller.to_string());
+        let (Some(bytes), source) = (self.code.finish(interfaces), caller.to_string()) else { return Ok(None) };
         let definition = Definition {
             name: Some(Name::new(&self.name)),
             source: Some(&source),
@@ -122,12 +129,12 @@ impl<'a> Nestmate<'a> {
         };
         let class = thread.locals.scope(|| caller.loader().define(thread, definition))?;
         class.initialize(thread)?;
-        Ok(class.methods().iter().find(|method| method.name() == ADAPTER).expect("the class has an adapter"))
+        Ok(class.methods().iter().find(|method| method.name() == ADAPTER))
     }
 
     /// Links the site to the code written so far.
     fn link(mut self) -> Result<Option<Linked>> {
         self.code.method(vm::access::STATIC, ADAPTER, self.site.descriptor);
-        Ok(Some(Linked { adapter: self.define(&[])?, appendix: None }))
+        Ok(self.define(&[])?.map(|adapter| Linked { adapter, appendix: None }))
     }
 }

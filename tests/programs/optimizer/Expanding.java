@@ -1,0 +1,96 @@
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.invoke.MutableCallSite;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Intrinsics, and inlining through method handles. */
+public class Expanding {
+    static final MethodHandle TWICE;
+    static final VarHandle COUNT;
+    static final MutableCallSite SITE = new MutableCallSite(MethodHandles.constant(int.class, 77));
+    static final MethodHandle CURRENT = SITE.dynamicInvoker();
+    static MethodHandle varying;
+
+    int count;
+
+    static {
+        try {
+            MethodHandles.Lookup lookup = MethodHandles.lookup();
+            MethodType type = MethodType.methodType(int.class, int.class, int.class);
+            TWICE = MethodHandles.insertArguments(lookup.findStatic(Integer.class, "rotateLeft", type), 1, 1);
+            COUNT = lookup.findVarHandle(Expanding.class, "count", int.class);
+            varying = TWICE;
+        } catch (ReflectiveOperationException failure) {
+            throw new AssertionError(failure);
+        }
+    }
+
+    // @has RotateLeft
+    // @lacks Call
+    static int constantHandleIsInlined(int a) throws Throwable {
+        return (int) TWICE.invokeExact(a);
+    }
+
+    // @has Indirect
+    // @lacks RotateLeft
+    static int varyingHandleIsCalled(int a) throws Throwable {
+        return (int) varying.invokeExact(a);
+    }
+
+    // @lacks Call, Load
+    static int callSiteIsConstant() throws Throwable {
+        return (int) CURRENT.invokeExact();
+    }
+
+    // @has 1 Add.ordered
+    // @lacks Call
+    static int variableHandleIsOneInstruction(Expanding holder) {
+        return (int) COUNT.getAndAdd(holder, 3);
+    }
+
+    // @has 1 Add.ordered
+    // @lacks Call
+    static long atomicIsOneInstruction(AtomicLong total) {
+        return total.incrementAndGet();
+    }
+
+    // @has BitCount, Sqrt, Max
+    // @lacks Call
+    static double arithmeticIsInstructions(int a) {
+        return Math.sqrt(Math.max(Long.bitCount(a), 2));
+    }
+
+    // @has array_copy, fill([II)V
+    // @lacks Direct
+    static int loopsAreLeaves(int[] ints, int a) {
+        Arrays.fill(ints, a);
+        System.arraycopy(ints, 0, ints, 1, a & 3);
+        return ints.clone()[1];
+    }
+
+    // @lacks Call, Load
+    static boolean constantClassIsAsked() {
+        return Runnable.class.isInterface() && Number.class.isAssignableFrom(Long.class);
+    }
+
+    public static void main(String[] args) throws Throwable {
+        Expanding holder = new Expanding();
+        AtomicLong total = new AtomicLong();
+        double sum = 0;
+        for (int i = 0; i < 4000; i++) {
+            sum += constantHandleIsInlined(i) + varyingHandleIsCalled(i) + callSiteIsConstant();
+            sum += variableHandleIsOneInstruction(holder) + atomicIsOneInstruction(total) + arithmeticIsInstructions(i);
+            sum += loopsAreLeaves(new int[5], i) + (constantClassIsAsked() ? 1 : 0);
+        }
+        SITE.setTarget(MethodHandles.constant(int.class, 78));
+        System.out.println(sum + " " + callSiteIsConstant());
+        try {
+            loopsAreLeaves(new int[2], 3);
+        } catch (ArrayIndexOutOfBoundsException expected) {
+            System.out.println(expected.getMessage());
+        }
+    }
+}
