@@ -166,5 +166,6 @@ impl Compiler for Jit {
         let is_dead = |method: &vm::Method| dead.contains(&method.class().group);
         self.queue.forget(is_dead);
         self.history.forget(is_dead);
+        builder::forget_methods(is_dead);
     }
 }

@@ -277,6 +277,7 @@ impl<'a> Lowering<'a> {
         Some(match node.op {
             Op::Parameter(number) => self.parameter(number, node.ty),
             Op::HeldMonitor(depth) => self.held_monitor(depth),
+            Op::Hold => self.get(inputs[0]),
             Op::Binary(op) => self.binary(op, node),
             Op::Unary(op) => self.unary(op, node),
             Op::Convert(conversion) => self.convert(conversion, node),

@@ -2,15 +2,26 @@
 
 use classfile::bytecode::InvokeKind;
 use classfile::descriptor;
+use smallvec::SmallVec;
 use vm::resolve::{self, Call, Dispatch};
 use vm::{Class, Method};
 
 use super::paths::Arms;
 use super::{Builder, Step, routines, unless_ended, value_type};
-use crate::ir::{Assumption, Callee, Identity, Inputs, Reason, Reference, Type, Value};
+use crate::ir::{Assumption, Callee, Identity, Inputs, Op, Reason, Reference, Test, Type, Value};
 
 /// A class is worth a test in front of a dispatch if it takes this share of the calls.
 const DOMINANT_CLASS: f32 = 0.3;
+
+/// Receivers that select one method.
+#[derive(Clone, Copy)]
+struct Case {
+    class: &'static Class,
+    takes_subclasses: bool,
+    /// Their share of the calls.
+    share: f32,
+    target: &'static Method,
+}
 
 impl Builder<'_> {
     /// `kind` is `None` for `invokedynamic`.
@@ -67,7 +78,7 @@ impl Builder<'_> {
         let target = self.call_routine(&routines::SELECT, Type::I64, &site)?;
         let pool = self.here.method.class().pool();
         if kind.is_none_or(|_| pool.member(index).class_name.starts_with(b"java/lang/invoke/")) {
-            arguments.push(self.op(crate::ir::Op::CallLeaf(routines::appendix()), Type::Ref, &site));
+            arguments.push(self.op(Op::CallLeaf(routines::appendix()), Type::Ref, &site));
         }
         arguments.push(target);
         let state = self.state_in_call();
@@ -119,39 +130,64 @@ impl Builder<'_> {
         Some(target)
     }
 
-    /// Tests for the classes that the profile saw, so as to inline their methods, and dispatches for the rest.
-    fn call_by_profile(&mut self, method: &'static Method, arguments: &[Value], arms: &mut Arms) -> Step {
-        let receiver = arguments[0];
-        let seen = self.seen_classes();
-        let mut is_complete = seen.as_ref().is_some_and(|seen| seen.is_complete) && self.may_guess_class();
-        let mut cases = smallvec::SmallVec::<[_; 2]>::new();
-        for &(class, share) in seen.iter().flat_map(|seen| &seen.classes).filter(|it| self.may_be_of(receiver, it.0)) {
+    /// The receivers that the profile saw, the commonest first, and whether it is safe to guess that there are no others.
+    fn profiled_cases(&self, method: &'static Method, receiver: Value) -> (SmallVec<[Case; 2]>, bool) {
+        let Some(seen) = self.seen_classes() else { return (SmallVec::new(), false) };
+        let (mut cases, mut is_complete) = (SmallVec::new(), seen.is_complete && self.may_guess_class());
+        for &(class, share) in seen.classes.iter().filter(|seen| self.may_be_of(receiver, seen.0)) {
             match select(class, method) {
-                Some(target) => cases.push((class, share, target)),
+                Some(target) => cases.push(Case { class, takes_subclasses: false, share, target }),
                 None => is_complete = false,
             }
         }
-        let is_inlined = |&(_, share, target): &(_, f32, _)| self.would_inline(target, arguments, share).is_ok();
+        // Classes that inherit one method need one test and one copy of it, and bring their siblings with them.
+        if let [first @ Case { target, .. }, second] = cases[..]
+            && second.target == target
+            && !target.class().is_interface()
+            && !target.is_overridden()
+            && select(target.class(), method) == Some(target)
+        {
+            let share = (1.0 + first.share + second.share) / 2.0;
+            cases = SmallVec::from_elem(Case { class: target.class(), takes_subclasses: true, share, target }, 1);
+        }
+        (cases, is_complete)
+    }
+
+    fn is_case(&mut self, receiver: Value, case: Case) -> Test {
+        if !case.takes_subclasses {
+            return self.has_class(receiver, case.class);
+        }
+        self.assume(Assumption::NotOverridden(Identity(case.target)));
+        let class = self.class_constant(case.class);
+        let is_instance = self.is_instance(receiver, class);
+        self.is_not_zero(is_instance)
+    }
+
+    /// Tests for the classes that the profile saw, so as to inline their methods, and dispatches for the rest.
+    fn call_by_profile(&mut self, method: &'static Method, arguments: &[Value], arms: &mut Arms) -> Step {
+        let receiver = arguments[0];
+        let (mut cases, mut is_complete) = self.profiled_cases(method, receiver);
+        let is_inlined = |case: &Case| self.would_inline(case.target, arguments, case.share).is_ok();
         if !is_complete || !cases.iter().any(is_inlined) {
             // A test that usually passes is cheaper than the dispatch of an interface's method.
-            let saves_dispatch = |share: f32| method.class().is_interface() && share > 0.9;
-            cases.retain(|case| saves_dispatch(case.1) || (case.1 >= DOMINANT_CLASS && is_inlined(case)));
+            let saves_dispatch = |share: f32| method.class().is_interface() && share > DOMINANT_CLASS;
+            cases.retain(|case| saves_dispatch(case.share) || (case.share >= DOMINANT_CLASS && is_inlined(case)));
             is_complete = false;
         }
         let mut remaining = 1.0f32;
-        for (index, &(class, share, target)) in cases.iter().enumerate() {
-            let test = self.has_class(receiver, class);
+        for (index, &case) in cases.iter().enumerate() {
+            let test = self.is_case(receiver, case);
             let others = if is_complete && index + 1 == cases.len() {
                 self.guard(test, Reason::ProfiledClass)?;
                 None
             } else {
-                let Ok(others) = self.fork_off(test, (share / remaining).clamp(0.01, 0.99)) else { continue };
+                let Ok(others) = self.fork_off(test, (case.share / remaining).clamp(0.01, 0.99)) else { continue };
                 others
             };
-            arms.extend(unless_ended(self.call_direct(target, arguments))?.into_iter().flatten());
+            arms.extend(unless_ended(self.call_direct(case.target, arguments))?.into_iter().flatten());
             let Some(others) = others else { return Ok(()) };
             self.resume(others);
-            remaining -= share;
+            remaining = (remaining - case.share).max(0.01);
         }
         self.log_inlining(method, "not inlined: it has several targets");
         self.try_identity_hash(method, receiver, arms)?;

@@ -3,10 +3,13 @@
 //! A loop that is entered other than at its header, by an on-stack replacement or a jump, is copied up to the point
 //! where it first gets to the header. So the pieces form a reducible graph, whatever the bytecode does.
 
+use std::sync::Arc;
+
 use classfile::analysis::Liveness;
 use classfile::bytecode::{self, Instruction};
 use classfile::{Code, Kind};
-use rustc_hash::FxHashMap;
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use vm::Method;
 
@@ -14,6 +17,15 @@ use super::nesting::{Nesting, catches_all, handlers_at, may_throw};
 use crate::optimize::Bailout;
 
 pub const UNBALANCED: Bailout = Bailout("its monitors are not balanced");
+
+type Analysed = Result<Arc<Flow>, Bailout>;
+
+/// A method that has been inlined once is likely to be again.
+static INLINED: Mutex<FxHashMap<&Method, Analysed>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+pub fn forget_methods(is_dead: impl Fn(&Method) -> bool) {
+    INLINED.lock().retain(|method, _| !is_dead(method));
+}
 
 pub struct Flow {
     /// In reverse post-order, the entry first.
@@ -65,6 +77,10 @@ impl Flow {
         let monitors_at_entry = monitor_depth(method, code, &nesting, entry)?;
         let pieces = pieces(&nesting, entry)?;
         Ok(Flow { pieces, liveness: Liveness::compute(code), monitors_at_entry, nesting })
+    }
+
+    pub fn for_inlining(method: &'static Method, code: &Code) -> Analysed {
+        INLINED.lock().entry(method).or_insert_with(|| Flow::new(method, code, 0).map(Arc::new)).clone()
     }
 
     pub fn summarize_loop(&self, code: &Code, header: &Piece) -> LoopSummary {

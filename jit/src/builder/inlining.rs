@@ -12,14 +12,16 @@ use crate::ir::{Identity, Reference, Value};
 /// Sizes in bytes of bytecode. A trivial method is no larger than its call.
 const TRIVIAL_BYTES: usize = 12;
 const SMALL_BYTES: usize = 35;
+const MEDIUM_BYTES: usize = 100;
 const HOT_BYTES: usize = 325;
 const LARGEST_BYTES: usize = 1000;
 /// Sizes of a method's own machine code. If that is short, most of its bytecode never runs; if it is long, a call
 /// costs little beside it, and compiling it again costs much.
 const SHORT_CODE_BYTES: u32 = 500;
 const LONG_CODE_BYTES: u32 = 1200;
-/// How often a site must run, for each entry of the root method, to be worth a small or a larger method.
+/// How often a site must run, for each entry of the root method, to be worth a method of each size.
 const SMALL_FREQUENCY: f32 = 0.02;
+const MEDIUM_FREQUENCY: f32 = 0.1;
 const HOT_FREQUENCY: f32 = 0.3;
 /// How often a site must have run in all to be worth a larger method.
 const HOT_CALLS: u32 = 200;
@@ -84,7 +86,8 @@ impl Builder<'_> {
             return Ok("it is small");
         }
         let calls = self.profile().and_then(|profile| profile.calls(self.here.bci)).unwrap_or(HOT_CALLS);
-        refuse_if(frequency < HOT_FREQUENCY || calls < HOT_CALLS, "it is not called often enough")?;
+        let needed = if size <= MEDIUM_BYTES { MEDIUM_FREQUENCY } else { HOT_FREQUENCY };
+        refuse_if(frequency < needed || calls < HOT_CALLS, "it is not called often enough")?;
         let budget = if frequency > 4.0 { SMALL_BUDGET } else { HOT_BUDGET };
         refuse_if(nodes + size > budget, "the graph is too large")?;
         Ok("it is hot")
@@ -106,8 +109,7 @@ impl Builder<'_> {
     pub(super) fn try_to_inline(&mut self, method: &'static Method, arguments: &[Value]) -> Step<Option<Arms>> {
         let decision = self.would_inline(method, arguments, 1.0).and_then(|reason| {
             let code = method.code().expect("it has bytecode");
-            let flow = self.flows.entry(Identity(method)).or_insert_with(|| Flow::new(method, code, 0).map(Into::into));
-            Ok((reason, Activation::new(method, code, flow.clone().map_err(|bailout| bailout.0)?)))
+            Ok((reason, Activation::new(method, code, Flow::for_inlining(method, code).map_err(|bailout| bailout.0)?)))
         });
         match decision {
             Ok((reason, callee)) => {

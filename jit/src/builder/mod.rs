@@ -28,7 +28,7 @@ mod parse;
 mod paths;
 mod routines;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use classfile::bytecode::{self, Instruction};
 use classfile::{Code, Kind, descriptor};
@@ -36,10 +36,11 @@ use rustc_hash::FxHashMap;
 use vm::interpreter::Profile;
 use vm::{Method, Thread};
 
-use crate::ir::{Graph, Identity, MethodRef, Node, Op, Reference, StateId, Type, Value};
+use crate::ir::{Graph, Identity, Node, Op, Reference, StateId, Type, Value};
 use crate::optimize::{Bailout, Request};
 use crate::simplify::Simplifier;
 use flow::Flow;
+pub use flow::forget_methods;
 use frame::Frame;
 use parse::OpenLoop;
 use paths::{Arm, Arms, Edge};
@@ -83,7 +84,6 @@ struct Builder<'a> {
     callers: Vec<Activation>,
     /// A state since which nothing has happened that could not happen again. Guards share it.
     guard_state: Option<StateId>,
-    flows: FxHashMap<MethodRef, Result<Rc<Flow>, Bailout>>,
     /// For constant arrays from `@Stable` fields, how many dimensions are stable.
     stable_dimensions: FxHashMap<Value, usize>,
     inlining_log: String,
@@ -93,7 +93,7 @@ struct Builder<'a> {
 struct Activation {
     method: &'static Method,
     code: &'static Code,
-    flow: Rc<Flow>,
+    flow: Arc<Flow>,
     frame: Frame,
     piece: usize,
     bci: u32,
@@ -111,7 +111,7 @@ struct Activation {
 }
 
 impl Activation {
-    fn new(method: &'static Method, code: &'static Code, flow: Rc<Flow>) -> Activation {
+    fn new(method: &'static Method, code: &'static Code, flow: Arc<Flow>) -> Activation {
         Activation {
             method,
             code,
@@ -136,7 +136,7 @@ pub fn build(thread: &Thread, request: &Request) -> Result<Graph, Bailout> {
     if code.bytecode.len() > MAX_BYTECODE_BYTES || frame::slot_count(code) > MAX_SLOTS {
         return Err(Bailout("it is too large"));
     }
-    let flow = Rc::new(Flow::new(method, code, request.osr_bci.unwrap_or(0))?);
+    let flow = Arc::new(Flow::new(method, code, request.osr_bci.unwrap_or(0))?);
     let mut graph = Graph::new(Identity(method), request.osr_bci);
     graph.new_block(1.0);
     let mut builder = Builder {
@@ -146,7 +146,6 @@ pub fn build(thread: &Thread, request: &Request) -> Result<Graph, Bailout> {
         here: Activation::new(method, code, flow),
         callers: Vec::new(),
         guard_state: None,
-        flows: FxHashMap::default(),
         stable_dimensions: FxHashMap::default(),
         inlining_log: String::new(),
     };

@@ -137,10 +137,10 @@ impl Graph {
         Graph {
             method,
             osr_bci,
-            nodes: PrimaryMap::new(),
-            blocks: PrimaryMap::new(),
+            nodes: PrimaryMap::with_capacity(256),
+            blocks: PrimaryMap::with_capacity(32),
             order: Vec::new(),
-            states: PrimaryMap::new(),
+            states: PrimaryMap::with_capacity(32),
             switches: Vec::new(),
             objects: PrimaryMap::new(),
             declared: SecondaryMap::new(),

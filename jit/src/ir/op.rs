@@ -245,6 +245,8 @@ pub enum Op {
     /// Stands for an object that was never allocated. Only frame states name it.
     Removed,
 
+    /// `[constant]`: the same value, made once, here.
+    Hold,
     Binary(BinaryOp),
     Unary(UnaryOp),
     Convert(Conversion),

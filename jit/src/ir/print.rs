@@ -115,6 +115,7 @@ fn op_text(op: Op) -> String {
         Op::Deoptimize(guess) => return format!("Deoptimize ({:?} at {})", guess.reason, guess.bci),
         Op::Constant(_) => "Constant",
         Op::Phi => "Phi",
+        Op::Hold => "Hold",
         Op::Removed => "Removed",
         Op::FusedMultiplyAdd => "FusedMultiplyAdd",
         Op::Order { .. } => "Order",

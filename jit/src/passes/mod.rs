@@ -1,6 +1,7 @@
 //! The optimizations that need the whole graph, in their order.
 
 mod barriers;
+mod constants;
 mod copier;
 mod escape;
 mod flatten;
@@ -87,6 +88,9 @@ fn optimize_loops(graph: &mut Graph, request: &Request) {
     if graph.nodes.len() > size {
         graph.reorder();
         simplify_after(graph, "unrolling");
+    }
+    if !graph.objects.is_empty() {
+        constants::run(graph);
     }
 }
 

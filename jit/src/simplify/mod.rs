@@ -42,8 +42,8 @@ impl<'g> Simplifier<'g> {
     pub fn new(graph: &'g mut Graph) -> Simplifier<'g> {
         Simplifier {
             scope: Scope::new(graph.entry()),
+            numbered: FxHashMap::with_capacity_and_hasher(graph.nodes.len() / 2 + 32, Default::default()),
             graph,
-            numbered: FxHashMap::default(),
             facts: Facts::default(),
             memory: Memory::default(),
             memory_after: SecondaryMap::new(),

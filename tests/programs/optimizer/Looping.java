@@ -74,6 +74,15 @@ public class Looping {
         }
     }
 
+    static final int[] COUNTS = new int[256];
+
+    // @has Hold
+    static void constantArrayIsHeld(byte[] bytes) {
+        for (byte element : bytes) {
+            COUNTS[element & 255]++;
+        }
+    }
+
     // @lacks Phi, New, Guard
     static int constantLoopIsFlattened(int a) {
         int[] powers = new int[4];
@@ -232,6 +241,8 @@ public class Looping {
             sum += hashIsUnrolled(bytes, i % 9, 200) + briefLoopIsNotUnrolled(new byte[] {1, 2, (byte) i});
             sum += sumIsVectorized(ints, i % 13, 190) + (long) (1e6 * floatingSumKeepsItsOrder(doubles));
             updatedFieldIsCarried(scale, ints);
+            constantArrayIsHeld(bytes);
+            sum += COUNTS[i & 255];
             sum += scale.factor + constantLoopIsFlattened(i) + longerConstantLoopStays(i);
             scalingIsVectorized(scaled, doubles, i);
             copyIsVectorizedForDistinctArrays(copy, i % 10, bytes, 300);

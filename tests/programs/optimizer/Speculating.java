@@ -37,6 +37,30 @@ public class Speculating {
 
     record Polygon(int corners) implements Shape {}
 
+    abstract static class Round implements Shape {
+        @Override
+        public int corners() {
+            return 0;
+        }
+    }
+
+    // @has 1 IsSubtype
+    // @lacks Call
+    static int inheritedMethodIsInlinedOnce(Shape shape) {
+        return shape.corners();
+    }
+
+    static class Cut extends Round {
+        @Override
+        public int corners() {
+            return 2;
+        }
+
+        static Shape make() {
+            return new Cut();
+        }
+    }
+
     // @lacks Call, ClassOf
     static int onlyImplementationIsInlined(Base base) {
         return base.value();
@@ -108,6 +132,7 @@ public class Speculating {
 
     public static void main(String[] args) {
         Shape[] shapes = {new Triangle(), new Square(), new Polygon(5), new Polygon(6)};
+        Shape[] rounds = {new Round() {}, new Round() {}};
         Base base = new Base();
         int[] array = new int[2];
         long sum = 0;
@@ -115,9 +140,11 @@ public class Speculating {
             sum += onlyImplementationIsInlined(base) + twoClassesAreInlined(shapes[i % 2]);
             sum += manyClassesAreDispatched(shapes[i % 4]) + untakenPathIsLeftOut(i % 4);
             sum += takenHandlerIsCompiled(i, i % 100) + untakenHandlerIsLeftOut(array, i % 2);
+            sum += inheritedMethodIsInlinedOnce(rounds[i % 2]);
         }
         System.out.println(sum);
         System.out.println(onlyImplementationIsInlined(Late.make()) + " " + twoClassesAreInlined(shapes[2]));
+        System.out.println(inheritedMethodIsInlinedOnce(Cut.make()));
         System.out.println(untakenPathIsLeftOut(-100) + " " + untakenPathIsLeftOut(12345678));
         System.out.println(untakenHandlerIsLeftOut(array, 2) + " " + array[0]);
         System.out.println(enteredInTheMiddle(base, 1.5) + " " + Thread.holdsLock(base));
