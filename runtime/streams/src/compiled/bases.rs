@@ -8,7 +8,7 @@ use unsigned5::{MASK_TOKENS, MAX_ZERO_RUN, encoded_len};
 use super::values::{MAX_LAYERS, Value, against};
 
 /// How many of the latest scopes are tried, besides the latest with the same locals.
-const WINDOW: usize = 16;
+const WINDOW: usize = 8;
 /// A base costs a distance and a command, so it cannot pay for fewer values.
 const FEWEST_VALUES: usize = 3;
 
@@ -38,17 +38,16 @@ impl<'a> Bases<'a> {
         let same_locals = self.by_locals.get(locals).map(|&index| &self.written[index]);
         let candidates = self.written.iter().rev().take(WINDOW).chain(same_locals).chain([&empty]);
         let (mut best, mut best_cost) = (None, locals.iter().chain(stack).map(|value| value.cost()).sum());
-        for base in candidates {
+        for base in candidates.filter(|base| base.layers < MAX_LAYERS) {
             let cost = encoded_len(offset - base.offset) + cost_against(base, locals, stack);
             if cost < best_cost || cost == best_cost && best.is_some_and(|best: Base| base.layers < best.layers) {
                 (best, best_cost) = (Some(*base), cost);
             }
         }
         let layers = 1 + best.map_or(0, |base| base.layers);
-        if layers < MAX_LAYERS {
-            self.by_locals.insert(locals, self.written.len());
-            self.written.push(Base { offset, locals, stack, layers });
-        }
+        // Even a scope too deep to be a base is recorded: it pushes stale ones out, so that a new chain starts.
+        self.by_locals.insert(locals, self.written.len());
+        self.written.push(Base { offset, locals, stack, layers });
         best
     }
 }
