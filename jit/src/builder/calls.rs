@@ -11,7 +11,7 @@ use super::{Builder, Step, routines, unless_ended, value_type};
 use crate::ir::{Assumption, Callee, Identity, Inputs, Op, Reason, Reference, Test, Type, Value};
 
 /// A class is worth a test in front of a dispatch if it takes this share of the calls.
-const DOMINANT_CLASS: f32 = 0.3;
+const DOMINANT_CLASS: f32 = 0.2;
 
 /// Receivers that select one method.
 #[derive(Clone, Copy)]
@@ -130,10 +130,10 @@ impl Builder<'_> {
         Some(target)
     }
 
-    /// The receivers that the profile saw, the commonest first, and whether it is safe to guess that there are no others.
+    /// The receivers that the profile saw, the commonest first, and whether it saw no others.
     fn profiled_cases(&self, method: &'static Method, receiver: Value) -> (SmallVec<[Case; 2]>, bool) {
         let Some(seen) = self.seen_classes() else { return (SmallVec::new(), false) };
-        let (mut cases, mut is_complete) = (SmallVec::new(), seen.is_complete && self.may_guess_class());
+        let (mut cases, mut is_complete) = (SmallVec::new(), seen.is_complete);
         for &(class, share) in seen.classes.iter().filter(|seen| self.may_be_of(receiver, seen.0)) {
             match select(class, method) {
                 Some(target) => cases.push(Case { class, takes_subclasses: false, share, target }),
@@ -168,9 +168,14 @@ impl Builder<'_> {
         let receiver = arguments[0];
         let (mut cases, mut is_complete) = self.profiled_cases(method, receiver);
         let is_inlined = |case: &Case| self.would_inline(case.target, arguments, case.share).is_ok();
-        if !is_complete || !cases.iter().any(is_inlined) {
+        let reason = match cases[..] {
+            [Case { takes_subclasses: true, .. }] => Reason::ProfiledMethod,
+            [_] => Reason::ProfiledClass,
+            _ => Reason::ProfiledClasses,
+        };
+        if !is_complete || !self.may_guess(reason) || !cases.iter().any(is_inlined) {
             // A test that usually passes is cheaper than the dispatch of an interface's method.
-            let saves_dispatch = |share: f32| method.class().is_interface() && share > DOMINANT_CLASS;
+            let saves_dispatch = |share: f32| method.class().is_interface() && share > 2.0 * DOMINANT_CLASS;
             cases.retain(|case| saves_dispatch(case.share) || (case.share >= DOMINANT_CLASS && is_inlined(case)));
             is_complete = false;
         }
@@ -178,7 +183,7 @@ impl Builder<'_> {
         for (index, &case) in cases.iter().enumerate() {
             let test = self.is_case(receiver, case);
             let others = if is_complete && index + 1 == cases.len() {
-                self.guard(test, Reason::ProfiledClass)?;
+                self.guard(test, reason)?;
                 None
             } else {
                 let Ok(others) = self.fork_off(test, (case.share / remaining).clamp(0.01, 0.99)) else { continue };

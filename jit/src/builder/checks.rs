@@ -6,8 +6,7 @@ use crate::simplify::{Decision, Test};
 
 /// The share of a check's runs that is taken to fail, once it has failed at all.
 const FAILING_SHARE: f32 = 0.001;
-/// A method whose code has been discarded this often guesses no classes, and leaves out only paths that had many
-/// chances to run.
+/// A method whose code has been discarded this often leaves out only paths that had many chances to run.
 const WARY_AFTER: u32 = 3;
 const MANY_CHANCES: u32 = 1000;
 /// And after this many times, none.
@@ -27,11 +26,6 @@ impl Builder<'_> {
     pub(super) fn may_skip_path(&self, runs: u32) -> bool {
         let needed = if self.request.recompilations < WARY_AFTER { 1 } else { MANY_CHANCES };
         runs >= needed && self.request.recompilations < STOP_SKIPPING_AFTER && self.may_guess(Reason::Unreached)
-    }
-
-    /// Whether to rely on the profile for the class of an object.
-    pub(super) fn may_guess_class(&self) -> bool {
-        self.request.recompilations < WARY_AFTER && self.may_guess(Reason::ProfiledClass)
     }
 
     /// Whether the present instruction has ever thrown.

@@ -86,7 +86,7 @@ impl Builder<'_> {
             return Ok("it is small");
         }
         let calls = self.profile().and_then(|profile| profile.calls(self.here.bci)).unwrap_or(HOT_CALLS);
-        let needed = if size <= MEDIUM_BYTES { MEDIUM_FREQUENCY } else { HOT_FREQUENCY };
+        let needed = if size <= MEDIUM_BYTES || sees_new { MEDIUM_FREQUENCY } else { HOT_FREQUENCY };
         refuse_if(frequency < needed || calls < HOT_CALLS, "it is not called often enough")?;
         let budget = if frequency > 4.0 { SMALL_BUDGET } else { HOT_BUDGET };
         refuse_if(nodes + size > budget, "the graph is too large")?;

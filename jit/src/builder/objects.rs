@@ -94,7 +94,7 @@ impl Builder<'_> {
         if let [(class, _)] = seen.classes[..]
             && seen.is_complete
             && self.may_be_of(object, class)
-            && self.may_guess_class()
+            && self.may_guess(Reason::ProfiledClass)
         {
             let test = self.has_class(object, class);
             self.guard(test, Reason::ProfiledClass)?;

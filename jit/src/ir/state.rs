@@ -80,8 +80,12 @@ pub enum Reason {
     /// A cast or an array store succeeds.
     CastCheck,
     ZeroCheck,
-    /// An object has one of the classes that the profile saw.
+    /// An object has the one class that the profile saw.
     ProfiledClass,
+    /// A receiver has one of the two classes that the profile saw.
+    ProfiledClasses,
+    /// A receiver inherits the one method that the profile's classes do.
+    ProfiledMethod,
     /// A node marked [`super::OnThrow::Deoptimize`] does not throw.
     NoException,
     /// The checks that were moved in front of the loop with this header hold there.
