@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::memory::{Address, KB};
 use crate::mutator::{MAX_BUFFER_BYTES, MIN_BUFFER_BYTES};
 use crate::pause::{Marking, Pause};
-use crate::space::{Kind, Space};
+use crate::space::{CardIndex, Kind, Space};
 use crate::{ARRAY_LENGTH_OFFSET, Cause, ClassId, Heap, Mutator, OBJECT_ALIGNMENT, ObjRef, header};
 
 /// A buffer is at most this fraction of eden, so that a pause finds little of eden unused.
@@ -101,7 +101,8 @@ struct Request {
 
 impl Heap {
     /// A zeroed object of `bytes` bytes with its header, and its length if it is an array; `None` if even a full
-    /// collection leaves no room. It may collect. Anything under half a region is in eden.
+    /// collection leaves no room. It may collect. Until the next safepoint, stores into it need no barrier, unless it
+    /// is an array of half a region or more.
     pub fn allocate(
         &self,
         mutator: &Mutator,
@@ -114,6 +115,11 @@ impl Heap {
             Some(start) => Address(start.as_ptr() as usize),
             None => mutator.heap.allocate_slowly(mutator, bytes)?,
         };
+        if array_length.is_none() && self.is_humongous(bytes) {
+            // Such an instance is old from birth, so the next pause must scan it whatever the barrier has logged.
+            let [first, last] = [start, start + (bytes - 1)].map(|address| self.space.cards.index_of(address).0);
+            self.refinement.remember_young(&self.space, (first..=last).map(CardIndex).collect());
+        }
         // SAFETY: the memory is this thread's, zeroed, and large enough.
         unsafe {
             let object = start.object();
@@ -123,6 +129,10 @@ impl Heap {
         }
     }
 
+    fn is_humongous(&self, bytes: usize) -> bool {
+        bytes >= self.settings.region_size / 2
+    }
+
     fn allocate_slowly(&'static self, mutator: &Mutator, bytes: usize) -> Option<Address> {
         if bytes > self.settings.max_heap {
             self.pause(|pause| pause.compact(Cause::HeapFull, true));
@@ -130,7 +140,7 @@ impl Heap {
         }
         let keeps_buffer = mutator.buffer_room() > MAX_WASTE_BYTES || bytes > MAX_BUFFER_BYTES / 2;
         let buffer_bytes = if keeps_buffer { 0 } else { mutator.buffer_bytes.get() };
-        let request = Request { bytes, buffer_bytes, humongous: bytes >= self.settings.region_size / 2 };
+        let request = Request { bytes, buffer_bytes, humongous: self.is_humongous(bytes) };
         let Grant { range, stale } = self.obtain(request)?;
         for part in stale {
             // SAFETY: the memory is this thread's.

@@ -13,6 +13,7 @@ pub(crate) const MB: usize = 1 << 20;
 pub(crate) const GB: usize = 1 << 30;
 pub(crate) const CACHE_LINE: usize = 64;
 pub(crate) const PAGE_BYTES: usize = 4 * KB;
+pub(crate) const HUGE_PAGE_BYTES: usize = 2 * MB;
 /// Compressed references reach every address below this one.
 pub(crate) const ADDRESS_LIMIT: usize = 1 << (32 + COMPRESSION_SHIFT);
 
@@ -225,8 +226,8 @@ impl Mapping {
         self.advise(range, libc::MADV_POPULATE_WRITE);
     }
 
-    pub fn ask_for_huge_pages(&self) {
-        self.advise(self.start..self.start + self.bytes, libc::MADV_HUGEPAGE);
+    pub fn use_huge_pages(&self, range: Range<Address>, huge: bool) {
+        self.advise(range, if huge { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE });
     }
 }
 

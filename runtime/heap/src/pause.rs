@@ -74,6 +74,7 @@ impl Heap {
         };
         let budgets = collector.policy.budgets(occupancy);
         eden.set_budgets(budgets.eden, budgets.humongous);
+        self.space.blocks.expect_survivors(occupancy.survivors);
         self.refinement.set_limits(budgets.backlog);
         *self.reserve.lock() = budgets.reserve;
     }

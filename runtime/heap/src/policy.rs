@@ -22,6 +22,8 @@ const MAX_YOUNG_SHARE: f64 = 0.6;
 /// An eden of this size doubles if pauses take 1% of the time, one of twice the size at 2%, and so on.
 const EDEN_PER_PERCENT: usize = 32 * MB;
 const MAX_TOLERATED_OVERHEAD: f64 = 0.1;
+/// Fresh memory is not free either: eden grows only when pauses have cost as many seconds as the growth would.
+const FAULTING_SECONDS_PER_BYTE: f64 = 5e-4 / MB as f64;
 /// The share of the pause goal that predictions may fill.
 const GOAL_SHARE: f64 = 0.8;
 /// The shares of the pause goal that unrefined cards may cost: at leisure, and at most.
@@ -38,8 +40,10 @@ const MIN_OLD_GROWTH: usize = 32 * MB;
 /// How much the old generation may grow between markings, as a share of its live data.
 const OLD_GROWTH_SHARE: f64 = 0.75;
 const DEFAULT_OCCUPANCY_PERCENT: usize = 45;
-/// A fuller region is not worth evacuating.
+/// A fuller region is not worth evacuating, unless live data fills so much of the heap that few are emptier.
 const MAX_CANDIDATE_LIVE_PERCENT: usize = 85;
+const CROWDED_HEAP_PERCENT: usize = 70;
+const CROWDED_CANDIDATE_LIVE_PERCENT: usize = 95;
 /// Garbage worth this share of the live data is left in the fullest candidates.
 const TOLERATED_WASTE_PERCENT: usize = 5;
 /// The candidates are spread over at most this many pauses, if the pause goal allows.
@@ -119,6 +123,8 @@ pub(crate) struct Policy {
     marking_start: Instant,
 
     wanted_eden: usize,
+    /// Seconds in young pauses since that last changed.
+    paused_at_this_size: f64,
     tenuring_age: usize,
     prompt_promotions: usize,
     failures: usize,
@@ -147,6 +153,7 @@ impl Policy {
             last_evacuation_end: now,
             marking_start: now,
             wanted_eden: FIRST_EDEN.max(settings.initial_heap / 20),
+            paused_at_this_size: 0.0,
             tenuring_age: settings.max_tenuring_threshold,
             prompt_promotions: 0,
             failures: 0,
@@ -237,7 +244,7 @@ impl Policy {
     }
 
     pub fn budgets(&self, occupancy: Occupancy) -> Budgets {
-        let Settings { initial_heap, max_heap, stress_every, .. } = self.settings;
+        let Settings { initial_heap, max_heap, region_size, stress_every, .. } = self.settings;
         let eden = self.eden_budget(occupancy);
         let humongous = self.marking_threshold().saturating_sub(occupancy.old).max(eden);
         let cards_in = |share: f64| (self.goal() * share / self.card_cost.high()) as usize;
@@ -245,7 +252,7 @@ impl Policy {
         let promotion = (self.promoted_bytes.high() as usize).min(eden);
         let churn = occupancy.new_humongous.min(humongous);
         let reserve = Reserve {
-            young: eden + occupancy.survivors,
+            young: eden + occupancy.survivors + region_size,
             old: promotion + churn,
             promotion,
             committed: (occupancy.old + 2 * occupancy.survivors + eden + promotion + churn)
@@ -350,7 +357,9 @@ impl Policy {
         let is_paid_for = (2 * self.wanted_eden) as f64 <= initial_heap as f64 * MAX_YOUNG_SHARE;
         let percent = if is_paid_for { 0.5 } else { (self.wanted_eden as f64 / EDEN_PER_PERCENT as f64).max(1.0) };
         let tolerated = (percent / 100.0).min(MAX_TOLERATED_OVERHEAD);
-        let factor = if self.overhead.average > tolerated && eden >= self.wanted_eden / 4 * 3 {
+        self.paused_at_this_size += paused;
+        let repays = self.paused_at_this_size > self.wanted_eden as f64 * FAULTING_SECONDS_PER_BYTE;
+        let factor = if self.overhead.average > tolerated && repays && eden >= self.wanted_eden / 4 * 3 {
             2.0
         } else if self.overhead.average < tolerated / 8.0 && self.wanted_eden > initial_heap / 2 {
             0.75
@@ -360,6 +369,7 @@ impl Policy {
         let largest = (max_heap as f64 * MAX_YOUNG_SHARE) as usize;
         self.wanted_eden = ((self.wanted_eden as f64 * factor) as usize).max(FIRST_EDEN).min(largest);
         self.overhead.average /= factor;
+        self.paused_at_this_size = 0.0;
     }
 
     pub fn record_pause_end(&mut self, kind: PauseKind) {
@@ -376,7 +386,9 @@ impl Policy {
     pub fn choose_candidates<'a>(&mut self, mut blocks: Vec<&'a GcBlock>, live_bytes: usize) -> Vec<&'a GcBlock> {
         let Settings { region_size, max_heap, .. } = self.settings;
         self.live_bytes = live_bytes;
-        blocks.retain(|block| block.live_bytes() * 100 < region_size * MAX_CANDIDATE_LIVE_PERCENT);
+        let crowded = live_bytes * 100 > max_heap * CROWDED_HEAP_PERCENT;
+        let max_percent = if crowded { CROWDED_CANDIDATE_LIVE_PERCENT } else { MAX_CANDIDATE_LIVE_PERCENT };
+        blocks.retain(|block| block.live_bytes() * 100 < region_size * max_percent);
         blocks.sort_by_key(|block| block.live_bytes());
         let mut tolerated = (live_bytes * TOLERATED_WASTE_PERCENT / 100).min((max_heap - live_bytes) / 10);
         while let Some(rest) =

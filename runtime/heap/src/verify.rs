@@ -24,7 +24,8 @@ use crate::{OBJECT_ALIGNMENT, ObjRef};
 struct Verifier<'a> {
     space: &'a Space,
     id: GcId,
-    objects: Bitmap,
+    /// The starts of the objects that may be pointed to, in a bitmap that only evacuation otherwise uses.
+    objects: &'a Bitmap,
     /// The tracked regions whose remembered sets are complete.
     remembered: FxHashMap<BlockIndex, FxHashSet<u32>>,
 }
@@ -37,8 +38,7 @@ pub(crate) fn heap(scene: Scene<'_>, id: GcId, rebuilding: bool) {
     };
     let cards_of = |block: &GcBlock| (block.index, block.remembered.lock().runs().flatten().collect());
     let remembered = space.blocks.in_use().filter(complete).map(cards_of).collect();
-    let objects = Bitmap::new(space.blocks.range()).expect("address space for the verifier's bitmap");
-    let mut verifier = Verifier { space, id, objects, remembered };
+    let mut verifier = Verifier { space, id, objects: &space.retained, remembered };
 
     let logged: FxHashSet<CardIndex> = {
         let pending = scene.refinement.pending.lock();
@@ -57,6 +57,7 @@ pub(crate) fn heap(scene: Scene<'_>, id: GcId, rebuilding: bool) {
     for slots in [scene.handles.strong_slots(), scene.handles.weak_slots()].concat() {
         verifier.trace_handles(slots);
     }
+    space.retained.clear(space.blocks.range());
 }
 
 impl Verifier<'_> {

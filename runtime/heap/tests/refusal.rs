@@ -17,7 +17,7 @@ fn limit_data_growth(bytes: usize) {
 #[test]
 fn refused_memory_ends_in_a_failed_allocation_and_the_program_can_go_on() {
     Machine::new(HeapConfig { max_heap: Some(512 * MB), ..HeapConfig::default() }).attach(|thread| {
-        limit_data_growth(64 * MB);
+        limit_data_growth(96 * MB);
         assert!(thread.try_array(INTS, 100 * MB).is_none());
         let filled = thread.fill_heap(1000);
         assert!((20 * MB..100 * MB).contains(&filled), "{filled} bytes");

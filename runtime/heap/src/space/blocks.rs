@@ -10,11 +10,13 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+use super::huge_pages::HugePages;
 use super::remembered::RememberedSet;
 use crate::Settings;
-use crate::memory::{Address, AtomicAddress, MB, Mapping};
+use crate::memory::{Address, AtomicAddress, HUGE_PAGE_BYTES, MB, Mapping};
 
-const BALLAST_BYTES: usize = 32 * MB;
+/// The heap stops growing when the system would not give this much more, which the VM needs to collect and to throw.
+const HEADROOM_BYTES: usize = 32 * MB;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct BlockIndex(pub usize);
@@ -112,10 +114,11 @@ struct Pool {
     free: BTreeSet<BlockIndex>,
     backing: Vec<Backing>,
     committed: usize,
-    /// The most regions to commit: all, until the system refuses one.
+    /// The most regions to commit: all, until the system runs short.
     limit: usize,
-    /// Given up at that refusal, so that the VM has memory with which to collect and to throw.
-    ballast: Option<Mapping>,
+    /// Eden leaves this many of the highest free regions, so that a pause copies survivors to pages it need not fault in.
+    left_for_survivors: usize,
+    huge_pages: HugePages,
 }
 
 /// A region that was free until now.
@@ -135,7 +138,6 @@ pub(crate) struct Blocks {
 impl Blocks {
     pub fn new(settings: &Settings) -> io::Result<Blocks> {
         let mapping = Mapping::for_heap(settings.max_heap, settings.region_size)?;
-        mapping.ask_for_huge_pages();
         let count = settings.max_heap / settings.region_size;
         let describe = |index| {
             let start = mapping.start() + index * settings.region_size;
@@ -155,7 +157,8 @@ impl Blocks {
         };
         let table = (0..count).map(describe).collect();
         let (free, backing) = ((0..count).map(BlockIndex).collect(), vec![Backing::None; count]);
-        let pool = Pool { free, backing, committed: 0, limit: count, ballast: Mapping::anywhere(BALLAST_BYTES).ok() };
+        let pool =
+            Pool { free, backing, committed: 0, limit: count, huge_pages: HugePages::new(), left_for_survivors: 1 };
         let (shift, protect_free) = (settings.region_size.ilog2(), settings.protect_free_blocks);
         Ok(Blocks { mapping, shift, table, protect_free, pool: Mutex::new(pool) })
     }
@@ -207,10 +210,18 @@ impl Blocks {
         self.pool.lock().committed << self.shift
     }
 
+    pub fn expect_survivors(&self, bytes: usize) {
+        self.pool.lock().left_for_survivors = 1 + (bytes >> self.shift);
+    }
+
     /// A region from the end of the heap that suits `kind`. If the system refuses memory, one that has some already.
     pub(super) fn take(&self, kind: Kind) -> Option<Taken<'_>> {
         let mut pool = self.pool.lock();
-        let preferred = *if kind.is_young() { pool.free.last() } else { pool.free.first() }?;
+        let preferred = *match kind {
+            Kind::Eden => pool.free.iter().nth_back(pool.left_for_survivors).or(pool.free.first()),
+            Kind::Survivor => pool.free.last(),
+            _ => pool.free.first(),
+        }?;
         self.take_from(&mut pool, preferred).or_else(|| {
             let backed = *pool.free.iter().find(|index| pool.backing[index.0] != Backing::None)?;
             self.take_from(&mut pool, backed)
@@ -229,26 +240,40 @@ impl Blocks {
             run = if index.0 == run.end { run.start } else { index.0 }..index.0 + 1;
             run.len() == count
         })?;
-        self.make_accessible(&mut pool, run.clone())
+        self.make_accessible(&mut pool, run.clone(), false)
             .then(|| run.map(|index| self.take_accessible(&mut pool, BlockIndex(index))).collect())
     }
 
     /// Returns false if the system refuses, or has refused as much before.
-    fn make_accessible(&self, pool: &mut Pool, run: Range<usize>) -> bool {
+    fn make_accessible(&self, pool: &mut Pool, run: Range<usize>, in_background: bool) -> bool {
         let unbacked = pool.backing[run.clone()].iter().filter(|&&backing| backing == Backing::None).count();
         if unbacked == 0 && !self.protect_free {
             return true;
         }
-        let range = self.table[run.start].start..self.table[run.end - 1].end;
-        let granted = pool.committed + unbacked <= pool.limit && self.mapping.set_accessible(range, true);
-        if !granted && unbacked == 1 {
-            (pool.limit, pool.ballast) = (pool.committed, None);
+        let range = self.protection_unit(self.table[run.start].start..self.table[run.end - 1].end);
+        let granted = pool.committed + unbacked <= pool.limit && self.mapping.set_accessible(range.clone(), true);
+        if granted && self.is_unbacked(pool, range.clone()) {
+            pool.huge_pages.choose(&self.mapping, range, pool.committed << self.shift, in_background);
+        }
+        if unbacked > 0 && Mapping::anywhere(HEADROOM_BYTES).is_err() {
+            pool.limit = pool.limit.min(pool.committed + if granted { unbacked } else { 0 });
         }
         granted
     }
 
+    fn is_unbacked(&self, pool: &Pool, range: Range<Address>) -> bool {
+        self.covering(range).iter().all(|block| pool.backing[block.index.0] == Backing::None)
+    }
+
+    /// The kernel gives a huge page only if all of it is accessible when it is first touched.
+    fn protection_unit(&self, range: Range<Address>) -> Range<Address> {
+        let unit = if self.protect_free { 1 } else { HUGE_PAGE_BYTES };
+        let (start, end) = (Address(range.start.0 / unit * unit), Address(range.end.0.next_multiple_of(unit)));
+        start.max(self.range().start)..end.min(self.range().end)
+    }
+
     fn take_from(&self, pool: &mut Pool, index: BlockIndex) -> Option<Taken<'_>> {
-        self.make_accessible(pool, index.0..index.0 + 1).then(|| self.take_accessible(pool, index))
+        self.make_accessible(pool, index.0..index.0 + 1, false).then(|| self.take_accessible(pool, index))
     }
 
     fn take_accessible(&self, pool: &mut Pool, index: BlockIndex) -> Taken<'_> {
@@ -281,8 +306,11 @@ impl Blocks {
         if !self.mapping.release(self[index].range()) {
             return false;
         }
-        self.mapping.set_accessible(self[index].range(), false);
         pool.backing[index.0] = Backing::None;
+        let unit = self.protection_unit(self[index].range());
+        if self.is_unbacked(&pool, unit.clone()) {
+            self.mapping.set_accessible(unit, false);
+        }
         pool.committed -= 1;
         released(&self[index]);
         true
@@ -294,7 +322,7 @@ impl Blocks {
         let mut pool = self.pool.lock();
         let mut next = pool.free.iter().take(old_bytes >> self.shift);
         let Some(&index) = next.find(|index| pool.backing[index.0] == Backing::None) else { return false };
-        if self.protect_free || !self.make_accessible(&mut pool, index.0..index.0 + 1) {
+        if self.protect_free || !self.make_accessible(&mut pool, index.0..index.0 + 1, true) {
             return false;
         }
         pool.backing[index.0] = Backing::Zeroed;

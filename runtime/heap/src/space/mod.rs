@@ -3,6 +3,7 @@
 pub(crate) mod bitmap;
 mod blocks;
 pub(crate) mod cards;
+mod huge_pages;
 mod interest;
 mod remembered;
 mod starts;

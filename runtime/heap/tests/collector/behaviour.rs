@@ -145,6 +145,19 @@ fn dead_humongous_objects_go_in_young_pauses() {
 }
 
 #[test]
+fn a_new_humongous_instance_needs_no_barrier() {
+    run(small_heap(), |thread| {
+        let giant = Class { id: ClassId(1000), size: MB, references: &[MB - 4] };
+        thread.heap.define_layout(giant.id, Layout { shape: instance_shape(giant), group: None });
+        thread.set_root(0, Some(thread.instance(PAIR)));
+        thread.set_root(1, Some(thread.instance(giant)));
+        set_number(thread.root(1).unwrap(), MB - 4, compress(thread.root(0)));
+        thread.collect(Cause::EdenFull);
+        assert_eq!(load(thread.root(1).unwrap(), MB - 4), thread.root(0));
+    });
+}
+
+#[test]
 fn the_last_resort_moves_humongous_objects_together() {
     run(small_heap(), |thread| {
         (0..14).for_each(|root| thread.set_root(root, Some(thread.array(INTS, MB / 2 - 100))));

@@ -132,7 +132,7 @@ impl Machine {
     }
 }
 
-fn instance_shape(class: Class) -> Shape {
+pub fn instance_shape(class: Class) -> Shape {
     Shape::Instance { size: class.size as u32, references: class.references.iter().map(|&at| at as u32).collect() }
 }
 

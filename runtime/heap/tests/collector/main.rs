@@ -5,3 +5,4 @@ mod machine;
 mod model;
 mod properties;
 mod stress;
+mod verifier;
