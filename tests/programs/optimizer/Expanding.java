@@ -12,6 +12,8 @@ public class Expanding {
     static final VarHandle COUNT;
     static final MutableCallSite SITE = new MutableCallSite(MethodHandles.constant(int.class, 77));
     static final MethodHandle CURRENT = SITE.dynamicInvoker();
+    static final MethodHandle GUARDED;
+    static final MethodHandle EVEN;
     static MethodHandle varying;
 
     int count;
@@ -23,6 +25,11 @@ public class Expanding {
             TWICE = MethodHandles.insertArguments(lookup.findStatic(Integer.class, "rotateLeft", type), 1, 1);
             COUNT = lookup.findVarHandle(Expanding.class, "count", int.class);
             varying = TWICE;
+            MethodType unary = MethodType.methodType(int.class, int.class);
+            MethodHandle test = lookup.findStatic(Expanding.class, "isSmall", unary.changeReturnType(boolean.class));
+            MethodHandle count = lookup.findStatic(Integer.class, "bitCount", unary);
+            GUARDED = MethodHandles.guardWithTest(test, TWICE, count);
+            EVEN = MethodHandles.guardWithTest(test, TWICE, count);
         } catch (ReflectiveOperationException failure) {
             throw new AssertionError(failure);
         }
@@ -38,6 +45,21 @@ public class Expanding {
     // @lacks RotateLeft
     static int varyingHandleIsCalled(int a) throws Throwable {
         return (int) varying.invokeExact(a);
+    }
+
+    static boolean isSmall(int a) {
+        return (a & 1 << 20) == 0;
+    }
+
+    // @has RotateLeft
+    // @lacks BitCount, Call
+    static int unusedFallbackIsLeftOut(int a) throws Throwable {
+        return (int) GUARDED.invokeExact(a);
+    }
+
+    // @has RotateLeft, BitCount
+    static int usedFallbackStays(int a) throws Throwable {
+        return (int) EVEN.invokeExact(a << 20);
     }
 
     // @lacks Call, Load
@@ -83,10 +105,11 @@ public class Expanding {
         for (int i = 0; i < 4000; i++) {
             sum += constantHandleIsInlined(i) + varyingHandleIsCalled(i) + callSiteIsConstant();
             sum += variableHandleIsOneInstruction(holder) + atomicIsOneInstruction(total) + arithmeticIsInstructions(i);
+            sum += unusedFallbackIsLeftOut(i) + usedFallbackStays(i);
             sum += loopsAreLeaves(new int[5], i) + (constantClassIsAsked() ? 1 : 0);
         }
         SITE.setTarget(MethodHandles.constant(int.class, 78));
-        System.out.println(sum + " " + callSiteIsConstant());
+        System.out.println(sum + " " + callSiteIsConstant() + " " + unusedFallbackIsLeftOut(-1));
         try {
             loopsAreLeaves(new int[2], 3);
         } catch (ArrayIndexOutOfBoundsException expected) {

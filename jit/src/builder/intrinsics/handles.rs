@@ -4,11 +4,11 @@
 //! fields; each linker then has one target, and the whole chain inlines. Elsewhere a linker is an indirect call.
 
 use vm::resolve::Call;
-use vm::{Class, Linker, Method, ObjRef, compiled, fields};
+use vm::{Array, Class, Linker, Method, ObjRef, compiled, fields};
 
-use super::{Builder, Expansion, Site, value_type};
+use super::{Builder, Expansion, Site, Test, value_type};
 use crate::builder::Step;
-use crate::ir::{Assumption, Callee, Leaf, Op, Storage, Type, Value};
+use crate::ir::{Assumption, Callee, Condition, Leaf, Op, Reason, Storage, Type, Value};
 
 impl Builder<'_> {
     /// The classes of `java.lang.invoke`.
@@ -21,8 +21,7 @@ impl Builder<'_> {
                 let is_constant = self.ssa.graph.as_constant(arguments[0]).is_some();
                 self.ssa.int(is_constant.into())
             }
-            // Nothing here reads the counts that it keeps.
-            (b"MethodHandleImpl", b"profileBoolean") => arguments[0],
+            (b"MethodHandleImpl", b"profileBoolean") => return self.prune_by_counts(arguments[0], arguments[1]),
             (b"MutableCallSite" | b"VolatileCallSite", b"getTarget") => {
                 let watched =
                     self.as_object(arguments[0]).and_then(|site| compiled::watch_call_site(self.thread, site));
@@ -33,6 +32,19 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         self.gives(result)
+    }
+
+    /// All guarded handles of one type share their bytecode, and so its profile. Each counts its own outcomes besides.
+    fn prune_by_counts(&mut self, outcome: Value, counts: Value) -> Expansion {
+        let Some(counts) = self.as_object(counts).map(Array::<i32>::of) else { return Ok(None) };
+        let (failed, held) = (counts.get(0) as u32, counts.get(1) as u32);
+        if failed.min(held) > 0 || !self.may_skip_path(failed.max(held)) {
+            return self.gives(outcome);
+        }
+        // If the guess fails, the interpreter counts the other outcome, so it is not made again for this handle.
+        let usual = self.ssa.int((held > 0).into());
+        self.guard(Test::new(Condition::Eq, outcome, usual), Reason::Intrinsic)?;
+        self.gives(usual)
     }
 
     fn link(&mut self, site @ Site { arguments, .. }: Site, linker: Linker) -> Expansion {

@@ -5,8 +5,8 @@
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{Constant, Resolver};
-use crate::{Class, Field, Handle, Linked, Method, Result, Thread, Thrown, classes, error, fields, vm};
+use super::{Call, Constant, InvokeKind, Resolver};
+use crate::{Class, Field, Handle, Result, Thread, Thrown, classes, error, fields, vm};
 
 #[derive(Default)]
 pub(crate) struct PoolCache(Mutex<FxHashMap<Site, Entry>>);
@@ -14,12 +14,12 @@ pub(crate) struct PoolCache(Mutex<FxHashMap<Site, Entry>>);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Site {
     Pool(u16),
-    /// The adapter for the signature-polymorphic method that this entry names.
-    Adapter(u16),
+    /// The instructions of one kind that name a method's entry.
+    Call(InvokeKind, u16),
     /// An `invokedynamic`.
     Instruction {
         method: u16,
-        bci: u32,
+        bci: u16,
     },
 }
 
@@ -27,8 +27,7 @@ pub(super) enum Site {
 pub(super) enum Entry {
     Class(&'static Class),
     Field(Field),
-    Method(&'static Method),
-    Linked(Linked),
+    Call(Call),
     Constant(Constant),
     /// The error that the first attempt threw.
     Failed(Handle),
@@ -38,7 +37,7 @@ impl Entry {
     fn handle(self) -> Option<Handle> {
         match self {
             Entry::Constant(Constant::Reference(handle)) | Entry::Failed(handle) => Some(handle),
-            Entry::Linked(linked) => linked.appendix,
+            Entry::Call(call) => call.appendix,
             _ => None,
         }
     }
@@ -86,7 +85,7 @@ fn throw_again(thread: &Thread, site: Site, first: Handle) -> Thrown {
         return thread.throw_object(first);
     };
     if let Some(cause) =
-        fields::THROWABLE_CAUSE.get(first).filter(|&cause| cause != first && matches!(site, Site::Pool(_)))
+        fields::THROWABLE_CAUSE.get(first).filter(|&cause| cause != first && !matches!(site, Site::Instruction { .. }))
     {
         fields::THROWABLE_CAUSE.set(thread, error, Some(cause));
     }

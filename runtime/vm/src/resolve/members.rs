@@ -61,8 +61,8 @@ pub fn link_method(
 impl Resolver<'_> {
     pub(super) fn field(self, user: &'static Method, index: u16, usage: FieldUse) -> Result<Field> {
         let from = user.class();
-        let member = from.pool().member(index);
         let entry = self.cached(from, Site::Pool(index), || {
+            let member = from.pool().member(index);
             let class = self.class(from, member.class_index)?;
             let field = self.find_field(class, member.name, member.descriptor)?;
             if !self.can_access_member(from, class, field.class, field.access())? {
@@ -74,7 +74,7 @@ impl Resolver<'_> {
         })?;
         let Entry::Field(field) = entry else { unreachable!("a field entry resolves to a field") };
         let (kind, initializer) = if usage.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
-        let described = || format!("{}.{}", descriptor::dotted(member.class_name), member.name);
+        let described = || format!("{}.{}", descriptor::dotted(from.pool().member(index).class_name), field.name());
         if field.is_static() != usage.is_static() {
             return Err(self.incompatible(format!("Expected {kind} field {}", described())));
         }
@@ -129,19 +129,16 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    pub(super) fn call(self, from: &'static Class, kind: InvokeKind, index: u16) -> Result<Call> {
+    pub(super) fn link_instruction(self, from: &'static Class, kind: InvokeKind, index: u16) -> Result<Call> {
         let member = from.pool().member(index);
         let class = self.class(from, member.class_index)?;
         self.check_class_kind(kind, class)?;
-        let entry = self.cached(from, Site::Pool(index), || {
-            if member.is_interface != class.is_interface() {
-                let method = Method::external_name_of(class, member.name, member.descriptor);
-                let constant = if class.is_interface() { "InterfaceMethodref" } else { "Methodref" };
-                return Err(self.incompatible(format!("Method '{method}' must be {constant} constant")));
-            }
-            self.find_method(Accessor::of(from), class, member.name, member.descriptor).map(Entry::Method)
-        })?;
-        let Entry::Method(method) = entry else { unreachable!("a method entry resolves to a method") };
+        if member.is_interface != class.is_interface() {
+            let method = Method::external_name_of(class, member.name, member.descriptor);
+            let constant = if class.is_interface() { "InterfaceMethodref" } else { "Methodref" };
+            return Err(self.incompatible(format!("Method '{method}' must be {constant} constant")));
+        }
+        let method = self.find_method(Accessor::of(from), class, member.name, member.descriptor)?;
         let call = self.link(Some(from), kind, class, method)?;
         if !method.is_signature_polymorphic() {
             return Ok(call);
@@ -149,11 +146,7 @@ impl Resolver<'_> {
         if let Some(linker) = method.as_linker(member.descriptor) {
             return Ok(Call::direct(linker));
         }
-        let adapt = || vm().host.link_polymorphic(self.thread()?, from, method.class(), member.name, member.descriptor);
-        let Entry::Linked(linked) = self.cached(from, Site::Adapter(index), || adapt().map(Entry::Linked))? else {
-            unreachable!("a call site resolves to an adapter")
-        };
-        Ok(linked.into())
+        vm().host.link_polymorphic(self.thread()?, from, method.class(), member.name, member.descriptor).map(Call::from)
     }
 
     fn check_class_kind(self, kind: InvokeKind, class: &Class) -> Result<()> {

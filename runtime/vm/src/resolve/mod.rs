@@ -171,12 +171,21 @@ impl<'a> Resolver<'a> {
     }
 
     fn dynamic_call(self, caller: &'static Method, bci: u32, index: u16) -> Result<Call> {
-        let site = Site::Instruction { method: caller.index(), bci };
-        let link = || vm().host.link_call_site(self.thread()?, caller.class(), index).map(Entry::Linked);
-        let Entry::Linked(linked) = self.cached(caller.class(), site, link)? else {
-            unreachable!("a call site resolves to an adapter")
+        let site = Site::Instruction { method: caller.index(), bci: bci as u16 };
+        self.cached_call(caller.class(), site, || {
+            vm().host.link_call_site(self.thread()?, caller.class(), index).map(Call::from)
+        })
+    }
+
+    fn call(self, from: &'static Class, kind: InvokeKind, index: u16) -> Result<Call> {
+        self.cached_call(from, Site::Call(kind, index), || self.link_instruction(from, kind, index))
+    }
+
+    fn cached_call(self, from: &Class, site: Site, link: impl FnOnce() -> Result<Call>) -> Result<Call> {
+        let Entry::Call(call) = self.cached(from, site, || link().map(Entry::Call))? else {
+            unreachable!("a call site resolves to a call")
         };
-        Ok(linked.into())
+        Ok(call)
     }
 
     fn constant(self, class: &'static Class, index: u16) -> Result<Constant> {
