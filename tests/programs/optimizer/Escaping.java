@@ -78,6 +78,29 @@ public class Escaping {
         return sum;
     }
 
+    // @lacks New
+    static int mergedObjectsAreRemoved(int a, int count) {
+        Pair pair = a % 2 == 0 ? new Pair(a) : new Pair(-a);
+        for (int i = 0; i < count; i++) {
+            if (i % 3 != 0) {
+                pair = new Pair(pair.first * 3 + pair.second);
+            }
+            pair.second++;
+            if (i == 50) {
+                kept = pair;
+            }
+        }
+        return pair.first;
+    }
+
+    // @has New
+    static int objectWithTwoNamesStays(int a) {
+        Pair pair = new Pair(a);
+        Pair alias = a % 64 != 0 ? pair : new Pair(1);
+        alias.first++;
+        return pair.first;
+    }
+
     static Integer doubled(Integer boxed) {
         return boxed * 2;
     }
@@ -103,6 +126,7 @@ public class Escaping {
         double sum = 0;
         for (int i = 0; i < 4000; i++) {
             sum += localObjectIsRemoved(i * 50, i % 8) + storedObjectStays(i) + nestedObjectsAreRemoved(i, false);
+            sum += mergedObjectsAreRemoved(i, i % 8) + objectWithTwoNamesStays(i);
             sum += localLockIsElided(i) + sharedLockStays(pairs.get(0)) + iteratorAndLambdaAreRemoved(pairs, i);
             sum += arrayWithVariableIndexStays(i % 3) + boxesAreRemoved(i - 500) + (comparedBoxesStay(i - 500) ? 1 : 0);
         }
@@ -111,6 +135,7 @@ public class Escaping {
         Pair outer = (Pair) ((List<?>) kept).get(0);
         long[] longs = (long[]) ((List<?>) kept).get(1);
         System.out.println(outer.first + " " + outer.next.first + " " + outer.next.third + " " + longs[1]);
+        System.out.println(mergedObjectsAreRemoved(7, 60) + " " + ((Pair) kept).first + " " + ((Pair) kept).second);
         System.out.println(localLockIsElided(-5));
         pairs.add(1, null);
         try {

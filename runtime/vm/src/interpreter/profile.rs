@@ -18,7 +18,7 @@ pub struct Profile<'a> {
 /// The classes that a call, a cast or an `instanceof` has met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Receivers {
-    /// The first two, with their counts. An id of zero is none; one of an unloaded class may have been reused.
+    /// Two of the commonest, with their counts. An id of zero is none; one of an unloaded class may have been reused.
     pub classes: [(ClassId, u32); 2],
     pub others: u32,
     pub saw_null: bool,
@@ -36,7 +36,15 @@ pub(super) fn count_receiver(receivers: Pc, ClassId(id): ClassId) {
     } else if second.load(Relaxed) == id {
         3
     } else if second.load(Relaxed) != 0 {
-        4 + WIDE
+        // Classes that were met early and seldom give way to a later one.
+        let others = count(receivers.counter(4 + WIDE));
+        if others >= 32 && others.is_power_of_two() {
+            let rarer = if receivers.counter(1).load(Relaxed) < receivers.counter(3).load(Relaxed) { 0 } else { 2 };
+            if receivers.counter(rarer + 1).load(Relaxed) < others / 8 {
+                receivers.counter(rarer).store(id, Relaxed);
+            }
+        }
+        return;
     } else if first.load(Relaxed) == 0 {
         first.store(id, Relaxed);
         1

@@ -3,24 +3,23 @@
 //!
 //! An object that is stored in another escapes, but may not in the next round, if the other has gone.
 
+mod find;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Loops;
 use crate::ir::{
-    Access, BinaryOp, Block, ClassRef, Constant, Conversion, Graph, Inputs, Location, Node, Op, RemovedField,
-    RemovedObject, Replacements, StateId, Storage, Type, Value,
+    Access, BinaryOp, Block, Constant, Conversion, Graph, Inputs, Node, Op, RemovedField, RemovedObject, Replacements,
+    StateId, Storage, Type, Value,
 };
+use find::Shape;
 
-const MAX_ARRAY_LENGTH: i64 = 32;
 /// How many fields one round replaces, which keeps compile time linear.
 const MAX_CELLS: usize = 192;
 
 struct Object {
-    class: ClassRef,
-    length: Option<u32>,
-    /// The offset and storage of each field that is used.
-    fields: Vec<(i32, Storage)>,
+    shape: Shape,
     /// Where its fields start among the cells.
     first_cell: usize,
 }
@@ -38,14 +37,15 @@ struct Pass<'g> {
 
 /// Whether it removed any object.
 pub fn run(graph: &mut Graph) -> bool {
-    let mut objects = unescaped(graph);
-    let mut cell_count = 0;
-    objects.retain(|_, object| {
-        object.first_cell = cell_count;
-        let fits = cell_count + object.fields.len() <= MAX_CELLS;
-        cell_count += if fits { object.fields.len() } else { 0 };
-        fits
-    });
+    let (mut objects, mut cell_count) = (FxHashMap::default(), 0);
+    for family in find::unescaped(graph) {
+        if cell_count + family.members.len() * family.shape.fields.len() <= MAX_CELLS {
+            for (_, member) in family.members {
+                objects.insert(member, Object { shape: family.shape.clone(), first_cell: cell_count });
+                cell_count += family.shape.fields.len();
+            }
+        }
+    }
     if objects.is_empty() {
         return false;
     }
@@ -71,79 +71,21 @@ pub fn run(graph: &mut Graph) -> bool {
             }
             _ => pass.merge(block, &after),
         };
+        pass.split_phis(block, &after, &mut cells, loops.headed_by(block).is_some().then_some(&mut loop_phis));
         pass.block(block, &mut cells);
         after[block] = cells;
     }
     for (latch, cell, phi) in loop_phis {
-        pass.graph[phi].inputs.push(after[latch][cell].expect("the object was made before the loop"));
+        pass.graph[phi].inputs.push(after[latch][cell].expect("the object has been made"));
     }
     pass.replacements.apply(pass.graph);
     true
 }
 
-fn unescaped(graph: &Graph) -> FxHashMap<Value, Object> {
-    let mut objects = FxHashMap::default();
-    let placed = || graph.order.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes));
-    objects.extend(placed().filter_map(|&value| Some((value, candidate(graph, &graph[value])?))));
-    for node in placed().map(|&value| &graph[value]) {
-        for (position, input) in node.inputs.iter().enumerate() {
-            if objects.get_mut(input).is_some_and(|object: &mut Object| !object.allows(node, position)) {
-                objects.remove(input);
-            }
-        }
-        if objects.is_empty() {
-            break;
-        }
-    }
-    objects
-}
-
-fn candidate(graph: &Graph, node: &Node) -> Option<Object> {
-    let (class, length) = match node.op {
-        // The collector and the VM keep things in these that their bytecode does not show.
-        Op::New(class) if vm::classes::REFERENCE.peek().is_some_and(|it| class.is_subtype_of(it)) => return None,
-        Op::New(class) => (class, None),
-        Op::NewArray(_) => {
-            let Constant::Class(class) = graph.as_constant(node.inputs[0])? else { return None };
-            let length = graph.as_integer(node.inputs[1]).filter(|length| (0..=MAX_ARRAY_LENGTH).contains(length))?;
-            (class, Some(length as u32))
-        }
-        _ => return None,
-    };
-    Some(Object { class, length, fields: Vec::new(), first_cell: 0 })
-}
-
 impl Object {
-    fn allows(&mut self, user: &Node, position: usize) -> bool {
-        match user.op {
-            Op::Load(access) => user.inputs.len() == 1 && self.add_field(access),
-            Op::Store(access, _) => user.inputs.len() == 2 && position == 0 && self.add_field(access),
-            Op::MonitorEnter | Op::MonitorExit | Op::Compare(_) | Op::Guard(..) | Op::Branch(_) => true,
-            Op::Select(_) => position < 2,
-            _ => false,
-        }
-    }
-
-    fn add_field(&mut self, access: Access) -> bool {
-        let is_own = match (access.location, self.length) {
-            (Location::Field(holder) | Location::Final(holder), None) => {
-                self.class.0.ancestors().any(|it| it.id.0 == holder)
-            }
-            (Location::Element(_), Some(length)) => {
-                let (shift, offset) = (self.class.element_shift, access.offset - heap::ARRAY_DATA_OFFSET as i32);
-                access.storage.shift() == shift && (0..(length << shift) as i32).contains(&offset)
-            }
-            _ => false,
-        };
-        let known = self.fields.iter().find(|field| field.0 == access.offset).map(|field| field.1);
-        if known.is_none() {
-            self.fields.push((access.offset, access.storage));
-        }
-        is_own && known.is_none_or(|storage| storage.ty() == access.storage.ty())
-    }
-
     fn cell(&self, access: Access) -> usize {
-        self.first_cell + self.fields.iter().position(|field| field.0 == access.offset).expect("the field was noted")
+        self.first_cell
+            + self.shape.fields.iter().position(|field| field.0 == access.offset).expect("the field was noted")
     }
 }
 
@@ -172,6 +114,34 @@ impl Pass<'_> {
         cells
     }
 
+    /// Replaces each phi of removed objects by a phi for each field. At a loop's header, their second inputs are left
+    /// to be added, and noted in `unfinished` after the latch and the cell that they come from.
+    fn split_phis(
+        &mut self,
+        block: Block,
+        after: &SecondaryMap<Block, Cells>,
+        cells: &mut Cells,
+        mut unfinished: Option<&mut Vec<(Block, usize, Value)>>,
+    ) {
+        let phis: Inputs = self.graph[block].phis.extract_if(.., |phi| self.objects.contains_key(phi)).collect();
+        for phi in phis {
+            let inputs = std::mem::replace(&mut self.graph[phi], Node::new(Op::Removed, Type::Ref, &[])).inputs;
+            let firsts = inputs.iter().map(|input| self.objects[input].first_cell);
+            let sources: Vec<_> = self.graph[block].predecessors.iter().copied().zip(firsts).collect();
+            let (arrived, later) = sources.split_at(if unfinished.is_some() { 1 } else { sources.len() });
+            let object = &self.objects[&phi];
+            for (field, &(_, storage)) in object.shape.fields.iter().enumerate() {
+                let values =
+                    arrived.iter().map(|&(from, first)| after[from][first + field].expect("the object has been made"));
+                let merged = self.graph.add_phi(block, storage.ty(), &values.collect::<Inputs>());
+                cells[object.first_cell + field] = Some(merged);
+                if let Some(unfinished) = &mut unfinished {
+                    unfinished.extend(later.iter().map(|&(latch, first)| (latch, first + field, merged)));
+                }
+            }
+        }
+    }
+
     fn block(&mut self, block: Block, cells: &mut Cells) {
         self.last_described = None;
         self.graph[block].loop_state = self.graph[block].loop_state.map(|state| self.describe(state, cells));
@@ -190,7 +160,7 @@ impl Pass<'_> {
     fn node(&mut self, value: Value, cells: &mut Cells) -> bool {
         let graph = &mut *self.graph;
         if let Some(object) = self.objects.get(&value) {
-            for (cell, field) in cells[object.first_cell..].iter_mut().zip(&object.fields) {
+            for (cell, field) in cells[object.first_cell..].iter_mut().zip(&object.shape.fields) {
                 *cell = Some(graph.zero(field.1.ty()));
             }
             graph[value] = Node::new(Op::Removed, Type::Ref, &[]);
@@ -222,6 +192,12 @@ impl Pass<'_> {
                 true
             }
             Op::MonitorEnter | Op::MonitorExit => false,
+            op @ (Op::ClassOf | Op::ArrayLength) => {
+                let length =
+                    object.shape.length.filter(|_| op == Op::ArrayLength).map(|length| Constant::I32(length as i32));
+                self.replacements.insert(value, graph.constant(length.unwrap_or(Constant::Class(object.shape.class))));
+                false
+            }
             // No other value can be this object.
             _ => {
                 let differ = graph[value].inputs[0] != graph[value].inputs[1];
@@ -246,7 +222,7 @@ impl Pass<'_> {
         named.dedup();
         let mut frame = self.graph.states[state].clone();
         for identity in named {
-            let Object { class, length, ref fields, first_cell } = self.objects[&identity];
+            let Object { shape: Shape { class, length, ref fields }, first_cell } = self.objects[&identity];
             let fields = fields.iter().zip(&cells[first_cell..]).map(|(&(offset, storage), cell)| RemovedField {
                 offset,
                 storage,
