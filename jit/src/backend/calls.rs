@@ -24,6 +24,11 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// At most so many of the parameters are passed on the stack.
+    pub fn stack_arguments(&self) -> usize {
+        self.parameters.len().saturating_sub(6)
+    }
+
     fn signature(&self) -> clif::Signature {
         clif::Signature {
             params: self.parameters.iter().copied().map(AbiParam::new).collect(),

@@ -6,6 +6,7 @@ use vm::compiled::{Guess, instance_fields};
 
 use super::Failure;
 use super::locate::Places;
+use super::machine::{Locations, locations_of};
 use super::tables::Tables;
 use crate::ir::{self, Constant, FrameState, Graph, Op, RemovedObject, Resume, Type, Value};
 
@@ -18,6 +19,9 @@ pub struct Describer<'a> {
     /// Finds a value that is neither constant nor removed.
     pub places: &'a dyn Fn(Value) -> Result<Places, Failure>,
     pub frame_bytes: u32,
+    /// Gathers the places that the record names, and those of them that the collector updates.
+    pub named: Locations,
+    pub references: Locations,
 }
 
 impl Describer<'_> {
@@ -30,6 +34,7 @@ impl Describer<'_> {
         let mut reference_slots = Vec::with_capacity(held.len());
         for &reference in held.iter().filter(|&&value| graph[value].ty == Type::Ref) {
             let copies = (self.places)(reference)?;
+            copies.iter().for_each(|&place| self.references |= locations_of(place));
             reference_slots.extend(copies.iter().map(|place| place.slot(self.frame_bytes)));
         }
         Ok(SafepointInfo {
@@ -85,8 +90,10 @@ impl Describer<'_> {
         })
     }
 
-    fn slot(&self, value: Value) -> Result<u32, Failure> {
-        Ok((self.places)(value)?[0].slot(self.frame_bytes))
+    fn slot(&mut self, value: Value) -> Result<u32, Failure> {
+        let place = (self.places)(value)?[0];
+        self.named |= locations_of(place);
+        Ok(place.slot(self.frame_bytes))
     }
 
     /// An array lists every element, and an instance its fields up to the last that is not zero.

@@ -39,6 +39,8 @@ pub struct Lowered {
     pub marks: Vec<Mark>,
     pub values: SecondaryMap<Value, PackedOption<clif::Value>>,
     pub calls_out: bool,
+    /// The most words that any call passes on the stack.
+    pub stack_arguments: usize,
 }
 
 pub struct Lowering<'a> {
@@ -131,10 +133,11 @@ pub fn lower<'a>(
         lowering.is_rare = has_profile && frequency * RARITY < rejoined[block];
         lowering.block(block);
     }
-    let Lowering { mut builder, sites, marks, values, calls_out, .. } = lowering;
+    let Lowering { mut builder, sites, marks, values, calls_out, signatures, .. } = lowering;
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());
-    Lowered { sites, marks, values, calls_out }
+    let stack_arguments = signatures.keys().map(Shape::stack_arguments).max().unwrap_or(0);
+    Lowered { sites, marks, values, calls_out, stack_arguments }
 }
 
 /// For each block, the frequency of the busiest one that it leads to without entering a loop.

@@ -29,7 +29,7 @@ use cranelift_codegen::{CodegenResult, CompiledCode, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use streams::compiled::{Metadata, MetadataBuilder, SafepointInfo};
 use vm::Thread;
-use vm::compiled::{self, Code, OnThrow};
+use vm::compiled::{self, Code, OnThrow, Place};
 
 use self::assemble::Assembler;
 use self::describe::Describer;
@@ -37,7 +37,7 @@ use self::link::Reference;
 use self::liveness::Liveness;
 use self::locate::{Locator, Places, Position};
 use self::lower::{Lowered, Source};
-use self::machine::{Draft, Encoded, Span};
+use self::machine::{Draft, Encoded, SiteUse, Span};
 use self::sites::{Site, SiteKind};
 use self::tables::Tables;
 use crate::Failure;
@@ -159,12 +159,16 @@ impl Backend {
             range: body.start + span.start..body.start + span.end,
             frequency: lowered.marks.get(span.loc.bits() as usize).map(|mark| mark.frequency),
         });
+        let mut sites: Vec<_> = records.iter().map(|record| record.uses).collect();
+        sites.sort_unstable_by_key(|site| site.origin);
+        let outgoing = (0..locator.frame_bytes / 8).rev().take(lowered.stack_arguments);
         let encoded = machine::tighten(&Draft {
             bytes: &assembler.bytes,
             frame_bytes: locator.frame_bytes,
             constant_alignment: code.buffer.alignment.min(16),
             references: &assembler.references,
-            handlers: &records.iter().filter_map(|record| record.handler).collect::<Vec<_>>(),
+            sites: &sites,
+            outgoing: outgoing.fold(0, |all, word| all | machine::locations_of(Place::Frame(word))),
             spans: &spans.collect::<Vec<_>>(),
             body: body.clone(),
         });
@@ -192,20 +196,20 @@ fn for_the_vm(assumption: Assumption) -> compiled::Assumption {
 struct Record {
     safepoint: SafepointInfo,
     is_trap: bool,
-    handler: Option<u32>,
+    uses: SiteUse,
 }
 
 impl Record {
     fn catches(&self) -> bool {
-        self.handler.is_some() || (!self.is_trap && self.safepoint.notes != OnThrow::Unwind.notes())
+        self.uses.handler.is_some() || (!self.is_trap && self.safepoint.notes != OnThrow::Unwind.notes())
     }
 
     /// Gives it the final offsets, unless its site is unreachable.
     fn settle(self, code: &Encoded) -> Option<SafepointInfo> {
-        let (start, end) = code.moved(self.safepoint.pc - 1)?;
+        let (start, end) = code.moved(self.uses.origin)?;
         let pc = if self.is_trap { start + 1 } else { end };
         let distance = |handler| code.moved(handler).expect("handlers are kept").0.wrapping_sub(pc) as i32;
-        let notes = self.handler.map_or(self.safepoint.notes, |handler| OnThrow::Catch(distance(handler)).notes());
+        let notes = self.uses.handler.map_or(self.safepoint.notes, |handler| OnThrow::Catch(distance(handler)).notes());
         Some(SafepointInfo { pc, notes, ..self.safepoint })
     }
 }
@@ -253,6 +257,8 @@ impl Finisher<'_> {
             state: &graph.states[state],
             places: &places,
             frame_bytes: locator.frame_bytes,
+            named: 0,
+            references: 0,
         };
         let mut safepoint = describer.describe(pc, held)?;
         if let Op::Guard(_, guess) | Op::Deoptimize(guess) = node.op {
@@ -261,7 +267,9 @@ impl Finisher<'_> {
             safepoint.notes = OnThrow::Deoptimize { reason: Reason::NoException as u8 }.notes();
         }
         let is_trap = matches!(site.kind, SiteKind::Guard | SiteKind::Fault | SiteKind::Exit);
-        self.records.push(Record { safepoint, is_trap, handler: position.handler.map(|handler| body + handler) });
+        let (references, handler) = (describer.references, position.handler.map(|handler| body + handler));
+        let uses = SiteUse { origin: pc - 1, named: describer.named | references, references, handler };
+        self.records.push(Record { safepoint, is_trap, uses });
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use iced_x86::{Decoder, DecoderOptions, OpKind, Register};
 use vm::compiled::INVALID_OPCODE;
 
+use super::effects::{Effect, RAX, effect_of};
 use super::{Block, Draft, Exit, Instruction, Listing, MAX_INSTRUCTION_BYTES, Operand};
 
 // What is known of each byte.
@@ -28,11 +29,15 @@ pub(super) fn decode(draft: &Draft) -> Listing {
         instructions: Vec::with_capacity(draft.bytes.len() / 3),
         exits: Vec::new(),
     };
-    draft.handlers.iter().chain(&[0]).for_each(|&origin| reader.reach(origin));
+    draft.handlers().chain([0]).for_each(|origin| reader.reach(origin));
     while let Some(origin) = reader.pending.pop() {
         reader.read_run(origin);
     }
     reader.into_listing()
+}
+
+fn word_at(draft: &Draft, origin: u32) -> u32 {
+    u32::from_le_bytes(*draft.bytes[origin as usize..].first_chunk().expect("the word is in the code"))
 }
 
 impl Reader<'_> {
@@ -58,29 +63,36 @@ impl Reader<'_> {
         }
     }
 
-    fn word_at(&self, origin: u32) -> u32 {
-        u32::from_le_bytes(*self.draft.bytes[origin as usize..].first_chunk().expect("the word is in the code"))
-    }
-
     fn read(&mut self, origin: u32) -> (Instruction, Option<Exit>) {
         let bytes = &self.draft.bytes[origin as usize..];
         let replaced = |original_len: u8, by: &[u8]| {
-            let mut new = Instruction { origin, original_len, len: 0, bytes: [0; _], operand: Operand::None };
+            let mut new = Instruction {
+                origin,
+                original_len,
+                len: 0,
+                bytes: [0; _],
+                operand: Operand::None,
+                effect: Effect::default(),
+            };
             new.set(&[by]);
             new
         };
-        let target = |len: u32| (origin + len).wrapping_add(self.word_at(origin + len - 4));
+        let draft = self.draft;
+        let target = |len: u32| (origin + len).wrapping_add(word_at(draft, origin + len - 4));
         match *bytes {
             [INVALID_OPCODE, ..] => (replaced(1, &[INVALID_OPCODE]), Some(Exit::Trap)),
             [0x0F, 0x0B, ..] => (replaced(2, &[INVALID_OPCODE]), Some(Exit::Trap)), // ud2
-            [0xC3, ..] => (replaced(1, &[0xC3]), Some(Exit::Stop)),                 // ret
+            [0xC3, ..] => (
+                Instruction { effect: Effect { reads: RAX, ..Effect::default() }, ..replaced(1, &[0xC3]) },
+                Some(Exit::Stop),
+            ), // ret
             [0xE9, ..] => (replaced(5, &[]), Some(Exit::Jump(target(5)))),
             // The jump of the stack check leads outside.
             [0x0F, opcode @ 0x80..=0x8F, ..] if origin >= self.draft.body.start => {
                 (replaced(6, &[]), Some(Exit::Branch { condition: opcode & 15, taken: target(6), other: origin + 6 }))
             }
-            [0xFF, 0xE0..=0xE7, ..] => (replaced(2, &bytes[..2]), Some(self.read_table(origin + 2))), // jmp register
-            [0x41, 0xFF, 0xE0..=0xE7, ..] => (replaced(3, &bytes[..3]), Some(self.read_table(origin + 3))),
+            [0xFF, 0xE0..=0xE7, ..] => (self.read_other(origin), Some(self.read_table(origin + 2))), // jmp register
+            [0x41, 0xFF, 0xE0..=0xE7, ..] => (self.read_other(origin), Some(self.read_table(origin + 3))),
             _ => (self.read_other(origin), None),
         }
     }
@@ -90,7 +102,7 @@ impl Reader<'_> {
         let end = spans[spans.partition_point(|span| span.range.end < origin)].range.end;
         Exit::Table {
             origin,
-            targets: (origin..end).step_by(4).map(|at| origin.wrapping_add(self.word_at(at))).collect(),
+            targets: (origin..end).step_by(4).map(|at| origin.wrapping_add(word_at(self.draft, at))).collect(),
         }
     }
 
@@ -127,7 +139,8 @@ impl Reader<'_> {
             }
             _ => Operand::None,
         };
-        Instruction { origin, original_len: len, len, bytes, operand }
+        let effect = effect_of(&decoded, self.draft.body.contains(&origin).then_some(self.draft.frame_bytes));
+        Instruction { origin, original_len: len, len, bytes, operand, effect }
     }
 
     fn into_listing(self) -> Listing {

@@ -55,10 +55,9 @@ impl Piece {
 /// Each trap goes into the first gap in the flow after its guard, where a short jump is likely to reach it.
 fn pieces(listing: &Listing, order: &[BlockIndex], draft: &Draft) -> Vec<Piece> {
     let mut pieces = Vec::with_capacity(3 * order.len());
-    let is_trap = |block: BlockIndex| matches!(listing.blocks[block as usize].exit, Exit::Trap);
+    let is_trap = |block: BlockIndex| listing.blocks[block as usize].is_trap();
     let mut seen = vec![false; listing.blocks.len()];
-    let mut traps: Vec<_> =
-        draft.handlers.iter().map(|&origin| listing.block_at(origin)).filter(|&it| is_trap(it)).collect();
+    let mut traps: Vec<_> = draft.handlers().map(|origin| listing.block_at(origin)).filter(|&it| is_trap(it)).collect();
     for (position, &block) in order.iter().enumerate() {
         let (exit, next) = (&listing.blocks[block as usize].exit, order.get(position + 1).copied());
         let table_bytes = if let Exit::Table { targets, .. } = exit { 4 * targets.len() as u32 } else { 0 };
@@ -141,6 +140,7 @@ pub(super) fn encode(listing: &Listing, order: &[BlockIndex], draft: &Draft) -> 
                     out.moves[index].offset = Some(offset);
                     out.bytes.extend(instruction.bytes());
                     match instruction.operand {
+                        _ if instruction.len == 0 => {}
                         Operand::Data { at, origin } => {
                             data_uses.push((offset + u32::from(at), out.bytes.len(), origin))
                         }

@@ -8,7 +8,7 @@ pub(super) fn order(listing: &mut Listing, draft: &Draft) -> Vec<BlockIndex> {
     let predecessors = count_predecessors(listing, draft);
     let frequencies = frequencies(listing, &predecessors, draft);
     let count = listing.blocks.len();
-    let is_placed = |block: usize| predecessors[block] > 0 && !matches!(listing.blocks[block].exit, Exit::Trap);
+    let is_placed = |block: usize| predecessors[block] > 0 && !listing.blocks[block].is_trap();
 
     // Only forward edges are joined, so no chain is a cycle.
     let mut edges = Vec::with_capacity(2 * count);
@@ -61,7 +61,7 @@ fn skip_empty_blocks(listing: &mut Listing) {
 /// The entry and the handlers count one more, and a block that is no longer reached has none.
 fn count_predecessors(listing: &Listing, draft: &Draft) -> Vec<u32> {
     let mut counts = vec![0; listing.blocks.len()];
-    let mut pending: Vec<_> = draft.handlers.iter().chain(&[0]).map(|&origin| listing.block_at(origin)).collect();
+    let mut pending: Vec<_> = draft.handlers().chain([0]).map(|origin| listing.block_at(origin)).collect();
     while let Some(block) = pending.pop() {
         counts[block as usize] += 1;
         if counts[block as usize] == 1 {
@@ -73,7 +73,7 @@ fn count_predecessors(listing: &Listing, draft: &Draft) -> Vec<u32> {
 
 /// A block of moves on an edge gets what its sibling leaves of their predecessor's frequency.
 fn frequencies(listing: &Listing, predecessors: &[u32], draft: &Draft) -> Vec<f32> {
-    let is_rare = |block: &super::Block| block.origin >= draft.body.end || matches!(block.exit, Exit::Trap);
+    let is_rare = |block: &super::Block| block.origin >= draft.body.end || block.is_trap();
     let mut known: Vec<_> =
         listing.blocks.iter().map(|it| if is_rare(it) { Some(0.0) } else { it.frequency }).collect();
     known[0].get_or_insert(1.0);

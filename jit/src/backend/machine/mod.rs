@@ -2,18 +2,22 @@
 //!
 //! Cranelift encodes every jump with 32 bits, cannot address memory from the pinned register, and reports no value's
 //! place in a block that it knows to be cold. So its output is read back into blocks (`decode`), which drops whatever
-//! is unreachable; single instructions and pairs get shorter forms (`peephole`); the blocks are put in order
-//! (`layout`); and all is written out with the shortest jumps that reach (`encode`).
+//! is unreachable; needless spills and reloads go (`copies`); single instructions and pairs get shorter forms
+//! (`peephole`); the blocks are put in order (`layout`); and all is written out with the shortest jumps (`encode`).
 //!
 //! No register or slot that a site names changes its value at that site, so the places found earlier stay true.
 
+mod copies;
 mod decode;
+mod effects;
 mod encode;
 mod layout;
 mod peephole;
 
 use std::ops::Range;
 
+use effects::Effect;
+pub use effects::{Locations, locations_of};
 pub use encode::Encoded;
 pub use peephole::thread_displacement;
 
@@ -29,10 +33,30 @@ pub struct Draft<'a> {
     pub constant_alignment: u32,
     /// Sorted by offset.
     pub references: &'a [Reference],
-    /// Where exceptions enter.
-    pub handlers: &'a [u32],
+    /// Sorted by origin.
+    pub sites: &'a [SiteUse],
+    /// The slots in which calls pass arguments.
+    pub outgoing: Locations,
     /// Sorted. A jump table ends with its span.
     pub spans: &'a [Span],
+}
+
+/// What the runtime does at a site.
+#[derive(Clone, Copy)]
+pub struct SiteUse {
+    /// Of any byte of its instruction.
+    pub origin: u32,
+    pub named: Locations,
+    /// Those that the collector updates.
+    pub references: Locations,
+    /// Where an exception enters.
+    pub handler: Option<u32>,
+}
+
+impl Draft<'_> {
+    fn handlers(&self) -> impl Iterator<Item = u32> {
+        self.sites.iter().filter_map(|site| site.handler)
+    }
 }
 
 /// Code that came from one block of the graph.
@@ -52,6 +76,7 @@ struct Instruction {
     len: u8,
     bytes: [u8; MAX_INSTRUCTION_BYTES],
     operand: Operand,
+    effect: Effect,
 }
 
 /// An operand that needs attention. `at` counts bytes into the instruction.
@@ -125,6 +150,12 @@ impl Instruction {
     }
 }
 
+impl Block {
+    fn is_trap(&self) -> bool {
+        matches!(self.exit, Exit::Trap)
+    }
+}
+
 impl Exit {
     fn targets(&self) -> impl Iterator<Item = BlockIndex> {
         let (direct, table) = match *self {
@@ -159,6 +190,7 @@ impl Listing {
 
 pub fn tighten(draft: &Draft) -> Encoded {
     let mut listing = decode::decode(draft);
+    copies::remove_needless(&mut listing, draft);
     peephole::improve(&mut listing, draft);
     let order = layout::order(&mut listing, draft);
     encode::encode(&listing, &order, draft)

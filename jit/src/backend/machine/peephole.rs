@@ -1,4 +1,4 @@
-//! Shorter forms of single instructions, and of those that end a block.
+//! Shorter forms of single instructions, and of pairs.
 
 use super::{BlockIndex, Draft, Exit, Instruction, Listing, Operand};
 
@@ -19,7 +19,7 @@ pub fn thread_displacement(offset: usize) -> i32 {
 }
 
 pub(super) fn improve(listing: &mut Listing, draft: &Draft) {
-    for instruction in listing.instructions.iter_mut().filter(|it| draft.body.contains(&it.origin)) {
+    for instruction in listing.instructions.iter_mut().filter(|it| it.len != 0 && draft.body.contains(&it.origin)) {
         match instruction.operand {
             Operand::Outside { index, .. } if draft.references[index as usize].is_method_entry() => {
                 instruction.set(&[&[0xFF, 0x17]]); // call [rdi]
@@ -33,7 +33,7 @@ pub(super) fn improve(listing: &mut Listing, draft: &Draft) {
         }
     }
     for block in 0..listing.blocks.len() as BlockIndex {
-        improve_end(listing, block, draft);
+        improve_block(listing, block, draft);
     }
 }
 
@@ -75,8 +75,9 @@ fn shorten_immediate(instruction: &mut Instruction) {
     }
 }
 
-fn improve_end(listing: &mut Listing, block: BlockIndex, draft: &Draft) {
+fn improve_block(listing: &mut Listing, block: BlockIndex, draft: &Draft) {
     let (range, exit) = (listing.blocks[block as usize].instructions.clone(), &listing.blocks[block as usize].exit);
+    load_absolute(&mut listing.instructions[range.clone()]);
     match *exit {
         Exit::Stop => shorten_epilogue(&mut listing.instructions[range]),
         Exit::Branch { condition, taken, other } if condition & !1 == EQUAL => {
@@ -86,26 +87,24 @@ fn improve_end(listing: &mut Listing, block: BlockIndex, draft: &Draft) {
                 merge_test(first, test, to_detour);
             }
         }
-        // The register allocator reloads a value on the way to a block that begins by loading that register again.
-        Exit::Jump(target) => {
-            let overwritten = listing.instructions_of(target).next().and_then(reloaded_register);
-            if let Some(last) = listing.instructions[range].iter_mut().rfind(|instruction| instruction.len != 0)
-                && target != block
-                && overwritten.is_some()
-                && reloaded_register(last) == overwritten
-            {
-                last.len = 0;
-            }
-        }
         _ => {}
     }
 }
 
-/// The register that the instruction loads from a slot of the frame.
-fn reloaded_register(instruction: &Instruction) -> Option<u8> {
-    match (instruction.bytes(), instruction.operand) {
-        (&[rex @ (0x48 | 0x4C), 0x8B, modrm, ..], Operand::Stack { .. }) => Some((rex & 4) << 1 | modrm >> 3 & 7),
-        _ => None,
+/// A constant object is read through a register that holds the address of its handle, and need not be.
+fn load_absolute(instructions: &mut [Instruction]) {
+    for second in 1..instructions.len() {
+        let [constant, load] = &mut instructions[second - 1..=second] else { continue };
+        let (address, modrm, rex) = match (split_rex(constant.bytes()), load.bytes()) {
+            (([] | [0x41], &[0xB8..=0xBF, a, b, c, d @ 0..0x80]), &[rex @ (0x48 | 0x4D), 0x8B, modrm @ 0..0x40]) => {
+                ([a, b, c, d], modrm, rex)
+            }
+            _ => continue,
+        };
+        if [load.effect.reads, load.effect.writes] == [constant.effect.writes; 2] {
+            load.set(&[&[rex & !REX_B, 0x8B, modrm & 0x38 | 4, 0x25], &address]);
+            constant.len = 0;
+        }
     }
 }
 
