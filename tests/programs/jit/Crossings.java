@@ -38,6 +38,7 @@ public class Crossings {
         System.out.println("a new class in a rare call: " + aroundRareCalls(ROUNDS - RARELY));
         System.out.println("thrown from a rare call: " + throwsFromRareCalls());
         System.out.println("many receivers: " + manyReceivers());
+        System.out.println("a copy is not repeated: " + copiesOnce());
         System.out.println("locks to the end of the stack: " + overflowsWithLocks());
     }
 
@@ -121,6 +122,19 @@ public class Crossings {
         for (int i = 0; i < 4 * ROUNDS; i++) {
             // The last receiver's table is still empty when compiled code first meets it.
             sum += shapes[i % (i < 3 * ROUNDS ? 4 : 5)].weight(1.5);
+        }
+        return sum;
+    }
+
+    static int shift(int[] values, int round) {
+        System.arraycopy(values, 1, values, 0, values.length - 1);
+        return round == ROUNDS - 1 ? -values[0] : values[0];
+    }
+
+    static long copiesOnce() {
+        long sum = 0;
+        for (int i = 0; i < ROUNDS; i++) {
+            sum += shift(new int[] {1, 20, 300, 4000}, i);
         }
         return sum;
     }

@@ -69,6 +69,8 @@ impl Builder<'_> {
     fn provided(&mut self, site: Site, test: Test, usual: impl FnOnce(&mut Self) -> Expansion) -> Expansion {
         if self.profile().is_some() && !self.has_thrown() && self.may_guess(Reason::Intrinsic) {
             self.guard(test, Reason::Intrinsic)?;
+            // A leaf that has not declined has done its work, which a later guard must not have done again.
+            self.guard_state = None;
             return usual(self);
         }
         self.or_call(site, test, usual)
