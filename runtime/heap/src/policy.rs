@@ -17,6 +17,9 @@ use crate::{Cause, PauseKind, Settings};
 
 const FIRST_EDEN: usize = 8 * MB;
 const MIN_EDEN: usize = 256 * KB;
+/// No pause goal takes eden below a twentieth of the old generation, up to this size: ever more pauses would promote
+/// ever more, and starve marking.
+const MAX_EDEN_FLOOR: usize = 16 * MB;
 /// The young generation's largest share of the heap.
 const MAX_YOUNG_SHARE: f64 = 0.6;
 /// An eden of this size doubles if pauses take 1% of the time, one of twice the size at 2%, and so on.
@@ -46,7 +49,7 @@ const CROWDED_HEAP_PERCENT: usize = 70;
 const CROWDED_CANDIDATE_LIVE_PERCENT: usize = 95;
 /// Garbage worth this share of the live data is left in the fullest candidates.
 const TOLERATED_WASTE_PERCENT: usize = 5;
-/// The candidates are spread over at most this many pauses, if the pause goal allows.
+/// The candidates are spread over this many pauses, or up to four times as many to meet the pause goal.
 const MIXED_PAUSES: usize = 8;
 /// After this many pauses in a row that run out of room, a full collection is cheaper.
 const MAX_FAILURES: usize = 3;
@@ -71,6 +74,11 @@ impl Estimate {
         }
         self.deviation += WEIGHT * ((sample - self.average).abs() - self.deviation);
         self.average += WEIGHT * (sample - self.average);
+    }
+
+    /// Adds a time, which is far too long if the system ran something else meanwhile. A lasting rise still shows soon.
+    fn add_time(&mut self, sample: f64) {
+        self.add(sample.min(2.0 * self.average));
     }
 
     fn high(self) -> f64 {
@@ -194,10 +202,10 @@ impl Policy {
         let wanted = match young_size {
             Some(young) => young.saturating_sub(occupancy.survivors).max(young / 2),
             None => {
-                // A mixed pause leaves half of its time to the old regions.
-                let time = self.goal() * GOAL_SHARE * if self.candidates.is_empty() { 1.0 } else { 0.5 };
+                // A mixed pause leaves most of its time to the old regions.
+                let time = self.goal() * GOAL_SHARE * if self.candidates.is_empty() { 1.0 } else { 0.3 };
                 let by_time = (time - self.young_cost(0, occupancy.survivors)).max(time / 8.0) / self.eden_byte_cost();
-                self.wanted_eden.min(by_time as usize).max(MB)
+                self.wanted_eden.min((by_time as usize).max((occupancy.old / 20).clamp(2 * MB, MAX_EDEN_FLOOR)))
             }
         };
         wanted.min(by_room.max(MIN_EDEN))
@@ -272,7 +280,8 @@ impl Policy {
         while let Some(next) = self.candidates.front() {
             time -= self.region_cost(next.live_bytes, &space.blocks[next.block]);
             // Taking more than is due would lengthen this pause for no gain.
-            let enough = old_regions.len() >= self.candidates_per_pause || time < 0.0 || next.live_bytes > room;
+            let too_long = time < 0.0 && old_regions.len() >= self.candidates_per_pause / 4;
+            let enough = old_regions.len() >= self.candidates_per_pause || too_long || next.live_bytes > room;
             if enough && !old_regions.is_empty() {
                 break;
             }
@@ -284,7 +293,7 @@ impl Policy {
             parallel: !old_regions.is_empty() || expected_bytes > BYTES_WORTH_SHARING || eden > 64 * MB,
             old_regions,
             tenuring_age: if self.prompt_promotions > 0 { 0 } else { self.tenuring_age },
-            survivor_capacity: self.survivor_capacity(eden.max(MB)),
+            survivor_capacity: self.survivor_capacity(eden.max(FIRST_EDEN.min(self.settings.max_heap / 8))),
             marking,
             soft_deadline,
             failure_every: self.settings.evacuation_failure_every.unwrap_or(0),
@@ -321,14 +330,14 @@ impl Policy {
         let copy_time = outcome.average(|worker| worker.copy_time + worker.termination_time);
         let mut fixed_time = duration;
         if cards >= FEWEST_CARDS {
-            self.card_cost.add(card_time.as_secs_f64() / cards as f64);
+            self.card_cost.add_time(card_time.as_secs_f64() / cards as f64);
             fixed_time = fixed_time.saturating_sub(card_time);
         }
         if bytes as f64 >= BYTES_WORTH_SHARING {
-            self.byte_cost.add(copy_time.as_secs_f64() / bytes as f64);
+            self.byte_cost.add_time(copy_time.as_secs_f64() / bytes as f64);
             fixed_time = fixed_time.saturating_sub(copy_time);
         }
-        self.fixed_cost.add(fixed_time.as_secs_f64());
+        self.fixed_cost.add_time(fixed_time.as_secs_f64());
     }
 
     /// Keeps the youngest survivors that fill half of their space; or none, if they nearly all live on.

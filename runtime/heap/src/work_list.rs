@@ -11,11 +11,11 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::REFERENCE_BYTES;
 use crate::memory::Address;
+use crate::workers::Backoff;
 
 pub(crate) const TASKS_BETWEEN_OFFERS: usize = 128;
 /// Longer runs of references are split, so that workers can share them.
 const MAX_RUN_SLOTS: usize = 256;
-const SPINS_BEFORE_YIELDING: u32 = 100;
 
 /// An address, the length of the run of references there or zero, and whether it is in the old generation.
 #[derive(Clone, Copy, Default)]
@@ -116,10 +116,9 @@ impl Tasks<'_> {
             }
             list.idle.fetch_add(1, Relaxed);
             list.busy.fetch_sub(1, SeqCst);
-            let mut spins = 0;
+            let mut backoff = Backoff::default();
             while list.is_empty() && list.busy.load(SeqCst) > 0 && !give_up() {
-                spins += 1;
-                if spins < SPINS_BEFORE_YIELDING { std::hint::spin_loop() } else { std::thread::yield_now() }
+                backoff.wait();
             }
             let finished = (list.is_empty() && list.busy.load(SeqCst) == 0) || give_up();
             list.busy.fetch_add(1, SeqCst);

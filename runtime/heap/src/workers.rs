@@ -15,6 +15,24 @@ fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> bool {
     std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(guarded).is_ok()
 }
 
+/// Waits a moment for another worker. Sleeping beats yielding, which on a busy machine gives away a whole time slice.
+#[derive(Default)]
+pub(crate) struct Backoff {
+    spins: u32,
+}
+
+impl Backoff {
+    pub fn wait(&mut self) {
+        const SPINS: u32 = 2000;
+        if self.spins < SPINS {
+            self.spins += 1;
+            std::hint::spin_loop();
+        } else {
+            std::thread::sleep(std::time::Duration::from_micros(10));
+        }
+    }
+}
+
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
 #[derive(Default)]

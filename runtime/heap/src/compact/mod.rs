@@ -22,6 +22,7 @@ use crate::references::SoftDeadline;
 use crate::roots::{RootTracer, Scene};
 use crate::space::bitmap::SPAN_BYTES;
 use crate::space::{GcBlock, Interest, Kind, Rememberer, Space};
+use crate::workers::Backoff;
 
 /// An old region that is this full is not worth moving.
 const DENSE_PERCENT: usize = 97;
@@ -217,8 +218,9 @@ fn move_objects(scene: Scene<'_>, forwarding: &Forwarding, sources: &[Source<'_>
         // Every region waited for is lower, so a worker has claimed it already.
         let targets = source.destination.iter().flat_map(|destination| space.blocks.covering(destination.clone()));
         for target in targets.filter(|target| target.index < source.block.index) {
+            let mut backoff = Backoff::default();
             while occupied[target.index.0].load(Acquire) {
-                std::thread::yield_now();
+                backoff.wait();
             }
         }
         source.relocate(space, forwarding);
