@@ -1,8 +1,9 @@
 //! The VM's metadata formats, as UNSIGNED5 streams: [`LineTables`] and [`FieldTable`] for each class, and
 //! [`compiled::Metadata`] for each compiled method. `docs/streams.md` gives the layouts.
 //!
-//! The packed form is the only one that the VM keeps, and readers do not allocate. The [`Transforms`] given to a
-//! builder say what is permitted; each stream uses those of them that measured best on the JDK's classes.
+//! The VM keeps only the packed form, and readers allocate nothing but one small cache of lines for each thread.
+//! The [`Transforms`] given to a builder say what is permitted; each stream uses those of them that measured best on
+//! the JDK's classes.
 //!
 //! Packed bytes come only from this crate's builders, so a decoding error is a fault in the VM, and panics.
 

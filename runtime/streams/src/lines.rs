@@ -10,6 +10,9 @@
 //! A method without a table is the lone token 0. The steps serve a table that starts at bci 0 and never goes back,
 //! which is what compilers write. Any other has [`IRREGULAR`] for a first step, and then its entries as they are.
 
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use unsigned5::{PairBits, Reader, Transforms, Writer};
 
 use crate::{StreamSizes, intact, step, take_step};
@@ -22,6 +25,14 @@ const LINE_STEP_BITS: PairBits = PairBits::new(3);
 const USUAL_LINE_STEP: u32 = 2;
 /// Larger than any step between 16-bit lines.
 const IRREGULAR: u32 = 1 << 18;
+
+/// The size of each thread's cache of look-ups.
+const RECENT_BITS: u32 = 9;
+
+thread_local! {
+    /// Stack traces pass through the same calls over and over. A key is a table's serial, a method and a bci.
+    static RECENT: RefCell<Vec<(u64, Option<u32>)>> = const { RefCell::new(Vec::new()) };
+}
 
 /// A bci and its line.
 type Entry = (u16, u16);
@@ -97,7 +108,8 @@ impl LineTablesBuilder {
         unsigned5::encode(self.methods as u32, &mut bytes);
         bytes.extend(self.index);
         bytes.extend(groups);
-        LineTables { bytes: bytes.into(), transforms: self.transforms }
+        static NEXT_SERIAL: AtomicU32 = AtomicU32::new(1);
+        LineTables { bytes: bytes.into(), transforms: self.transforms, serial: NEXT_SERIAL.fetch_add(1, Relaxed) }
     }
 }
 
@@ -106,12 +118,31 @@ impl LineTablesBuilder {
 pub struct LineTables {
     bytes: Box<[u8]>,
     transforms: Transforms,
+    /// Unlike an address, it is not used again when the class is unloaded. Empty tables have 0.
+    serial: u32,
 }
 
 impl LineTables {
     /// The line of `bci` in the class's `method_index`th method: that of the first entry at exactly this bci, or else
     /// of the last of the nearest entries before it.
     pub fn line(&self, method_index: usize, bci: u32) -> Option<u32> {
+        let (Ok(method), Ok(short_bci)) = (u16::try_from(method_index), u16::try_from(bci)) else {
+            return self.search(method_index, bci);
+        };
+        let key = u64::from(self.serial) << 32 | u64::from(method) << 16 | u64::from(short_bci);
+        let cached = RECENT.try_with(|recent| {
+            let mut recent = recent.borrow_mut();
+            recent.resize(1 << RECENT_BITS, (0, None));
+            let entry = &mut recent[(key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - RECENT_BITS)) as usize];
+            if entry.0 != key {
+                *entry = (key, self.search(method_index, bci));
+            }
+            entry.1
+        });
+        cached.unwrap_or_else(|_| self.search(method_index, bci))
+    }
+
+    fn search(&self, method_index: usize, bci: u32) -> Option<u32> {
         let mut nearest: Option<(u32, u32)> = None;
         self.cursor_at(method_index)?.read_method(|start, line| {
             let better = nearest.is_none_or(|(best, _)| best <= start && best != bci);
