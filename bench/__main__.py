@@ -12,9 +12,9 @@ from measure import REPOSITORY, Setup, find_jdk
 Part = Callable[[Setup], None]
 
 MAIN_PARTS: list[Part] = [speed.startup, speed.warm, speed.interpreter, speed.threads, speed.apps, speed.cache]
-MAIN_PARTS += [collector.gc_cache, collector.gc_clearing, collector.gc_throughput, collector.gc_footprint]
-MAIN_PARTS += [collector.gc_churn]
 OTHER_PARTS: list[Part] = [density.density, density.code, density.transforms, density.compile_time]
+OTHER_PARTS += [collector.gc_cache, collector.gc_clearing, collector.gc_throughput, collector.gc_footprint]
+OTHER_PARTS += [collector.gc_churn]
 
 
 def main() -> None:

@@ -113,7 +113,7 @@ def large_methods(steps: int) -> str:
 def compile_time(setup: Setup) -> None:
     """Compile time for a method of usual size and for one ten times larger"""
     ours, _ = setup.vms()
-    row("a method", "bytecodes", "ms", "µs a bytecode")
+    row("a method", "bytecodes", "ms", "µs each")
     for steps in (4, 40):
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "Large.java")

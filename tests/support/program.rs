@@ -1,15 +1,6 @@
 //! The Java programs under `tests/programs`, their directives, and the modes that they run in.
 //!
-//! Each file outside `support/` is a program. Comment lines at its top may hold directives:
-//!
-//! | Directive | Meaning |
-//! |---|---|
-//! | `// @options -Xmx64m` | options for both VMs |
-//! | `// @minijvm-options -XX:+Flag` | options for minijvm alone |
-//! | `// @exit 3` | the exit status that `java` gives, if not 0 |
-//! | `// @min-jdk 21`, `// @max-jdk 21` | the oldest and the newest JDK that it runs on |
-//! | `// @stress-every 16m` | bytes between collections in the `stress` modes |
-//! | `// @skip xint stress: reason` | modes, by the start of their names, that it does not run in |
+//! Each file outside `support/` is a program. `docs/testing.md` lists the directives and the modes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
