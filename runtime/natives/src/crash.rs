@@ -42,7 +42,22 @@ extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &libc:
     let pc = context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize;
     // SAFETY: these signals come with an address.
     let address = unsafe { details.si_addr() };
+    if signal == libc::SIGBUS && details.si_code == libc::BUS_ADRERR && survive_truncated_file(address as usize) {
+        return;
+    }
     report(format_args!("SIG{} at pc {pc:#x}{}, address {address:p}", signals::name_of(signal), Place(pc)))
+}
+
+/// Java code has touched a mapped page that its file no longer reaches. Zeroes take the page's place, so that the access
+/// can finish, and the thread throws `InternalError` soon after. A fault in a native library is a crash.
+fn survive_truncated_file(address: usize) -> bool {
+    const PAGE_BYTES: usize = 4096;
+    let Some(thread) = Thread::current().filter(|thread| thread.is_running()) else { return false };
+    thread.note_memory_fault();
+    let page = (address & !(PAGE_BYTES - 1)) as *mut c_void;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED;
+    // SAFETY: the page that this replaces has no contents.
+    unsafe { libc::mmap(page, PAGE_BYTES, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) == page }
 }
 
 /// An instruction's address, shown as the library and function that hold it.

@@ -81,23 +81,24 @@ fn address<T>(base: Base, offset: u64) -> *mut T {
 }
 
 /// An aligned value is read by one instruction, which is all that a volatile read takes.
-fn get<T>(_: &Thread, (): (), base: Base, offset: u64) -> T {
+fn get<T>(thread: &Thread, (): (), base: Base, offset: u64) -> Result<T> {
     // SAFETY: the caller's promise.
-    unsafe { address::<T>(base, offset).read_unaligned() }
+    let value = unsafe { address::<T>(base, offset).read_unaligned() };
+    thread.check_memory_fault().map(|()| value)
 }
 
-fn get_boolean(thread: &Thread, (): (), base: Base, offset: u64) -> bool {
-    get::<u8>(thread, (), base, offset) != 0
+fn get_boolean(thread: &Thread, (): (), base: Base, offset: u64) -> Result<bool> {
+    get::<u8>(thread, (), base, offset).map(|byte| byte != 0)
 }
 
-fn put<T>(_: &Thread, (): (), base: Base, offset: u64, value: T) {
+fn put<T>(thread: &Thread, (): (), base: Base, offset: u64, value: T) -> Result<()> {
     // SAFETY: the caller's promise.
-    unsafe { address::<T>(base, offset).write_unaligned(value) }
+    unsafe { address::<T>(base, offset).write_unaligned(value) };
+    thread.check_memory_fault()
 }
 
-fn put_volatile<T>(thread: &Thread, (): (), base: Base, offset: u64, value: T) {
-    put(thread, (), base, offset, value);
-    fence(SeqCst);
+fn put_volatile<T>(thread: &Thread, (): (), base: Base, offset: u64, value: T) -> Result<()> {
+    put(thread, (), base, offset, value).map(|()| fence(SeqCst))
 }
 
 /// The field may be a `Reference`'s referent.
@@ -167,22 +168,33 @@ fn free_memory(_: &Thread, (): (), memory: u64) {
     unsafe { libc::free(memory as *mut _) }
 }
 
-fn set_memory(_: &Thread, (): (), base: Base, offset: u64, bytes: u64, value: i8) {
+fn set_memory(thread: &Thread, (): (), base: Base, offset: u64, bytes: u64, value: i8) -> Result<()> {
     // SAFETY: the caller's promise.
-    unsafe { address::<u8>(base, offset).write_bytes(value as u8, bytes as usize) }
+    unsafe { address::<u8>(base, offset).write_bytes(value as u8, bytes as usize) };
+    thread.check_memory_fault()
 }
 
-fn copy_memory(_: &Thread, (): (), from: Base, from_offset: u64, to: Base, to_offset: u64, bytes: u64) {
+fn copy_memory(thread: &Thread, (): (), from: Base, start: u64, to: Base, offset: u64, bytes: u64) -> Result<()> {
     // SAFETY: the caller's promise.
-    unsafe { address::<u8>(from, from_offset).copy_to(address(to, to_offset), bytes as usize) }
+    unsafe { address::<u8>(from, start).copy_to(address(to, offset), bytes as usize) };
+    thread.check_memory_fault()
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]
-fn copy_swap_memory(thread: &Thread, (): (), from: Base, start: u64, to: Base, offset: u64, bytes: u64, size: u64) {
+fn copy_swap_memory(
+    thread: &Thread,
+    (): (),
+    from: Base,
+    start: u64,
+    to: Base,
+    offset: u64,
+    bytes: u64,
+    size: u64,
+) -> Result<()> {
     fn reverse_each<const SIZE: usize>(bytes: &mut [u8]) {
         bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|element| element.reverse());
     }
-    copy_memory(thread, (), from, start, to, offset, bytes);
+    copy_memory(thread, (), from, start, to, offset, bytes)?;
     // SAFETY: the caller's promise.
     let copied = unsafe { std::slice::from_raw_parts_mut(address(to, offset), bytes as usize) };
     match size {
@@ -190,6 +202,7 @@ fn copy_swap_memory(thread: &Thread, (): (), from: Base, start: u64, to: Base, o
         4 => reverse_each::<4>(copied),
         _ => reverse_each::<8>(copied),
     }
+    Ok(())
 }
 
 fn field_offset(thread: &Thread, field: ObjRef, is_static: bool) -> Result<u64> {

@@ -13,6 +13,7 @@ import java.nio.channels.*;
 import java.nio.file.*;
 import java.nio.file.attribute.*;
 import java.util.*;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import java.util.zip.*;
 
@@ -55,6 +56,17 @@ public class FileSystem {
         }
     }
 
+    /** The error may come a little after the access. */
+    static void truncated(Consumer<ByteBuffer> access) throws IOException, InterruptedException {
+        try (FileChannel channel = FileChannel.open(Path.of("truncated"), CREATE, READ, WRITE)) {
+            MappedByteBuffer mapped = channel.map(FileChannel.MapMode.READ_WRITE, 0, 1 << 16);
+            channel.truncate(0);
+            access.accept(mapped);
+            Thread.sleep(1);
+            System.gc();
+        }
+    }
+
     static void paths() throws IOException, InterruptedException {
         Path folder = Files.createDirectories(Path.of("tree/branch"));
         try (WatchService watcher = FileSystems.getDefault().newWatchService()) {
@@ -89,6 +101,8 @@ public class FileSystem {
     public static void main(String[] args) throws Exception {
         streams();
         channels();
+        failsWith("beyond a truncated file", () -> truncated(mapped -> mapped.putInt(9000, 1)));
+        failsWith("in bulk", () -> truncated(mapped -> mapped.get(new byte[20_000])));
         paths();
         archives();
     }

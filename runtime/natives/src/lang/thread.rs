@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use vm::{Handle, JavaFrame, KnownClass, ObjRef, ReferenceArray, Result, Thread};
-use vm::{classes, error, monitor, stop_the_world};
+use vm::{Handle, JavaFrame, KnownClass, ObjRef, ReferenceArray, Result, Stopped, Thread};
+use vm::{classes, compiled, error, monitor, stop_the_world};
 
 use crate::jdk::differences;
 use crate::table::{Table, natives, nothing, zero};
@@ -27,7 +27,8 @@ pub(super) const NATIVES: Table = natives! {
         "dumpThreads" => dump_threads,
         "getStackTrace0" => stack_trace,
         "stop0" => stop,
-        "suspend0" | "resume0" => suspend,
+        "suspend0" => suspend,
+        "resume0" => |_: &Thread, object: ObjRef| threads::vm_thread(object).map_or((), |it| it.set_suspended(false)),
         "scopedValueCache" => |thread: &Thread| thread.scoped_value_cache.get(),
         "setScopedValueCache" => |thread: &Thread, cache: Option<ObjRef>| thread.scoped_value_cache.set(cache),
         "findScopedValueBindings" => find_scoped_value_bindings,
@@ -94,17 +95,28 @@ fn stack_trace(thread: &Thread, object: ObjRef) -> Result<Option<ReferenceArray>
     })
 }
 
-/// Only the calling thread can be stopped; from JDK 20 on, not even that.
 fn stop(thread: &Thread, object: ObjRef, exception: ObjRef) -> Result<()> {
-    match threads::vm_thread(object) {
-        None => Ok(()),
-        Some(target) if target.id == thread.id => Err(thread.throw_object(exception)),
-        Some(_) => Err(thread.throw(error::UNSUPPORTED_OPERATION, "minijvm cannot stop another thread")),
-    }
+    thread.pinning(|| {
+        stop_the_world(|stopped| threads::vm_thread(object).map_or((), |it| it.order_to_throw(stopped, exception)));
+    });
+    await_obedience(thread, object)
 }
 
-fn suspend(thread: &Thread) -> Result<()> {
-    Err(thread.throw(error::UNSUPPORTED_OPERATION, "minijvm cannot suspend or resume a thread"))
+fn suspend(thread: &Thread, object: ObjRef) -> Result<()> {
+    threads::vm_thread(object).inspect(|target| target.set_suspended(true));
+    await_obedience(thread, object)
+}
+
+/// Returns once the thread of `object` has obeyed, or is blocked.
+fn await_obedience(thread: &Thread, object: ObjRef) -> Result<()> {
+    let is_done = |stopped: &Stopped| threads::vm_thread(object).is_none_or(|it| it.has_obeyed_or_blocked(stopped));
+    // Even a blocked thread must not return to compiled code.
+    thread.pinning(compiled::invalidate_running);
+    while !thread.pinning(|| stop_the_world(is_done)) {
+        thread.blocking(|| std::thread::sleep(Duration::from_millis(1)));
+        thread.pinning(compiled::invalidate_running);
+    }
+    thread.obey()
 }
 
 /// The bindings are the first parameter of the youngest `runWith`.

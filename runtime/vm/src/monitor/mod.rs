@@ -155,7 +155,9 @@ pub fn wait(thread: &Thread, object: ObjRef, timeout: Option<Duration>) -> Resul
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     thread.set_status(if timeout.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting });
     // A thread that was notified returns normally even if it was interrupted too, or the notification would be lost.
-    match !queues::wait(thread, object, deadline) && thread.take_interrupt() {
+    let was_notified = queues::wait(thread, object, deadline);
+    thread.obey()?;
+    match !was_notified && thread.take_interrupt() {
         true => Err(thread.throw_without_message(error::INTERRUPTED)),
         false => Ok(()),
     }

@@ -80,7 +80,8 @@ impl Thread {
     }
 
     pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
-        for field in [&self.exception, &self.object, &self.scoped_value_cache, &self.blocked_on] {
+        for field in [&self.exception, &self.object, &self.scoped_value_cache, &self.blocked_on, &self.orders.exception]
+        {
             visitor.slot(field.as_ptr().cast());
         }
         self.locals.visit(|slot| visitor.slot(slot));

@@ -5,6 +5,7 @@ mod anchor;
 mod frames;
 mod futex;
 mod local_handles;
+mod orders;
 mod parking;
 mod safepoint;
 mod stacks;
@@ -62,6 +63,7 @@ pub struct Thread {
     pub os_id: libc::pid_t,
     pub(crate) making_out_of_memory: Cell<bool>,
     stacks: stacks::Stacks,
+    orders: orders::Orders,
     hash_state: Cell<u32>,
     /// `LockSupport`'s permit. Shared.
     permit: Event,
@@ -115,6 +117,7 @@ impl Thread {
             os_id: unsafe { libc::gettid() },
             making_out_of_memory: Cell::new(false),
             stacks,
+            orders: Default::default(),
             hash_state: Cell::new((id as u32).wrapping_mul(0x9E37_79B9) | 1),
             permit: Event::default(),
             wake_up: Event::default(),

@@ -69,18 +69,20 @@ impl Thread {
             self.blocking_exact(|| self.wake_up.wait(deadline));
         }
         self.set_status(ThreadStatus::Runnable);
+        self.obey()?;
         match self.take_interrupt() {
             true => Err(self.throw(error::INTERRUPTED, "sleep interrupted")),
             false => Ok(()),
         }
     }
 
+    /// Whether a wait should end early.
     pub(crate) fn is_interrupted(&self) -> bool {
-        self.object.get().is_some_and(|object| fields::THREAD_INTERRUPTED.get(object))
+        self.must_throw() || self.object.get().is_some_and(|object| fields::THREAD_INTERRUPTED.get(object))
     }
 
     pub(crate) fn take_interrupt(&self) -> bool {
-        let Some(object) = self.object.get().filter(|_| self.is_interrupted()) else { return false };
+        let Some(object) = self.object.get().filter(|&it| fields::THREAD_INTERRUPTED.get(it)) else { return false };
         fields::THREAD_INTERRUPTED.set(self, object, false);
         fence(SeqCst);
         true

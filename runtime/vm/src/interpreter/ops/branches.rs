@@ -33,6 +33,7 @@ fn poll_on_edge(at: Cursor) -> Result<Next> {
     thread.poll_exact();
     let method = frame.method();
     if let Some((program, site)) = frame.position().filter(|(_, site)| site.role == Role::BackEdge) {
+        thread.obey()?;
         let back_edges = &method.interpreted.back_edges;
         back_edges.store(back_edges.load(Relaxed).saturating_add(EDGES_PER_POLL), Relaxed);
         if site.depth == 0

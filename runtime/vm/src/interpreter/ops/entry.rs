@@ -54,6 +54,7 @@ fn poll_on_entry(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
         thread.stack_exhausted()?;
     }
     thread.poll_exact();
+    thread.obey()?;
     let method = frame.method();
     if method.code().is_some() && method.interpreted.start() != Start::Compiled.pc() && method.kernel().is_none() {
         compiled::on_invocations(thread, method);
