@@ -111,6 +111,8 @@ public class Loaders {
         }
         show("racing", seen.size());
         show("built in", List.of(Loaders.class.getClassLoader().getName(), java.sql.Date.class.getClassLoader().getName()));
+        // A proxy's package is in the boot loader, but was found nowhere.
+        java.lang.reflect.Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (proxy, method, arguments) -> null);
         show("boot packages", String.class.getPackage() + " " + List.of(Package.getPackages()).contains(Map.class.getPackage()));
     }
 }

@@ -79,6 +79,7 @@ public class Handles extends AbstractList<String> {
         show("loop", countedLoop(constant(int.class, 9), null, find("step", int.class, int.class, int.class)).invoke());
         show("250 arguments", ((long[]) identity(long[].class).asCollector(long[].class, 125)
                 .invokeWithArguments(Collections.nCopies(125, 3))).length);
+        show("as an interface", MethodHandleProxies.asInterfaceInstance(Supplier.class, constant(int.class, 3)).get());
         show("cast", explicitCastArguments(identity(int.class), methodType(boolean.class, double.class)).invoke(3.9));
     }
 
@@ -99,7 +100,7 @@ public class Handles extends AbstractList<String> {
         combined();
         show("changing site", changingSite());
         Supplier<Lookup> inLambda = () -> lookup();
-        hot("lookup's caller", 5000, inLambda::get);
+        hot("lookup's caller", 5000, () -> inLambda.get().lookupClass());
         MethodHandle lookup = LOOKUP.findStatic(MethodHandles.class, "lookup", methodType(Lookup.class));
         hot("through a handle", 500, () -> ((Lookup) lookup.invokeExact()).lookupClass().getName().split("\\$")[0]);
 

@@ -1,5 +1,7 @@
 //! Defining and finding classes on behalf of loaders.
 
+use std::collections::BTreeSet;
+
 use vm::{Array, Class, Definition, Hidden, KnownField, Loader, Name, ObjRef, ReferenceArray, Result, Thread};
 use vm::{classes, error, resolve, string, vm};
 
@@ -116,7 +118,8 @@ fn define_for_lookup(
     };
     thread.locals.scope(|| {
         let class = lookup.loader().define(thread, definition)?;
-        if !class.is_in_package_of(lookup) {
+        // `MethodHandleProxies` puts its hidden classes in packages of their own.
+        if (flags & HIDDEN == 0 || nest_host.is_some()) && !class.is_in_package_of(lookup) {
             return Err(
                 thread.throw(error::ILLEGAL_ARGUMENT, "Lookup class and defined class are in different packages")
             );
@@ -135,22 +138,22 @@ fn find_loaded_class(thread: &Thread, loader: ObjRef, name: Option<ObjRef>) -> O
 }
 
 /// The packages in which the boot loader has defined a class.
+/// Where the boot loader found a class. Those made at run time, such as proxies, have no location.
+fn boot_location(class: &'static Class) -> Option<String> {
+    class.module().location().map(str::to_owned).or_else(|| boot_path::find(class.name()).map(|found| found.source))
+}
+
 fn boot_packages(thread: &Thread) -> Result<ReferenceArray> {
-    let mut packages: Vec<_> = vm().boot_loader.defined_classes().into_iter().map(Class::package).collect();
-    packages.retain(|package| !package.is_empty());
-    packages.sort();
-    packages.dedup();
-    ReferenceArray::collect(thread, classes::STRING.loaded(), packages, |name| {
+    let found = vm().boot_loader.defined_classes().into_iter().filter(|&class| boot_location(class).is_some());
+    let packages: BTreeSet<_> = found.map(Class::package).filter(|package| !package.is_empty()).collect();
+    ReferenceArray::collect(thread, classes::STRING.loaded(), Vec::from_iter(packages), |name| {
         string::from_mutf8(thread, name).map(Some)
     })
 }
 
 fn boot_package_location(thread: &Thread, package: ObjRef) -> Result<Option<ObjRef>> {
     let package = string::to_mutf8(package);
-    let member = vm().boot_loader.defined_classes().into_iter().find(|class| class.package() == package);
-    let location = member.and_then(|class| match class.module().location() {
-        Some(location) => Some(location.to_owned()),
-        None => boot_path::find(class.name()).map(|found| found.source),
-    });
+    let classes = vm().boot_loader.defined_classes().into_iter();
+    let location = classes.filter(|class| class.package() == package).find_map(boot_location);
     location.map(|location| string::new(thread, &location)).transpose()
 }
