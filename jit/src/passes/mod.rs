@@ -26,6 +26,9 @@ const MAX_ESCAPE_ROUNDS: usize = 4;
 const MAX_FLATTENED_DEPTH: usize = 2;
 /// A loop that runs less than this, for each entry of the method, is left as it is.
 const MIN_LOOP_FREQUENCY: f32 = 0.05;
+const MIN_UNROLLED_FREQUENCY: f32 = 2.0;
+/// How many nodes unrolling may add to a graph.
+const MAX_GROWTH: usize = 2000;
 
 pub fn run(graph: &mut Graph, request: &Request) {
     prune::run(graph);
@@ -80,10 +83,12 @@ fn optimize_loops(graph: &mut Graph, request: &Request) {
     }
     let (loops, size) = (Loops::new(graph), graph.nodes.len());
     for natural in loops.all.iter().filter(|natural| natural.is_innermost) {
+        let may_grow =
+            graph.nodes.len() < size + MAX_GROWTH && graph[natural.header].frequency >= MIN_UNROLLED_FREQUENCY;
         let mut before = Preheader::new(graph, natural, request);
-        vectorize::run(&mut before)
-            .or_else(|| unroll::run(&mut before, &loops))
-            .or_else(|| polls::spare_short_loop(&mut before));
+        if !may_grow || vectorize::run(&mut before).or_else(|| unroll::run(&mut before, &loops)).is_none() {
+            polls::spare_short_loop(&mut before);
+        }
     }
     if graph.nodes.len() > size {
         graph.reorder();
