@@ -117,7 +117,7 @@ def row(label: str, *cells: float | str) -> None:
     texts = (
         cell if isinstance(cell, str) else f"{cell:,}" if isinstance(cell, int) else f"{cell:.2f}" for cell in cells
     )
-    print(f"{label:28}" + "".join(f"{text:>13}" for text in texts), flush=True)
+    print(f"{label:28}" + "".join(f"{text:>14}" for text in texts), flush=True)
 
 
 class Comparison:
