@@ -1,8 +1,8 @@
 //! Making objects. The `*_exact` functions serve Java code: they pin nothing, so the caller's `ObjRef`s go stale.
 
-use heap::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, OBJECT_ALIGNMENT, header};
+use heap::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, HEADER_BYTES, OBJECT_ALIGNMENT, header};
 
-use crate::{Class, KnownMethod, ObjRef, ReferenceArray, Result, Thread, error, vm};
+use crate::{Class, KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, Thread, classes, error, vm};
 
 /// The longest array, as in HotSpot.
 pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
@@ -77,6 +77,24 @@ pub fn copy(thread: &Thread, original: ObjRef) -> Result<ObjRef> {
     // SAFETY: the two have the same class and size.
     unsafe { vm().heap.copy_object(&thread.mutator, original, copy) };
     Ok(copy)
+}
+
+/// Whether `Object.clone` copies an instance of the class.
+#[inline]
+pub fn is_cloneable(class: &Class) -> bool {
+    let is_a = |known: &KnownClass| known.peek().is_some_and(|known| class.is_subtype_of(known));
+    class.is_array() || is_a(&classes::CLONEABLE) && !is_a(&classes::REFERENCE)
+}
+
+/// `Object.clone` of what is not an array, if that takes no more than room in the thread's buffer. It never collects.
+#[inline]
+pub fn try_clone_instance(thread: &Thread, original: ObjRef) -> Option<ObjRef> {
+    let class = Some(Class::of(original)).filter(|it| !it.is_array() && !it.has_finalizer() && is_cloneable(it))?;
+    let copy = bump(thread, header::new(class.id), class.instance_size as usize)?;
+    let bytes = class.instance_size as usize - HEADER_BYTES;
+    // SAFETY: the two have the same class. The copy is in eden, so needs no barriers, and no move splits a field.
+    unsafe { crate::move_bytes(original.field(HEADER_BYTES), copy.field(HEADER_BYTES), bytes) };
+    Some(copy)
 }
 
 /// The size of an array of the array class `class`.

@@ -106,3 +106,32 @@ macro_rules! primitive_arrays {
     )*};
 }
 primitive_arrays!(u8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double);
+
+/// `memmove`, without the call for the few bytes that strings mostly have.
+///
+/// # Safety
+/// Both ranges are valid.
+#[inline(always)]
+pub unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    /// The first and the last `T` cover the range, and both are read before either is written.
+    macro_rules! both_ends {
+        ($type:ty) => {{
+            let last = bytes - size_of::<$type>();
+            let ends = (from.cast::<$type>().read_unaligned(), from.add(last).cast::<$type>().read_unaligned());
+            to.cast::<$type>().write_unaligned(ends.0);
+            to.add(last).cast::<$type>().write_unaligned(ends.1);
+        }};
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match bytes {
+            33.. => to.copy_from(from, bytes),
+            16.. => both_ends!(std::arch::x86_64::__m128i),
+            8.. => both_ends!(u64),
+            4.. => both_ends!(u32),
+            2.. => both_ends!(u16),
+            1 => to.write(from.read()),
+            0 => {}
+        }
+    }
+}

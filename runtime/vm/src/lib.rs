@@ -36,7 +36,7 @@ pub mod resolve;
 pub mod string;
 mod thread;
 
-pub use array::{Array, ReferenceArray};
+pub use array::{Array, ReferenceArray, move_bytes};
 pub use class::{
     CLASS_TABLE_ENTRY_BYTES, Class, ClassKind, ClassState, DISPLAY_LENGTH, Definition, Hidden, InterfaceSlot,
 };

@@ -63,7 +63,7 @@ pub enum Text<'a> {
 }
 
 impl Text<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn of(string: ObjRef) -> Self {
         let Some(value) = fields::STRING_VALUE.get(string).map(Array::<u8>::of) else { return Text::Latin1(&[]) };
         if fields::STRING_CODER.get(string) == LATIN1 {

@@ -8,6 +8,7 @@ import static support.Table.mix;
 import java.math.BigInteger;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -113,6 +114,24 @@ public class Intrinsics {
                 if (text.equals(new StringBuilder(text).replace(at, at + 1, "?").toString())) equal += 2;
             }
             return equal;
+        });
+        ArrayList<String> list = new ArrayList<>(List.of(ENDINGS));
+        hot("clone", () -> list.clone().equals(list) && list.clone() != list);
+        hot("not cloneable", 4000, () -> new Intrinsics().clone());
+        Object[] sources = {new String[] {"a", "b"}, new Object[] {"c", 1}, new int[2], "text", null};
+        hot("copy anything", 400, () -> {
+            StringBuilder outcomes = new StringBuilder();
+            for (Object from : sources) {
+                for (Object to : new Object[] {new String[2], new Object[2], new int[2], new long[2], new Object()}) {
+                    try {
+                        System.arraycopy(from, 0, to, 0, 2);
+                    } catch (ArrayStoreException | NullPointerException refused) {
+                        outcomes.append('!');
+                    }
+                    outcomes.append(to instanceof Object[] objects ? Arrays.toString(objects) : ".");
+                }
+            }
+            return outcomes.toString();
         });
         hot("thread", () -> Thread.currentThread().getName());
         hot("cast", 3000, () -> String.class.cast(hash));

@@ -1,7 +1,7 @@
 //! Making, copying and indexing arrays.
 
 use heap::ARRAY_DATA_OFFSET;
-use vm::{Class, ObjRef, Thread};
+use vm::{Class, ObjRef, ReferenceArray, Thread, move_bytes};
 
 use super::{Builder, Expansion, Site, storage_of, unless_ended};
 use crate::builder::paths::{Arm, Arms};
@@ -109,9 +109,7 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn clone_array(&mut self, site: Site) -> Expansion {
-        let original = site.arguments[0];
-        let Some(element) = self.element_of(original) else { return Ok(None) };
+    pub(super) fn clone_array(&mut self, original: Value, element: vm::Type) -> Expansion {
         let (class, length) = (self.op(Op::ClassOf, Type::I32, &[original]), self.array_length(original));
         let copy = self.allocate(Node::new(Op::NewArray(storage_of(element)), Type::Ref, &[class, length]));
         let Reference { class, exact, .. } = self.ssa.reference(original);
@@ -130,15 +128,7 @@ impl Builder<'_> {
 
     /// Takes what `System.arraycopy` does, and gives zero where that would throw.
     fn try_to_copy(&mut self, element: Option<vm::Type>, arguments: &[Value]) -> Value {
-        let function = match element {
-            None | Some(vm::Type::Reference) => copy_any,
-            Some(primitive) => match primitive.bytes() {
-                1 => copy_primitives::<1>,
-                2 => copy_primitives::<2>,
-                4 => copy_primitives::<4>,
-                _ => copy_primitives::<8>,
-            },
-        };
+        let function = element.map_or(copy_any as Copier, copier_of);
         let writes = Some(element.map_or(Location::Any, |element| Location::Element(storage_of(element))));
         let leaf = Leaf { name: "array_copy", address: function as *const () as usize, reads: true, writes };
         let inputs = [arguments, &[self.op(Op::CurrentThread, Type::I64, &[])]].concat();
@@ -147,6 +137,7 @@ impl Builder<'_> {
 }
 
 type Operand = Option<ObjRef>;
+type Copier = extern "C" fn(Operand, u32, Operand, u32, u32, &Thread) -> u32;
 
 /// A negative number is out of range as an unsigned one.
 #[inline(always)]
@@ -173,60 +164,46 @@ extern "C" fn copy_primitives<const BYTES: usize>(
     1
 }
 
-/// `memmove`, without the call for the few bytes that strings mostly have.
-///
-/// # Safety
-/// Both ranges are valid.
-#[inline(always)]
-unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
-    /// The first and the last `T` cover the range, and both are read before either is written.
-    macro_rules! both_ends {
-        ($type:ty) => {{
-            let last = bytes - size_of::<$type>();
-            let ends = (from.cast::<$type>().read_unaligned(), from.add(last).cast::<$type>().read_unaligned());
-            to.cast::<$type>().write_unaligned(ends.0);
-            to.add(last).cast::<$type>().write_unaligned(ends.1);
-        }};
+/// One of the two, unless it is null, is an array of references.
+extern "C" fn copy_references(from: Operand, start: u32, to: Operand, at: u32, count: u32, thread: &Thread) -> u32 {
+    let (Some(from), Some(to)) = (from, to) else { return 0 };
+    if from.class_id() != to.class_id() && !(Class::of(to).is_array() && Class::of(to).is_instance(from)) {
+        return copy_checking_each(from, start, to, at, count, thread);
     }
-    // SAFETY: the caller's promise.
-    unsafe {
-        match bytes {
-            33.. => to.copy_from(from, bytes),
-            16.. => both_ends!(std::arch::x86_64::__m128i),
-            8.. => both_ends!(u64),
-            4.. => both_ends!(u32),
-            2.. => both_ends!(u16),
-            1 => to.write(from.read()),
-            0 => {}
-        }
+    if !is_within(from, start, count) || !is_within(to, at, count) {
+        return 0;
     }
+    let offset = |index: u32| vm::Offset::<Operand>::element(index as usize).bytes();
+    // SAFETY: both ranges are within their arrays, and every element fits.
+    unsafe { thread.mutator.copy_refs(from, offset(start), to, offset(at), count as usize) };
+    1
 }
 
 /// If an element does not fit, copying those before it again does no harm: the arrays are not the same.
-extern "C" fn copy_any(from: Operand, start: u32, to: Operand, at: u32, count: u32, thread: &Thread) -> u32 {
-    let (Some(source), Some(target)) = (from, to) else { return 0 };
-    let (from_class, to_class) = (Class::of(source), Class::of(target));
-    let Some(wanted) = to_class.element.filter(|_| from_class.element_type() == to_class.element_type()) else {
-        return 0;
-    };
-    if wanted.is_primitive() {
-        let by_size = [copy_primitives::<1>, copy_primitives::<2>, copy_primitives::<4>, copy_primitives::<8>];
-        return by_size[usize::from(to_class.element_shift)](from, start, to, at, count, thread);
-    }
-    if !is_within(source, start, count) || !is_within(target, at, count) {
-        return 0;
-    }
-    let (start, at, count) = (start as usize, at as usize, count as usize);
-    if from_class == to_class || from_class.is_subtype_of(to_class) {
-        let offset = |index| vm::Offset::<Operand>::element(index).bytes();
-        // SAFETY: both ranges are within their arrays, and every element fits.
-        unsafe { thread.mutator.copy_refs(source, offset(start), target, offset(at), count) };
-        return 1;
-    }
-    let (source, target) = (vm::ReferenceArray::of(source), vm::ReferenceArray::of(target));
+#[inline(never)]
+fn copy_checking_each(from: ObjRef, start: u32, to: ObjRef, at: u32, count: u32, thread: &Thread) -> u32 {
+    let element_of = |array| Class::of(array).element.filter(|element| !element.is_primitive());
+    let (Some(_), Some(wanted)) = (element_of(from), element_of(to)) else { return 0 };
+    let (source, target) = (ReferenceArray::of(from), ReferenceArray::of(to));
     let copy_if_it_fits = |step| {
-        let value = source.get(start + step);
-        value.is_none_or(|value| wanted.is_instance(value)).then(|| target.set(thread, at + step, value)).is_some()
+        let value = source.get((start + step) as usize);
+        let fits = value.is_none_or(|value| wanted.is_instance(value));
+        fits.then(|| target.set(thread, (at + step) as usize, value)).is_some()
     };
-    (0..count).all(copy_if_it_fits).into()
+    (is_within(from, start, count) && is_within(to, at, count) && (0..count).all(copy_if_it_fits)).into()
+}
+
+extern "C" fn copy_any(from: Operand, start: u32, to: Operand, at: u32, count: u32, thread: &Thread) -> u32 {
+    let element = to.and_then(|to| Class::of(to).element_type());
+    element.map_or(0, |element| copier_of(element)(from, start, to, at, count, thread))
+}
+
+fn copier_of(element: vm::Type) -> Copier {
+    match (element, element.bytes()) {
+        (vm::Type::Reference, _) => copy_references,
+        (_, 1) => copy_primitives::<1>,
+        (_, 2) => copy_primitives::<2>,
+        (_, 4) => copy_primitives::<4>,
+        _ => copy_primitives::<8>,
+    }
 }

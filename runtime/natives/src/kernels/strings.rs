@@ -71,8 +71,27 @@ fn position(start: i32, found: Option<usize>) -> i32 {
     found.map_or(-1, |found| start + found as i32)
 }
 
+/// Short text is not worth the call of a search that chooses its vectors.
+#[inline(always)]
+fn first_of(text: &[u8], wanted: u8) -> Option<usize> {
+    let in_vector = |vector: &[u8; 16]| {
+        // SAFETY: the load is within the slice, and every x86-64 has SSE2.
+        let found = unsafe {
+            _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128(vector.as_ptr().cast()), _mm_set1_epi8(wanted as i8)))
+        };
+        (found != 0).then(|| found.trailing_zeros() as usize)
+    };
+    let (Some(first), Some(last)) = (text.first_chunk(), text.last_chunk()) else {
+        return text.iter().position(|&byte| byte == wanted);
+    };
+    in_vector(first).or_else(|| match text.len() {
+        ..=32 => in_vector(last).map(|at| text.len() - last.len() + at),
+        _ => text.find_byte(wanted),
+    })
+}
+
 fn find_byte(value: ObjRef, wanted: i32, start: i32, end: i32) -> Option<i32> {
-    Some(position(start, units::<u8>(value).get(between(start, end.max(start)))?.find_byte(wanted as u8)))
+    Some(position(start, first_of(units(value).get(between(start, end.max(start)))?, wanted as u8)))
 }
 
 fn find_char(value: ObjRef, wanted: i32, start: i32, end: i32) -> Option<i32> {
@@ -86,7 +105,7 @@ fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
     let Some(&first) = wanted.first() else { return Some(0) };
     let (starts, mut at) = (&text[..(text.len() + 1).checked_sub(wanted.len())?], 0);
     for _ in 0..CHEAP_ATTEMPTS {
-        at += starts[at..].find_byte(first)?;
+        at += first_of(&starts[at..], first)?;
         if mismatch(wanted, &text[at..]).is_none() {
             return Some(at);
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use vm::{Class, ObjRef, Result, Thread, allocate, classes, error, monitor, string};
+use vm::{Class, ObjRef, Result, Thread, allocate, error, monitor, string};
 
 use crate::table::{Table, natives, zero};
 
@@ -34,7 +34,7 @@ pub(super) const NATIVES: Table = natives! {
 
 fn clone(thread: &Thread, object: ObjRef) -> Result<ObjRef> {
     let class = Class::of(object);
-    if !class.is_array() && (!classes::CLONEABLE.is_instance(object) || classes::REFERENCE.is_instance(object)) {
+    if !allocate::is_cloneable(class) {
         return Err(thread.throw("java/lang/CloneNotSupportedException", class));
     }
     allocate::copy(thread, object)

@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use vm::string::{self, Text};
 use vm::{
-    Class, Definition, Hidden, Linked, Method, Name, ReferenceArray, Result, Thread, Type, access, classes, error, vm,
+    Class, Definition, Hidden, Linked, Method, Name, ObjRef, ReferenceArray, Result, Thread, Type, access, classes,
+    error, vm,
 };
 
 use super::assembler::{Assembler, INVOKE_STATIC};
@@ -17,6 +18,8 @@ use crate::invoke::linking::accessible_type;
 
 /// The library refuses more.
 const MAX_SLOTS: usize = 200;
+/// Text up to this length is put together on the stack.
+const SHORT: usize = 128;
 /// In a recipe, these stand for the next argument and the next constant.
 const ARGUMENT: u16 = 1;
 const CONSTANT: u16 = 2;
@@ -110,6 +113,7 @@ enum Part<'a> {
 }
 
 impl Part<'_> {
+    #[inline(always)]
     fn length(self) -> usize {
         match self {
             Part::Text(text) => text.length(),
@@ -157,8 +161,10 @@ impl Unit for u8 {
         unit as u8
     }
 
+    #[inline(always)]
     fn copy_latin1(into: &mut [u8], bytes: &[u8]) {
-        into.copy_from_slice(bytes);
+        // SAFETY: both slices have this many bytes.
+        unsafe { vm::move_bytes(bytes.as_ptr(), into.as_mut_ptr(), bytes.len().min(into.len())) };
     }
 }
 
@@ -180,7 +186,9 @@ fn for_each_part(method: &Method, words: &[u64], mut visit: impl FnMut(Part)) {
     let mut next_piece = || pieces.next().flatten().map(|piece| Part::Text(Text::of(piece)));
     let mut letters = &method.descriptor()[1..];
     for &word in arguments {
-        next_piece().map(&mut visit);
+        if let Some(piece) = next_piece() {
+            visit(piece);
+        }
         visit(match letters[0] {
             b'Z' => Part::Text(Text::Latin1(if word as u8 != 0 { b"true" } else { b"false" })),
             b'C' => Part::Char(word as u16),
@@ -190,11 +198,39 @@ fn for_each_part(method: &Method, words: &[u64], mut visit: impl FnMut(Part)) {
         });
         letters = &letters[if letters[0] == b'L' { STRING.len() } else { 1 }..];
     }
-    next_piece().map(&mut visit);
+    if let Some(piece) = next_piece() {
+        visit(piece);
+    }
 }
 
 fn join(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
-    #[inline(always)]
+    if let Some(joined) = join_short(method, words, &mut [0; SHORT]) {
+        return string::fill_latin1(thread, joined.len(), |into| u8::copy_latin1(into, joined)).map(ObjRef::word);
+    }
+    join_any(thread, method, words).map(ObjRef::word)
+}
+
+/// Makes short Latin-1 text in one pass.
+#[inline(always)]
+fn join_short<'a>(method: &Method, words: &[u64], buffer: &'a mut [u8; SHORT]) -> Option<&'a [u8]> {
+    let (mut length, mut is_wide) = (0, false);
+    for_each_part(
+        method,
+        words,
+        #[inline(always)]
+        |part| {
+            let start = length;
+            (length, is_wide) = (length + part.length(), is_wide | part.is_wide());
+            if let Some(into) = buffer.get_mut(start..length).filter(|_| !is_wide) {
+                part.write(into);
+            }
+        },
+    );
+    buffer.get(..length).filter(|_| !is_wide)
+}
+
+#[inline(never)]
+fn join_any(thread: &Thread, method: &Method, words: &[u64]) -> Result<ObjRef> {
     fn fill<T: Unit>(method: &Method, words: &[u64], mut into: &mut [T]) {
         for_each_part(method, words, |part| part.write(into.split_off_mut(..part.length()).expect("it was measured")));
     }
@@ -203,9 +239,8 @@ fn join(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> 
     if length << usize::from(is_wide) > i32::MAX as usize {
         return Err(thread.throw(error::OUT_OF_MEMORY, "Overflow: String length out of range"));
     }
-    let joined = match is_wide {
+    match is_wide {
         true => string::fill_utf16(thread, length, |into| fill(method, words, into)),
         false => string::fill_latin1(thread, length, |into| fill(method, words, into)),
-    };
-    joined.map(vm::ObjRef::word)
+    }
 }
