@@ -39,6 +39,7 @@ public class Crossings {
         System.out.println("thrown from a rare call: " + throwsFromRareCalls());
         System.out.println("many receivers: " + manyReceivers());
         System.out.println("a copy is not repeated: " + copiesOnce());
+        System.out.println("subtypes: " + subtypes());
         System.out.println("locks to the end of the stack: " + overflowsWithLocks());
     }
 
@@ -137,6 +138,21 @@ public class Crossings {
             sum += shift(new int[] {1, 20, 300, 4000}, i);
         }
         return sum;
+    }
+
+    /** Too many classes meet here for a guess, and most targets have no place in a display. */
+    static long subtypes() {
+        Object[] values = {"", 1, new Object(), new int[0], new int[0][], new String[0], new String[0][],
+            new Comparable<?>[0], new CharSequence[0][], new Object[0], new Shape[0], (Shape) () -> 3};
+        Class<?>[] targets = {Comparable.class, Comparable[].class, Cloneable.class, Cloneable[].class, Shape.class,
+            CharSequence[][].class, Object[].class, Number.class, int[].class, Shape[].class, String.class};
+        long digest = 0;
+        for (int i = 0; i < ROUNDS; i++) {
+            Object value = values[i % values.length];
+            digest = 31 * digest + (targets[i % targets.length].isInstance(value) ? 1 : 0);
+            digest += (value instanceof Comparable<?>[] ? 2 : 0) + (value instanceof Cloneable[] ? 4 : 0);
+        }
+        return digest;
     }
 
     static int descend(Object a, Object b, Object c, int depth) {

@@ -83,7 +83,7 @@ impl Stub {
             Stub::Routine => routine,
             Stub::InterfaceCall => interface_call,
             Stub::Select => select,
-            Stub::CheckSubtype => check_subtype,
+            Stub::CheckSubtype => check_interface,
             Stub::StackCheck => stack_check,
             Stub::Throw => throw,
             Stub::Poll => poll,
@@ -233,6 +233,38 @@ unsafe extern "C" fn filter_store() {
         compression_shift = const heap::COMPRESSION_SHIFT,
         region_mask = const offset_of!(Thread, compiled.region_mask),
         mark_card = sym mark_card,
+    )
+}
+
+/// Answers for an interface and for arrays of one, and leaves other targets to `check_subtype`.
+#[unsafe(naked)]
+unsafe extern "C" fn check_interface() {
+    naked_asm!(
+        "push rax", "push rcx", "push rdx",
+        "lea rdx, [rip + {classes}]",
+        "mov eax, [rsp + 40]", "mov rax, [rdx + 8 * rax]",
+        "mov ecx, [rsp + 32]", "mov rcx, [rdx + 8 * rcx]",
+        // Both lose a dimension for each that the target has.
+        "2:", "mov rdx, [rcx + {element}]", "test rdx, rdx", "jz 3f",
+        "mov rcx, rdx", "mov rax, [rax + {element}]", "test rax, rax", "jnz 2b", "jmp 6f",
+        "3:", "cmp rax, rcx", "je 5f",
+        "test word ptr [rcx + {access}], {interface}", "jz 7f",
+        "push rbx", "mov ecx, [rcx + {id}]", "mov ebx, ecx",
+        "4:", "and ebx, [rax + {interface_mask}]",
+        "mov rdx, [rax + {interface_slots}]", "mov edx, [rdx + 8 * rbx]", "inc ebx",
+        "cmp edx, ecx", "je 8f", "test edx, edx", "jnz 4b",
+        "8:", "pop rbx", "xor eax, eax", "cmp edx, ecx", "jne 6f",
+        "5:", "mov rax, [rsp + 32]",
+        "6:", "mov [rsp + 40], rax", "pop rdx", "pop rcx", "pop rax", "ret 8",
+        "7:", "pop rdx", "pop rcx", "pop rax", "jmp {check_subtype}",
+        classes = sym crate::class::BY_ID,
+        element = const offset_of!(Class, element),
+        access = const offset_of!(Class, access),
+        interface = const crate::access::INTERFACE,
+        id = const offset_of!(Class, id),
+        interface_slots = const Class::INTERFACE_SLOTS_OFFSET,
+        interface_mask = const Class::INTERFACE_MASK_OFFSET,
+        check_subtype = sym check_subtype,
     )
 }
 
