@@ -89,6 +89,25 @@ fn units<'a>(value: Array<u8>) -> &'a mut [u16] {
     unsafe { std::slice::from_raw_parts_mut(value.as_mut_slice().as_mut_ptr().cast(), value.len() / 2) }
 }
 
+/// The length of a number in decimal, with its sign.
+#[inline]
+pub fn decimal_length(number: i64) -> usize {
+    number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(number < 0)
+}
+
+/// Fills `into`, which has the number's [`decimal_length`].
+#[inline]
+pub fn write_decimal<T: From<u8>>(number: i64, into: &mut [T]) {
+    let mut rest = number.unsigned_abs();
+    for digit in into.iter_mut().rev() {
+        *digit = (b'0' + (rest % 10) as u8).into();
+        rest /= 10;
+    }
+    if number < 0 {
+        into[0] = b'-'.into();
+    }
+}
+
 /// A new string, whose characters `fill` writes.
 #[inline]
 pub fn fill_latin1(thread: &Thread, length: usize, fill: impl FnOnce(&mut [u8])) -> Result<ObjRef> {

@@ -41,6 +41,17 @@ public class Concatenation {
         show("a new string", (empty + empty) == empty || ("" + nothing) == "null");
         show("objects", saying("a") + "," + saying(null) + "," + (Object) null + Integer.valueOf(7) + Thread.State.NEW);
         attempt("toString throws", () -> "x" + saying(""));
+        String[] texts = {"", "a", "\u00e9t\u00e9", "a rather longer piece of text than fits in two vectors", "\u0100", null};
+        hot("mixed", 300, () -> {
+            int digest = 0;
+            for (String text : texts) {
+                for (long number : NUMBERS) {
+                    digest = 31 * digest + (text + number + ", " + (char) (number & 0x1ff) + " and then " + (int) number).hashCode();
+                    digest = 31 * digest + (text + text).hashCode() + ("\u20ac" + text).hashCode();
+                }
+            }
+            return digest;
+        });
         String growing = "";
         for (int step = 0; step < 3000; step++) growing += step == 2500 ? "\u20ac" : step;
         show("growing", growing.length() + " " + growing.hashCode());

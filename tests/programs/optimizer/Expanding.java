@@ -93,6 +93,11 @@ public class Expanding {
         return ints.clone()[1];
     }
 
+    // @has write_decimal, NewArray
+    static String concatenationIsInline(String name, int a) {
+        return name + "=" + a;
+    }
+
     // @lacks Call, Load
     static boolean constantClassIsAsked() {
         return Runnable.class.isInterface() && Number.class.isAssignableFrom(Long.class);
@@ -106,10 +111,12 @@ public class Expanding {
             sum += constantHandleIsInlined(i) + varyingHandleIsCalled(i) + callSiteIsConstant();
             sum += variableHandleIsOneInstruction(holder) + atomicIsOneInstruction(total) + arithmeticIsInstructions(i);
             sum += unusedFallbackIsLeftOut(i) + usedFallbackStays(i);
+            sum += concatenationIsInline("a", i - 99).hashCode();
             sum += loopsAreLeaves(new int[5], i) + (constantClassIsAsked() ? 1 : 0);
         }
         SITE.setTarget(MethodHandles.constant(int.class, 78));
         System.out.println(sum + " " + callSiteIsConstant() + " " + unusedFallbackIsLeftOut(-1));
+        System.out.println(concatenationIsInline(null, 1) + concatenationIsInline("\u0100", 2).hashCode());
         try {
             loopsAreLeaves(new int[2], 3);
         } catch (ArrayIndexOutOfBoundsException expected) {

@@ -3,9 +3,8 @@
 use heap::ARRAY_DATA_OFFSET;
 use vm::{Class, ObjRef, ReferenceArray, Thread, move_bytes};
 
-use super::{Builder, Expansion, Site, storage_of, unless_ended};
-use crate::builder::paths::{Arm, Arms};
-use crate::ir::{Access, BinaryOp, Condition, Leaf, Location, Node, Op, Reason, Reference, Storage, Type, Value};
+use super::{Builder, Expansion, Site, storage_of};
+use crate::ir::{Access, Condition, Leaf, Location, Node, Op, Reason, Reference, Storage, Type, Value};
 use crate::simplify::Test;
 
 impl Builder<'_> {
@@ -40,43 +39,6 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         self.gives(result)
-    }
-
-    /// Compares the bytes of short strings inline, and leaves the others to the kernel.
-    pub(super) fn equal_bytes(&mut self, site: Site) -> Expansion {
-        const WORD: i32 = 8;
-        let (Some(kernel), &[a, b]) = (site.method.kernel().filter(|_| self.request.use_profile), site.arguments)
-        else {
-            return Ok(None);
-        };
-        self.check_not_null(a)?;
-        self.check_not_null(b)?;
-        let (length, other_length, no) = (self.array_length(a), self.array_length(b), self.ssa.int(0));
-        let [same, different] = self.fork(Test::new(Condition::Eq, length, other_length), 0.6);
-        let mut arms: Arms = different.map(|arm| Arm { value: Some(no), ..arm }).into_iter().collect();
-        let Some(same) = same else { return Ok(Some(arms)) };
-        self.resume(same);
-        let is_short = Test::new(Condition::Le, length, self.ssa.int(2 * WORD));
-        let [short, long] = self.fork(is_short, 0.9);
-        if let Some(short) = short {
-            self.resume(short);
-            // Two words that end within the bytes cover them. They may start in the length, which is the same in both.
-            let first_end = self.ssa.binary_with(BinaryOp::Min, length, WORD.into());
-            let offset = ARRAY_DATA_OFFSET as i32 - WORD;
-            let word = Access { storage: Storage::I64, location: Location::Any, offset, shift: 0, ordered: false };
-            let [first, last] = [first_end, length].map(|end| {
-                let [a, b] = [a, b].map(|array| self.op(Op::Load(word), Type::I64, &[array, end]));
-                self.ssa.binary(BinaryOp::Xor, a, b)
-            });
-            let difference = [self.ssa.binary(BinaryOp::Or, first, last), self.ssa.long(0)];
-            let is_equal = self.op(Op::Compare(Condition::Eq), Type::I32, &difference);
-            arms.push(self.arm_with(is_equal));
-        }
-        if let Some(long) = long {
-            self.resume(long);
-            arms.extend(unless_ended(self.call_kernel(site, kernel))?.flatten().into_iter().flatten());
-        }
-        Ok(Some(arms))
     }
 
     /// The type of the elements, if the value is known to be an array or null.
@@ -127,7 +89,7 @@ impl Builder<'_> {
     }
 
     /// Takes what `System.arraycopy` does, and gives zero where that would throw.
-    fn try_to_copy(&mut self, element: Option<vm::Type>, arguments: &[Value]) -> Value {
+    pub(super) fn try_to_copy(&mut self, element: Option<vm::Type>, arguments: &[Value]) -> Value {
         let function = element.map_or(copy_any as Copier, copier_of);
         let writes = Some(element.map_or(Location::Any, |element| Location::Element(storage_of(element))));
         let leaf = Leaf { name: "array_copy", address: function as *const () as usize, reads: true, writes };

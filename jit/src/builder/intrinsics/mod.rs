@@ -6,6 +6,7 @@ mod handles;
 mod memory;
 mod numbers;
 mod objects;
+mod strings;
 
 use vm::{Effect, Kernel, Method};
 
@@ -48,6 +49,7 @@ impl Builder<'_> {
             b"reflect/Array" | b"StringUTF16" | b"jdk/internal/util/Preconditions" => self.on_arrays(site),
             b"StringLatin1" if site.name == b"equals" => self.equal_bytes(site),
             b"jdk/internal/misc/Unsafe" => self.unsafe_access(site),
+            name if name.starts_with(b"String$$Concat") && method.is_native() => self.concatenate(site),
             name if name.starts_with(b"invoke/") => self.on_handles(site),
             _ => Ok(None),
         };

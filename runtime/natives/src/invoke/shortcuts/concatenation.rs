@@ -24,6 +24,7 @@ const SHORT: usize = 128;
 const ARGUMENT: u16 = 1;
 const CONSTANT: u16 = 2;
 
+/// The compiler knows the class by this name.
 const CLASS: &[u8] = b"java/lang/String$$Concat";
 const STRING: &[u8] = b"Ljava/lang/String;";
 const OBJECT: &[u8] = b"Ljava/lang/Object;";
@@ -118,9 +119,7 @@ impl Part<'_> {
         match self {
             Part::Text(text) => text.length(),
             Part::Char(_) => 1,
-            Part::Number(number) => {
-                number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(number < 0)
-            }
+            Part::Number(number) => string::decimal_length(number),
         }
     }
 
@@ -135,22 +134,13 @@ impl Part<'_> {
             Part::Text(Text::Latin1(bytes)) => T::copy_latin1(into, bytes),
             Part::Text(Text::Utf16(units)) => into.iter_mut().zip(units).for_each(|(to, &unit)| *to = T::of(unit)),
             Part::Char(unit) => into[0] = T::of(unit),
-            Part::Number(number) => {
-                let mut rest = number.unsigned_abs();
-                for digit in into.iter_mut().rev() {
-                    *digit = T::of(u16::from(b'0') + (rest % 10) as u16);
-                    rest /= 10;
-                }
-                if number < 0 {
-                    into[0] = T::of(b'-'.into());
-                }
-            }
+            Part::Number(number) => string::write_decimal(number, into),
         }
     }
 }
 
 /// A character of a string in one of its two codings.
-trait Unit: Sized {
+trait Unit: From<u8> {
     fn of(unit: u16) -> Self;
 
     fn copy_latin1(into: &mut [Self], bytes: &[u8]);
@@ -194,7 +184,8 @@ fn for_each_part(method: &Method, words: &[u64], mut visit: impl FnMut(Part)) {
             b'C' => Part::Char(word as u16),
             b'I' => Part::Number((word as i32).into()),
             b'J' => Part::Number(word as i64),
-            _ => Part::Text(vm::reference(word).map_or(Text::Latin1(b"null"), Text::of)),
+            _ if let Some(text) = vm::reference(word) => Part::Text(Text::of(text)),
+            _ => Part::Text(Text::Latin1(b"null")),
         });
         letters = &letters[if letters[0] == b'L' { STRING.len() } else { 1 }..];
     }
