@@ -4,12 +4,12 @@
 //! (`optimize`), the `backend` makes machine code of that, and the VM installs it. Guesses that then fail go into the
 //! `history`, which the next compilation consults.
 
-pub mod analysis;
+mod analysis;
 mod backend;
 mod builder;
 mod compile;
 mod history;
-pub mod ir;
+mod ir;
 mod log;
 mod optimize;
 mod passes;

@@ -97,9 +97,9 @@ impl Nesting {
         let mut copies = vec![None; count];
         for (header, copy) in copies.iter_mut().enumerate() {
             let span = &self.spans[header];
-            let [a, b] = span.successors[..] else { continue };
-            let (body, exit) = if self.is_in(a, header) { (a, b) } else { (b, a) };
-            let is_test = self.is_in(body, header) && !self.is_in(exit, header) && body != header && entries[body] == 1;
+            let mut inside = span.successors.iter().copied().filter(|&successor| self.is_in(successor, header));
+            let (Some(body), None) = (inside.next(), inside.next()) else { continue };
+            let is_test = body != header && entries[body] == 1;
             let compares = match bytecode::decode(&code.bytecode, span.last as usize).0 {
                 Instruction::IfInt(..) | Instruction::IfZero(..) => span.last > span.start,
                 _ => false,

@@ -125,17 +125,6 @@ impl Graph {
         self[terminator] = Node::new(Op::Goto, Type::Void, &[]);
     }
 
-    /// Puts an empty block on an edge.
-    pub fn split_edge(&mut self, from: Block, to: Block) -> Block {
-        let middle = self.new_block(self[from].frequency.min(self[to].frequency));
-        self.append(middle, Node::new(Op::Goto, Type::Void, &[]));
-        self[middle].predecessors.push(from);
-        self[middle].successors.push(to);
-        self.replace_predecessor(to, from, middle);
-        self[from].successors.iter_mut().filter(|successor| **successor == to).for_each(|slot| *slot = middle);
-        middle
-    }
-
     /// A state like `state` with its values mapped. Frames that do not change are shared.
     pub fn map_state(&mut self, state: StateId, map: &impl Fn(Value) -> Value) -> StateId {
         let caller = self.states[state].caller.map(|caller| self.map_state(caller, map));

@@ -305,8 +305,7 @@ pub enum Op {
     CallLeaf(Leaf),
     /// Safepoint, if one is asked for; never throws.
     Poll,
-    /// `[a, b]`: unless the condition holds, record the guess as failed, discard this code and
-    /// deoptimize to the node's state.
+    /// `[a, b]`: unless the condition holds, record the guess as failed and deoptimize to the node's state.
     Guard(Condition, Guess),
     /// Takes the pending exception from the thread. First in the second successor of a [`Op::Catch`].
     TakeException,

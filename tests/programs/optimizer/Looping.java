@@ -1,5 +1,7 @@
+import static support.Show.attempt;
+import static support.Show.fails;
+
 import java.util.Arrays;
-import java.util.function.Supplier;
 
 /** Hoisting, predication, polls, unrolling and SIMD. */
 public class Looping {
@@ -23,6 +25,19 @@ public class Looping {
         long sum = 0;
         for (int i = from; i < to; i += 3) {
             sum += array[i + shift] ^ array[to - i];
+        }
+        return sum;
+    }
+
+    // @loops-lack Guard
+    static long checksMoveInFrontWithinTry(int[] array, int[] other) {
+        long sum = 0;
+        try {
+            for (int i = 0; i < array.length; i++) {
+                sum += other[i];
+            }
+        } catch (ArrayIndexOutOfBoundsException e) {
+            sum = -sum;
         }
         return sum;
     }
@@ -209,14 +224,6 @@ public class Looping {
         return rounds;
     }
 
-    static void show(Supplier<Object> result) {
-        try {
-            System.out.println(result.get());
-        } catch (RuntimeException e) {
-            System.out.println(e.getClass());
-        }
-    }
-
     public static void main(String[] args) {
         int[] ints = new int[200];
         int[] indices = new int[20];
@@ -242,7 +249,7 @@ public class Looping {
             sum += sumIsVectorized(ints, i % 13, 190) + (long) (1e6 * floatingSumKeepsItsOrder(doubles));
             updatedFieldIsCarried(scale, ints);
             constantArrayIsHeld(bytes);
-            sum += COUNTS[i & 255];
+            sum += COUNTS[i & 255] + checksMoveInFrontWithinTry(indices, ints);
             sum += scale.factor + constantLoopIsFlattened(i) + longerConstantLoopStays(i);
             scalingIsVectorized(scaled, doubles, i);
             copyIsVectorizedForDistinctArrays(copy, i % 10, bytes, 300);
@@ -255,19 +262,17 @@ public class Looping {
             copyIsVectorizedForDistinctArrays(bytes, length % 5, bytes, length);
         }
         System.out.println(sum + " " + Arrays.hashCode(bytes) + " " + Arrays.hashCode(copy));
-        show(() -> checksMoveInFront(ints, 0, 100, 100));
-        show(() -> checksMoveInFront(ints, 0, 100, 101));
-        show(() -> checksMoveInFrontOfFallingLoop(ints, 5, Integer.MIN_VALUE));
-        show(() -> hashIsUnrolled(bytes, 0, Integer.MAX_VALUE));
-        show(() -> sumIsVectorized(null, 5, 5));
-        show(() -> sumIsVectorized(ints, -1, 100));
-        show(() -> fieldIsLoadedOnce(null, new int[0]));
-        show(() -> shortLoopHasNoPoll(ints, 1000, 3_000_000));
-        show(() -> counterWraps(Integer.MAX_VALUE - 5500, Integer.MAX_VALUE));
-        show(() -> {
-            copyIsVectorizedForDistinctArrays(copy, 100, bytes, 300);
-            return null;
-        });
+        attempt("last element", () -> checksMoveInFront(ints, 0, 100, 100));
+        attempt("one beyond", () -> checksMoveInFront(ints, 0, 100, 101));
+        attempt("lowest limit", () -> checksMoveInFrontOfFallingLoop(ints, 5, Integer.MIN_VALUE));
+        attempt("highest limit", () -> hashIsUnrolled(bytes, 0, Integer.MAX_VALUE));
+        attempt("no iterations", () -> sumIsVectorized(null, 5, 5));
+        attempt("before the start", () -> sumIsVectorized(ints, -1, 100));
+        attempt("null, unused", () -> fieldIsLoadedOnce(null, new int[0]));
+        attempt("long after all", () -> shortLoopHasNoPoll(ints, 1000, 3_000_000));
+        attempt("caught", () -> checksMoveInFrontWithinTry(ints, indices));
+        attempt("overflow", () -> counterWraps(Integer.MAX_VALUE - 5500, Integer.MAX_VALUE));
+        fails("copy beyond the end", () -> copyIsVectorizedForDistinctArrays(copy, 100, bytes, 300));
         System.out.println(Arrays.hashCode(copy));
     }
 }

@@ -1,4 +1,4 @@
-import java.util.function.Supplier;
+import static support.Show.attempt;
 
 /** Constant folding, value numbering, load elimination and the removal of checks. */
 public class Simplifying {
@@ -114,14 +114,6 @@ public class Simplifying {
         return cell;
     }
 
-    static void show(Supplier<Object> result) {
-        try {
-            System.out.println(result.get());
-        } catch (RuntimeException e) {
-            System.out.println(e.getClass());
-        }
-    }
-
     public static void main(String[] args) {
         Cell cell = new Cell();
         Object[] objects = {1, "two", 3L, 4.0, new Object()};
@@ -140,15 +132,15 @@ public class Simplifying {
         System.out.println(sum);
         TABLE[1] = 100;
         changing = 1000;
-        show(Simplifying::variablesDoNotFold);
-        show(() -> divisionByConstantsMultiplies(Integer.MIN_VALUE, Long.MIN_VALUE));
-        show(() -> divisionByConstantsMultiplies(Integer.MAX_VALUE, Long.MAX_VALUE));
-        show(() -> divisionByVariableIsChecked(Integer.MIN_VALUE, -1));
-        show(() -> divisionByVariableIsChecked(1, 0));
-        show(() -> widelyMaskedIndexIsChecked(3));
-        show(() -> castAfterTestIsFree(null));
-        show(() -> castToOtherTypeIsChecked("text"));
-        show(() -> loadOutlastsStoreToOtherField(null));
-        show(() -> storeAfterAnotherAllocationHasOne(-1));
+        attempt("changed", Simplifying::variablesDoNotFold);
+        attempt("least", () -> divisionByConstantsMultiplies(Integer.MIN_VALUE, Long.MIN_VALUE));
+        attempt("greatest", () -> divisionByConstantsMultiplies(Integer.MAX_VALUE, Long.MAX_VALUE));
+        attempt("overflow", () -> divisionByVariableIsChecked(Integer.MIN_VALUE, -1));
+        attempt("by zero", () -> divisionByVariableIsChecked(1, 0));
+        attempt("out of range", () -> widelyMaskedIndexIsChecked(3));
+        attempt("null", () -> castAfterTestIsFree(null));
+        attempt("bad cast", () -> castToOtherTypeIsChecked("text"));
+        attempt("null field", () -> loadOutlastsStoreToOtherField(null));
+        attempt("negative size", () -> storeAfterAnotherAllocationHasOne(-1));
     }
 }
