@@ -81,6 +81,25 @@ public class Guesses {
 }
 
 #[test]
+fn a_call_that_stops_being_rare_is_compiled_again() {
+    let source = r#"
+public class Rare {
+    static int sum(int rounds, int mask) {
+        int sum = 0;
+        for (int i = 0; i < rounds; i++) sum += (i & mask) == 0 && Thread.holdsLock(Rare.class) ? 2 : 1;
+        return sum;
+    }
+    public static void main(String[] arguments) {
+        for (int i = 0; i < 100; i++) sum(1000, 255);
+        System.out.println(sum(20_000_000, 0));
+    }
+}"#;
+    let options = ["-Xbatch", "-XX:+PrintCompilation", "-cp"];
+    let log = minijvm().args(options).arg(compile_source("Rare", source)).arg("Rare").succeed().stdout;
+    assert!(log.contains("\n20000000\n") && log.matches("RareCall at Rare::sum").count() == 1, "{log}");
+}
+
+#[test]
 fn a_full_code_cache_warns_once_and_the_program_goes_on() {
     let outcome = stores(&["-Xcomp", "-XX:ReservedCodeCacheSize=64k"]);
     assert_eq!((outcome.status, &outcome.stdout[..]), (Some(0), STORED_SUM), "{outcome}");

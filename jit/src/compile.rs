@@ -58,7 +58,7 @@ fn build_and_install(thread: &Thread, task: Task, use_profile: bool, number: u32
     };
     let graph = thread.blocking_exact(|| optimize(thread, &request)).map_err(|bailout| Failure::Declined(bailout.0))?;
     let mut backend = BACKEND.take().unwrap_or_else(|| Box::new(Backend::new(jit.options.post_barrier)));
-    let code = backend.compile(thread, &graph, use_profile, number);
+    let code = backend.compile(thread, &graph, &request, number);
     BACKEND.set(Some(backend));
     let code = code?;
     jit.log.made(&code);

@@ -40,6 +40,8 @@ impl History {
         let tolerated = match reason_of(guess) {
             // The interpreter would run the whole loop.
             Reason::LoopPredicate | Reason::LoopRange | Reason::LoopCondition | Reason::ShortLoop => 0,
+            // Thousands of calls have shown it.
+            Reason::RareCall => 0,
             _ => (code.code_bytes / CODE_BYTES_PER_FAILURE).clamp(MIN_FAILURES, MAX_FAILURES),
         };
         code.failures.fetch_add(1, Relaxed) >= tolerated

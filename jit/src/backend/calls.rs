@@ -11,7 +11,7 @@ use vm::compiled::{self, Stub, abi};
 
 use super::lower::{Lowering, machine_type};
 use super::sites::{Operand, SiteKind};
-use crate::ir::{Block, Callee, Leaf, MethodRef, Node, Op, Type, Value};
+use crate::ir::{Block, Callee, Guess, Leaf, MethodRef, Node, Op, Reason, Type, Value};
 
 type Arguments = SmallVec<[clif::Value; 8]>;
 
@@ -127,7 +127,9 @@ impl Lowering<'_> {
             Callee::Indirect => (self.get(node.inputs[passed.len()]), None),
             Callee::Runtime(it) => (self.word(abi::routine_word(it.function, passed.len())), Some(Stub::Routine)),
         };
-        if self.is_rare && targets.is_none() {
+        let state = &self.graph.states[node.state.expect("a call is a safepoint")];
+        let rarity = Guess { method: state.method, bci: state.bci, reason: Reason::RareCall };
+        if self.is_rare && targets.is_none() && !(self.has_failed)(rarity) {
             return self.call_in_detour(value, first, stub, &arguments);
         }
         let (first, entry) = match callee {

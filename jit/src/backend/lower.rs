@@ -14,7 +14,7 @@ use super::liveness::{Liveness, successors};
 use super::machine::thread_displacement;
 use super::sites::{Mark, Site, SiteKind};
 use super::tables::Tables;
-use crate::ir::{Block, Condition, Constant, Fence, Graph, Lanes, Op, Type, Value};
+use crate::ir::{Block, Condition, Constant, Fence, Graph, Guess, Lanes, Op, Type, Value};
 
 /// For each entry of the method.
 const BUSY_FREQUENCY: f32 = 0.3;
@@ -29,6 +29,7 @@ pub struct Source<'a> {
     pub post_barrier: bool,
     /// Whether the frequencies were measured.
     pub has_profile: bool,
+    pub has_failed: &'a dyn Fn(Guess) -> bool,
     /// Keep every located value alive explicitly, instead of predicting which ones Cranelift will keep.
     pub careful: bool,
 }
@@ -68,6 +69,7 @@ pub struct Lowering<'a> {
     pub(super) is_busy: bool,
     /// The present block is a rare way round, back into much busier code.
     pub(super) is_rare: bool,
+    pub(super) has_failed: &'a dyn Fn(Guess) -> bool,
     /// An empty slot, whose addresses stand for the thread's.
     thread_slot: clif::StackSlot,
     /// Whether Cranelift's present block has a site that goes by labels.
@@ -98,7 +100,7 @@ pub fn lower<'a>(
     mut builder: FunctionBuilder<'a>,
     isa: &dyn TargetIsa,
 ) -> Lowered {
-    let Source { graph, liveness, post_barrier, has_profile, careful } = source;
+    let Source { graph, liveness, post_barrier, has_profile, has_failed, careful } = source;
     let thread_slot =
         builder.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 0, 0));
     let mut lowering = Lowering {
@@ -122,6 +124,7 @@ pub fn lower<'a>(
         marks: Vec::new(),
         is_busy: false,
         is_rare: false,
+        has_failed,
         thread_slot,
         piece_has_labels: false,
         implicit_guard: None,

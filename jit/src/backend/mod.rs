@@ -42,6 +42,7 @@ use self::sites::{Site, SiteKind};
 use self::tables::Tables;
 use crate::Failure;
 use crate::ir::{self, Assumption, Graph, Op, Reason};
+use crate::optimize::Request;
 
 /// The margin below the stack limit has room for this much, so an on-stack replacement need not check.
 const MAX_FRAME_BYTES: u32 = 32 << 10;
@@ -94,12 +95,18 @@ impl Backend {
     }
 
     /// Makes code that is ready to be installed. The thread is running, and lets pauses happen meanwhile.
-    pub fn compile(&mut self, thread: &Thread, graph: &Graph, has_profile: bool, number: u32) -> Result<Code, Failure> {
+    pub fn compile(&mut self, thread: &Thread, graph: &Graph, request: &Request, number: u32) -> Result<Code, Failure> {
         let liveness = thread.blocking_exact(|| Liveness::new(graph));
         let mut tables = Tables::new(graph, &liveness.objects);
         let placed = thread.blocking_exact(|| {
-            let source =
-                Source { graph, liveness: &liveness, post_barrier: self.post_barrier, has_profile, careful: false };
+            let source = Source {
+                graph,
+                liveness: &liveness,
+                post_barrier: self.post_barrier,
+                has_profile: request.use_profile,
+                has_failed: request.has_failed,
+                careful: false,
+            };
             let emitted = match self.emit(source, &mut tables) {
                 Err(Failure::Lost) => self.emit(Source { careful: true, ..source }, &mut tables),
                 first_try => first_try,

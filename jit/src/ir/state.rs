@@ -102,6 +102,8 @@ pub enum Reason {
     NoHandler,
     /// Like `LoopRange`, for the guards that not every iteration reaches or that stand for branches.
     LoopCondition,
+    /// This call runs so seldom that it may save every register.
+    RareCall = vm::compiled::Guess::RARE_CALL,
 }
 
 /// A guess made at a bytecode. Once it has failed it is not made again.

@@ -92,6 +92,9 @@ pub struct Guess {
 const REASON_BITS: u32 = 5;
 
 impl Guess {
+    /// The one reason that the VM checks by itself: a call through [`Stub::Call`](super::Stub::Call) is seldom made.
+    pub const RARE_CALL: u8 = (1 << REASON_BITS) - 1;
+
     /// The notes of a guard, which say how its guess differs from its innermost scope. Each place is a method's
     /// index and a bci.
     pub fn notes(reason: u8, (method, bci): (u32, u32), (scope_method, scope_bci): (u32, u32)) -> Notes {

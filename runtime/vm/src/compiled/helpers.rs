@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use super::deoptimize::{Cause, Deoptimization};
 use super::frames::Link;
 use super::stubs::{self, Outcome, Transfer};
-use super::{Stub, abi, cache, unwind};
+use super::{Guess, Stub, abi, cache, registry, unwind};
 use crate::{Class, ClassId, Method, ObjRef, Result, Thread, allocate, interpreter, monitor, vm};
 
 type Exit = MaybeUninit<Transfer>;
@@ -97,13 +97,22 @@ pub(super) extern "C" fn call(thread: &Thread, stub: Link, exit: &mut Exit) -> b
     let [first, word] = operands(stub);
     let ((through, count), method) = (abi::split_call_word(word), first as *const Method);
     // SAFETY: the operands are those of a call, whose arguments lie above them. The detour pops the result.
-    unsafe {
+    let result = unsafe {
         let entry = through.map_or_else(|| (*method).entry.load(Acquire), Stub::function);
         let arguments = stubs::operands(stub)[0].add(1);
-        *stubs::operands(stub)[1] =
-            stub.anchored(thread, None, || stubs::call_entry(method, thread, arguments, count, entry));
+        let result = stub.anchored(thread, None, || stubs::call_entry(method, thread, arguments, count, entry));
+        *stubs::operands(stub)[1] = result;
+        result
+    };
+    if thread.exception().is_some() {
+        unwind::find_handler(stub, exit);
+        return true;
     }
-    thread.exception().inspect(|_| unwind::find_handler(stub, exit)).is_some()
+    thread.compiled.rare_calls.count() && {
+        let frame = stub.calling_frame().expect("a detour is part of compiled code");
+        registry::guess_failed(frame.code, frame.code.guess_at(&frame.site(), Some(Guess::RARE_CALL)));
+        leave_detour(stub, exit, Cause::Stopped(result))
+    }
 }
 
 pub(super) extern "C" fn new_instance(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {

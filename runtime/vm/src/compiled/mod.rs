@@ -94,6 +94,7 @@ pub struct ThreadState {
     fence_word: AtomicUsize,
     /// Two addresses are in one region if they agree in these bits.
     region_mask: usize,
+    rare_calls: policy::RareCalls,
     /// The groups whose classes the thread is compiling against.
     kept: RefCell<Vec<GroupId>>,
 }
@@ -101,7 +102,13 @@ pub struct ThreadState {
 impl Default for ThreadState {
     fn default() -> ThreadState {
         let region_mask = usize::MAX << vm().heap.barrier_parameters().region_shift;
-        ThreadState { entry_limit: usize::MAX.into(), fence_word: 0.into(), region_mask, kept: RefCell::default() }
+        ThreadState {
+            entry_limit: usize::MAX.into(),
+            fence_word: 0.into(),
+            region_mask,
+            rare_calls: Default::default(),
+            kept: RefCell::default(),
+        }
     }
 }
 

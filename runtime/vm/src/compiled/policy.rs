@@ -3,7 +3,9 @@
 //! A method's *heat* counts its interpreted calls, and a share of its loops' iterations. It is compiled when that
 //! reaches the threshold. A loop gets an on-stack replacement only if one activation stays in it for long.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
 
 use super::{ENGINE, Engine, interpreter_entry, registry};
 use crate::{ExecutionMode, Method, Thread, vm};
@@ -116,4 +118,30 @@ pub fn on_loop(thread: &Thread, method: &'static Method, header_bci: u32) -> Opt
         return entry();
     }
     None
+}
+
+/// How often a thread makes the slow calls that were compiled as rare.
+#[derive(Default)]
+pub(super) struct RareCalls {
+    count: Cell<u32>,
+    /// When the present batch began, in microseconds.
+    since: Cell<u32>,
+}
+
+impl RareCalls {
+    /// A prime, so that no site of a short cycle escapes being the last.
+    const BATCH: u32 = 8191;
+    /// Any quicker, and saving registers takes over a twentieth of the time.
+    const BATCH_TIME: Duration = Duration::from_millis(2);
+
+    /// Counts a call, and says whether to blame it for a batch that came too quickly.
+    #[inline]
+    pub fn count(&self) -> bool {
+        self.count.set(self.count.get() + 1);
+        self.count.get() == Self::BATCH && {
+            let now = vm().started.elapsed().as_micros() as u32;
+            self.count.set(0);
+            Duration::from_micros(now.wrapping_sub(self.since.replace(now)).into()) < Self::BATCH_TIME
+        }
+    }
 }
