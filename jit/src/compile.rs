@@ -16,7 +16,18 @@ use crate::{Failure, jit};
 const MAX_RECOMPILATIONS: u32 = 200;
 
 thread_local! {
+    static IS_COMPILING: Cell<bool> = const { Cell::new(false) };
     static BACKEND: Cell<Option<Box<Backend>>> = const { Cell::new(None) };
+}
+
+/// The interpreter can run any method, so a fault in the compiler need not end the program. In a build with debug
+/// assertions it does, for the tests to notice.
+pub fn survive_panics() {
+    let crash = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| match IS_COMPILING.get() && !cfg!(debug_assertions) {
+        true => eprintln!("minijvm: warning: a method stays interpreted, as the compiler {panic}"),
+        false => crash(panic),
+    }));
 }
 
 /// Compiles every path of a method of a linked class, on the calling thread, which is running.
@@ -29,8 +40,9 @@ pub fn compile(thread: &Thread, task: Task, use_profile: bool) -> Result<(), Fai
     let (log, started) = (&jit().log, Instant::now());
     thread.compiled.keep_class(task.method.class());
     let number = log.started(task);
-    // The interpreter can run the method, so a fault in the compiler need not end the program.
+    IS_COMPILING.set(true);
     let outcome = catch_unwind(AssertUnwindSafe(|| build_and_install(thread, task, use_profile, number)));
+    IS_COMPILING.set(false);
     if !thread.is_running() {
         thread.leave_safe();
     }

@@ -117,6 +117,7 @@ pub fn install(options: Options) -> io::Result<()> {
     let log = log::Log::new(&options)?;
     let jit = JIT.get_or_init(|| Jit { options, queue: Default::default(), history: Default::default(), log });
     compiled::enable(jit, jit.options.reserved_bytes, jit.options.threshold.unwrap_or(DEFAULT_THRESHOLD))?;
+    compile::survive_panics();
     if jit.options.deoptimize_a_lot {
         std::thread::Builder::new().name("Deoptimizer".into()).spawn(|| {
             loop {
