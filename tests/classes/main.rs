@@ -92,9 +92,11 @@ fn damaged_classes_throw_or_link_and_compile() {
     let report: serde_json::Value = serde_json::from_slice(&fs::read(report).unwrap()).unwrap();
     assert!(report["methods"].as_array().unwrap().len() > MUTANTS / 10);
     assert_eq!(report["density"]["unlinked_classes"], serde_json::json!([]));
-    // Such a method is left to the interpreter, as in HotSpot.
+    // Such methods are left to the interpreter, as in HotSpot. A mutant can declare tens of thousands of locals.
+    let is_expected =
+        |reason: &serde_json::Value| reason == "its monitors are not balanced" || reason == "it is too large";
     let mut failures = report["density"]["failed_methods"].as_array().unwrap().iter();
-    assert_eq!(failures.find(|failure| failure["reason"] != "its monitors are not balanced"), None);
+    assert_eq!(failures.find(|failure| !is_expected(&failure["reason"])), None);
 }
 
 fn define_many(option: &str, count: usize, per_loader: usize) -> Outcome {

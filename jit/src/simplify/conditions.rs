@@ -70,7 +70,7 @@ impl Simplifier<'_> {
         let is_signed =
             is_equality || matches!(test.condition, Condition::Lt | Condition::Le | Condition::Gt | Condition::Ge);
         let inner = match (left.op, constant) {
-            (Op::Compare(condition), Some(bit @ (0 | 1))) if is_equality => {
+            (Op::Compare(condition), Some(bit @ (0 | 1))) if is_equality && self.may_compare_again(test.a) => {
                 let inner = Test::new(condition, left.inputs[0], left.inputs[1]);
                 if (test.condition == Condition::Eq) == (bit == 1) { inner } else { inner.negated(self.graph) }
             }
@@ -93,6 +93,14 @@ impl Simplifier<'_> {
             _ => return test,
         };
         self.normalize(inner)
+    }
+
+    /// Comparing references again after a call would keep alive an object that the program has dropped.
+    fn may_compare_again(&self, comparison: Value) -> bool {
+        const NEARBY: usize = 32;
+        let recent = self.graph[self.block()].nodes.iter().rev().take(NEARBY);
+        self.graph[self.graph[comparison].inputs[0]].ty != Type::Ref
+            || recent.take_while(|&&node| !matches!(self.graph[node].op, Op::Call(_))).any(|&node| node == comparison)
     }
 
     /// The `I32` of which this `I64` is the sign extension.

@@ -168,6 +168,8 @@ pub mod classes {
     pub static CLASS_NOT_FOUND: KnownClass = KnownClass::new("java/lang/ClassNotFoundException");
     pub static REFERENCE: KnownClass = KnownClass::new("java/lang/ref/Reference");
     pub static METHOD_HANDLE: KnownClass = KnownClass::new("java/lang/invoke/MethodHandle");
+    pub static LAMBDA_FORM: KnownClass = KnownClass::new("java/lang/invoke/LambdaForm");
+    pub static MEMBER_NAME: KnownClass = KnownClass::new("java/lang/invoke/MemberName");
     pub static VAR_HANDLE: KnownClass = KnownClass::new("java/lang/invoke/VarHandle");
 }
 

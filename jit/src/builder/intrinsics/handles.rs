@@ -4,7 +4,7 @@
 //! fields; each linker then has one target, and the whole chain inlines. Elsewhere a linker is an indirect call.
 
 use vm::resolve::Call;
-use vm::{Array, Class, Linker, Method, ObjRef, compiled, fields};
+use vm::{Array, Class, Linker, Method, ObjRef, classes, compiled, fields};
 
 use super::{Builder, Expansion, Site, Test, value_type};
 use crate::builder::Step;
@@ -48,6 +48,10 @@ impl Builder<'_> {
     }
 
     fn link(&mut self, site @ Site { arguments, .. }: Site, linker: Linker) -> Expansion {
+        // Code is compiled ahead of its first run too, and these classes' layouts are needed.
+        if classes::LAMBDA_FORM.peek().is_none() || classes::MEMBER_NAME.peek().is_none() {
+            return Ok(None);
+        }
         let (&last, others) = arguments.split_last().expect("a linker has a handle or a member");
         let (passed, member) = match linker {
             Linker::InvokeBasic => {
