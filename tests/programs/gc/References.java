@@ -60,6 +60,7 @@ public class References {
         Reference<Object> weak = new WeakReference<>(soft.get());
         System.gc();
         show("softly reachable", weak.get() != null);
+        Reference.reachabilityFence(soft);
         List<Reference<byte[]>> cache = new ArrayList<>();
         for (int i = 0; i < 600; i++) cache.add(new SoftReference<>(new byte[200_000]));
         show("cleared to make room", cache.stream().anyMatch(entry -> entry.get() == null));
