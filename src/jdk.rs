@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use natives::Jdk;
 
-use crate::options::Result;
+use minijvm::options::Result;
 
 /// Folders that hold JDKs.
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr/lib/jvm", "/usr/lib64/jvm", "/usr/java", "/opt/java", "/opt"];

@@ -8,10 +8,10 @@ use natives::{Action, Jdk, Launch};
 use vm::{Class, ExecutionMode, Thread};
 
 use crate::density::Target;
-use crate::options::{Config, Program, Result, Task, help};
 use crate::report::Reports;
 use crate::report::code_cache::CodeCache;
 use crate::{complain, jdk, print, program};
+use minijvm::options::{Config, Program, Result, Task, help};
 
 /// The bounds on a heap that is sized by `-XX:MaxRAMPercentage`.
 const SMALLEST_SHARE: usize = 8 << 20;

@@ -3,7 +3,6 @@
 mod density;
 mod jdk;
 mod launch;
-mod options;
 mod program;
 mod report;
 mod sweep;
@@ -13,8 +12,8 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use minijvm::options::{self, Environment, Result, Task, help};
 use natives::Stream;
-use options::{Environment, Result, Task, help};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use classfile::{ClassFile, FormatErrorKind, MAX_CLASS_FILE_BYTES, ParseOptions};
 use natives::{Jdk, Main};
 
-use crate::options::{Config, Program, Result};
+use minijvm::options::{Config, Program, Result};
 
 const CLASS_MAGIC: &[u8] = b"\xCA\xFE\xBA\xBE";
 /// A class file's major version, less the number of the Java release that brought it.

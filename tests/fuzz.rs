@@ -1,8 +1,9 @@
 //! The fuzz targets' checks, on a fixed sequence of damaged inputs. `fuzz/run` does the long, guided runs.
-//! The option parser's seeded test stands beside it.
 
 #[path = "../fuzz/checks/class_checks.rs"]
 mod class_checks;
+#[path = "../fuzz/checks/option_parser.rs"]
+mod option_parser;
 #[path = "../fuzz/checks/stream_decoder.rs"]
 mod stream_decoder;
 mod support;
@@ -58,4 +59,15 @@ fn verifier() {
 fn stream_decoder() {
     let stream = [1, 2, 0xBF, 0xC0, 1, 0xFF, 0xFF, 0xBF, 1, 1, 0xC0, 0xFE, 0xFD, 0xFD, 0xFD, 4, 9];
     fuzz(&(0..=255).map(|format| [&[format], &stream[..]].concat()).collect::<Vec<_>>(), stream_decoder::check);
+}
+
+/// Whole command lines, and each option of `--help-extra` with a value, typed and in a file.
+#[test]
+fn option_parser() {
+    let help = minijvm::options::help::text(minijvm::options::help::Page::All);
+    let options = help.split([' ', ',', '\n']).filter(|word| word.starts_with('-'));
+    let options = options.map(|option| option.replace("SIZE", "64m").replace("=N", "=256"));
+    let lines = include_str!("../fuzz/command_lines.txt").lines().map(String::from).chain(options);
+    let seeds = lines.flat_map(|line| [format!("{line} A.class"), format!("@file\0# note\n{line} \"a\\\n b\"")]);
+    fuzz(&seeds.map(String::into_bytes).collect::<Vec<_>>(), option_parser::check);
 }

@@ -161,7 +161,18 @@ fn a_sweep_tabulates_each_size() {
     assert!(figure(&small, 9) > figure(&large, 9), "small cards need a larger table\n{outcome}");
 
     assert!(sweep(["0", "return"]).stdout.contains("Too few collections"));
-    let failed = sweep(["0", "throw"]);
-    assert!(failed.status == Some(1) && failed.stderr.contains("IllegalStateException: on purpose"), "{failed}");
-    assert!(!failed.stderr.contains("[ 2/4]") && failed.stdout.is_empty(), "{failed}");
+}
+
+#[test]
+fn a_failed_run_stops_a_sweep_and_leaves_its_page_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let (earlier, new) = (folder.path().join("earlier.html"), folder.path().join("new.html"));
+    fs::write(&earlier, "kept").unwrap();
+    for page in [&earlier, &new] {
+        let failed =
+            minijvm().args(["--sweep-card-sizes", "--report"]).arg(page).arg(work()).args(["0", "throw"]).run();
+        assert!(failed.status == Some(1) && failed.stderr.contains("IllegalStateException: on purpose"), "{failed}");
+        assert!(!failed.stderr.contains("[ 2/12]") && failed.stdout.is_empty(), "{failed}");
+    }
+    assert_eq!((fs::read_to_string(earlier).unwrap().as_str(), new.exists()), ("kept", false));
 }

@@ -99,7 +99,7 @@ mod tests {
         if std::env::var_os("BLESS").is_some() {
             return std::fs::write(path, wanted).unwrap();
         }
-        assert!(manual == wanted, "docs/options.md is out of date: run `BLESS=1 cargo test --bin minijvm`");
+        assert!(manual == wanted, "docs/options.md is out of date: run `BLESS=1 cargo test --lib`");
     }
 
     #[test]

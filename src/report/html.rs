@@ -70,11 +70,8 @@ pub struct Series<T> {
 pub fn lines(title: &str, x_label: &str, y_label: &str, series: &[Series<(f64, f64)>]) -> io::Result<String> {
     let points = || series.iter().flat_map(|line| &line.values);
     let (right, top) = (limit(points().map(|point| point.0)), limit(points().map(|point| point.1)));
-    // A few outliers, as at start-up, must not flatten the rest.
-    let mut heights: Vec<_> = points().map(|point| point.1).collect();
-    heights.sort_by(f64::total_cmp);
-    let usual = heights.get(heights.len() * 4 / 5).filter(|&&height| height > 0.0);
-    let cut = usual.map(|height| 3.0 * height).filter(|&cut| cut < top);
+    // A short stretch of outliers, as at start-up, must not flatten the rest.
+    let cut = usual_height(series).map(|height| 3.0 * height).filter(|&cut| 0.0 < cut && cut < top);
     let title = if cut.is_some() { format!("{title} (peaks cut off)") } else { title.into() };
     let top = cut.unwrap_or(top);
     figure(&title, series, |area| {
@@ -90,6 +87,18 @@ pub fn lines(title: &str, x_label: &str, y_label: &str, series: &[Series<(f64, f
             )?;
         }
         Ok(())
+    })
+}
+
+/// The height that the lines stay below for four fifths of their length, however crowded their points are elsewhere.
+fn usual_height(series: &[Series<(f64, f64)>]) -> Option<f64> {
+    let steps = series.iter().flat_map(|line| line.values.windows(2));
+    let mut steps: Vec<_> = steps.map(|ends| (ends[1].1, ends[1].0 - ends[0].0)).collect();
+    steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut length_left = 0.8 * steps.iter().map(|&(_, length)| length).sum::<f64>();
+    steps.into_iter().find_map(|(height, length)| {
+        length_left -= length;
+        (length_left <= 0.0).then_some(height)
     })
 }
 
@@ -148,4 +157,16 @@ fn limit(values: impl Iterator<Item = f64>) -> f64 {
 
 fn tick(value: &f64) -> String {
     format!("{value:.4}").trim_end_matches('0').trim_end_matches('.').into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crowded_start_is_not_the_usual_height() {
+        let start = (0..50).map(|step| (f64::from(step) / 50.0, 250.0));
+        let values = start.chain((2..12).map(|second| (f64::from(second), 4.0))).collect();
+        assert_eq!(usual_height(&[Series { name: String::new(), colour: GRID, values }]), Some(4.0));
+    }
 }

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use natives::Stream;
 
-use crate::options::{self, Result};
 use crate::print;
 use code_cache::CodeCache;
+use minijvm::options::{self, Result};
 
 /// A file that is opened before the work starts, so that a bad path costs no run.
 pub struct ReportFile {
@@ -22,13 +22,16 @@ pub struct ReportFile {
 
 impl ReportFile {
     pub fn create(path: &Path) -> Result<ReportFile> {
-        let file = File::create(path).map_err(|error| {
-            format!(
-                "cannot write the report {}: {error}. Name a file in a folder that you may write to",
-                path.display()
-            )
-        })?;
-        Ok(ReportFile { path: path.into(), file })
+        Ok(ReportFile { path: path.into(), file: File::create(path).map_err(|error| unwritable(path, &error))? })
+    }
+
+    /// Fails where `create` would, but keeps an earlier report and leaves no empty one.
+    pub fn check(path: &Path) -> Result {
+        let opened = match File::create_new(path) {
+            Ok(_) => std::fs::remove_file(path),
+            Err(_) => File::options().append(true).create(true).open(path).map(drop),
+        };
+        opened.map_err(|error| unwritable(path, &error))
     }
 
     pub fn is_html(path: &Path) -> bool {
@@ -40,6 +43,10 @@ impl ReportFile {
         let written = content(&mut out).and_then(|()| out.flush());
         written.map_err(|error| format!("cannot write the report {}: {error}", self.path.display()))
     }
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> String {
+    format!("cannot write the report {}: {error}. Name a file in a folder that you may write to", path.display())
 }
 
 /// The reports that the options ask for.

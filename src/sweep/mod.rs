@@ -4,6 +4,7 @@
 
 mod page;
 mod results;
+mod verdict;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -15,9 +16,9 @@ use std::time::Instant;
 use heap::CARD_SIZES;
 use natives::Stream;
 
-use crate::options::{Config, Program, Result};
 use crate::print;
 use crate::report::{ReportFile, pauses};
+use minijvm::options::{Config, Program, Result};
 use results::{Run, Size};
 
 const DEFAULT_RUNS: usize = 3;
@@ -33,7 +34,7 @@ pub fn sweep(config: &Config) -> Result {
     if let Some(path) = report.filter(|path| !ReportFile::is_html(path)) {
         return Err(format!("--report {}: the report is a web page, so end its name in .html", path.display()));
     }
-    let file = report.map(ReportFile::create).transpose()?;
+    report.map(ReportFile::check).transpose()?;
 
     let launch = launch_words(program, &config.arguments);
     let rounds = config.sweep.runs.unwrap_or(DEFAULT_RUNS);
@@ -50,11 +51,11 @@ pub fn sweep(config: &Config) -> Result {
         size.runs.push(outcome?);
     }
 
-    let verdict = results::verdict(&sizes);
+    let verdict = verdict::verdict(&sizes);
     print(Stream::Output, &format!("\n{}\n{}\n\n{verdict}\n", results::table(&sizes).text(), results::KEY));
     let words = config.repeatable.iter().chain(&launch).map(|word| word.to_string_lossy());
     let command = words.collect::<Vec<_>>().join(" ");
-    file.map_or(Ok(()), |file| file.write(|out| page::write(out, &command, &sizes, &verdict)))
+    report.map_or(Ok(()), |path| ReportFile::create(path)?.write(|out| page::write(out, &command, &sizes, &verdict)))
 }
 
 /// The words that name the program, and then its arguments.

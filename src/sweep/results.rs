@@ -1,13 +1,7 @@
-//! What a sweep measured, and what follows from it.
+//! What a sweep measured.
 
 use crate::report::pauses::{Evacuation, Pauses};
 use crate::report::{Table, grouped};
-
-const DEFAULT_SIZE: usize = 512;
-/// The fewest pauses in each run on which to base advice.
-const FEWEST_PAUSES: usize = 10;
-/// The smallest saving that counts as one.
-const SMALLEST_SAVING: f64 = 0.05;
 
 pub const KEY: &str = "\
 Times are milliseconds, over the young and mixed pauses of all runs; merge, scan and clear are the means of a pause.
@@ -54,20 +48,6 @@ impl Size {
         runs.sort_by(|a, b| a.paused().total_cmp(&b.paused()));
         runs[(runs.len() - 1) / 2]
     }
-
-    fn paused(&self) -> f64 {
-        self.median_run().paused()
-    }
-
-    fn saving_over(&self, other: &Size) -> f64 {
-        1.0 - self.paused() / other.paused()
-    }
-
-    /// Whether each run here paused for less than each run there, and by enough to matter.
-    fn beats(&self, other: &Size) -> bool {
-        let apart = self.runs.iter().all(|own| other.runs.iter().all(|theirs| own.paused() < theirs.paused()));
-        apart && self.saving_over(other) >= SMALLEST_SAVING
-    }
 }
 
 pub fn table(sizes: &[Size]) -> Table {
@@ -100,63 +80,9 @@ pub fn table(sizes: &[Size]) -> Table {
     table
 }
 
-pub fn verdict(sizes: &[Size]) -> String {
-    let runs = sizes.iter().flat_map(|size| &size.runs);
-    let fewest = runs.map(|run| run.pauses.evacuations.len()).min().unwrap_or(0);
-    if fewest < FEWEST_PAUSES {
-        return format!(
-            "Too few collections ran to tell: {fewest} in a run, where {FEWEST_PAUSES} are needed. \
-             Give the program more work, or a smaller young generation with -Xmn."
-        );
-    }
-    let default = sizes.iter().find(|size| size.bytes == DEFAULT_SIZE).expect("the default size is swept");
-    if default.runs.len() == 1 {
-        return "With one run at each size, any difference may be within the noise: use --runs 3 or more.".into();
-    }
-    let by_time = |a: &&Size, b: &&Size| a.paused().total_cmp(&b.paused());
-    let best = sizes.iter().filter(|size| size.beats(default)).min_by(by_time).map(|best| (best, default));
-    let worst = || sizes.iter().filter(|size| default.beats(size)).max_by(by_time).map(|worst| (default, worst));
-    match best.or_else(worst) {
-        Some((winner, loser)) => format!(
-            "Recommended: -XX:GCCardSizeInBytes={}{}. It pauses for {:.0}% less time than {}, and less in every run.",
-            winner.bytes,
-            if winner.bytes == DEFAULT_SIZE { ", the default, which no size clearly beats" } else { "" },
-            100.0 * winner.saving_over(loser),
-            loser.bytes
-        ),
-        None => format!("The difference is within the noise: keep the default of {DEFAULT_SIZE}, or try more --runs."),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    /// Each number is the length of every pause in one run.
-    fn verdict_on(pauses_a_run: usize, lengths: [&[f64]; 4]) -> String {
-        let run = |&pause: &f64| {
-            let evacuations = vec![Evacuation { pause, ..Evacuation::default() }; pauses_a_run];
-            Run { seconds: 1.0, pauses: Pauses { card_table_bytes: 0, evacuations } }
-        };
-        let sizes = heap::CARD_SIZES.iter().zip(lengths);
-        verdict(&sizes.map(|(&bytes, runs)| Size { bytes, runs: runs.iter().map(run).collect() }).collect::<Vec<_>>())
-    }
-
-    #[test]
-    fn a_size_is_recommended_only_on_clear_evidence() {
-        let clear: [&[f64]; 4] = [&[9.0, 9.1], &[8.0, 8.2], &[10.0, 10.3], &[12.0, 12.5]];
-        assert!(verdict_on(10, clear).starts_with("Recommended: -XX:GCCardSizeInBytes=256. It pauses for 20% less"));
-        assert!(verdict_on(9, clear).starts_with("Too few collections"));
-        assert!(verdict_on(10, [&[9.0], &[8.0], &[10.0], &[12.0]]).contains("one run"));
-
-        let overlapping: [&[f64]; 4] = [&[8.0, 10.5], &[9.0, 11.0], &[10.0, 10.3], &[9.9, 12.5]];
-        let slight: [&[f64]; 4] = [&[9.8, 9.8], &[9.9, 9.9], &[10.0, 10.0], &[10.1, 10.1]];
-        for lengths in [overlapping, slight] {
-            assert!(verdict_on(10, lengths).contains("within the noise"));
-        }
-        let default_wins: [&[f64]; 4] = [&[12.0, 13.0], &[9.9, 10.4], &[10.0, 10.3], &[10.0, 10.5]];
-        assert!(verdict_on(10, default_wins).contains("=512, the default"));
-    }
 
     #[test]
     fn percentiles_are_by_nearest_rank() {
