@@ -92,8 +92,9 @@ def run(command: Command, timeout: float = 600, then: str = "") -> Outcome:
 
 
 def succeed(command: Command) -> Outcome:
+    """Run a command that must exit with 0, and print something to show that it did its work."""
     outcome = run(command)
-    if outcome.status != 0:
+    if outcome.status != 0 or not outcome.stdout:
         said = (outcome.stdout + outcome.stderr).decode(errors="replace")[-2000:]
         sys.exit(f"{' '.join(command)}\nexit status {outcome.status}\n{said}")
     return outcome

@@ -6,7 +6,7 @@ import versus
 from measure import REPOSITORY, Command, Comparison, Setup, class_path, find_jdk, medians, row, succeed, wall_ms
 
 # What classes/benchmarks holds beside the suite.
-OUTSIDE_SUITE = {"Rounds", "BusyThreads", "DeepCollections", "DeepTraces"}
+OUTSIDE_SUITE = {"Rounds", "BusyThreads", "DeepCollections", "DeepTraces", "ManyThreads"}
 
 
 def suite() -> list[str]:
