@@ -86,6 +86,10 @@ public class Loaders {
     }
 
     static final class Parallel extends Loader {
+        static {
+            registerAsParallelCapable();
+        }
+
         Parallel() {
             super("parallel", name -> name.startsWith(PREFIX));
         }
@@ -105,8 +109,9 @@ public class Loaders {
         requests();
 
         Set<Object> seen = ConcurrentHashMap.newKeySet();
-        for (int round = 0; round < 20; round++) {
-            Loader loader = new Parallel();
+        for (int round = 0; round < 40; round++) {
+            Loader loader = round % 2 == 0 ? new Parallel() : new Loader("serial", name -> name.startsWith(PREFIX)) {};
+            if (round < 2) show("parallel capable", loader.isRegisteredAsParallelCapable());
             Await.together(4, index -> seen.add(Class.forName(PREFIX + (index < 2 ? "Child" : "Parent"), true, loader)));
         }
         show("racing", seen.size());

@@ -10,6 +10,11 @@ import java.util.function.Predicate;
 public class Loader extends ClassLoader {
     private final Predicate<String> isOwn;
 
+    // Without this no subclass could register. One that does not is called holding its monitor.
+    static {
+        registerAsParallelCapable();
+    }
+
     public Loader(String name, Predicate<String> isOwn) {
         super(name, ClassLoader.getSystemClassLoader());
         this.isOwn = isOwn;
