@@ -81,6 +81,25 @@ public class Guesses {
 }
 
 #[test]
+fn a_loop_that_deoptimizes_again_and_again_takes_no_more_stack() {
+    let calls: String = (0..20).map(|site| format!("sum += numbers[{site}].intValue();")).collect();
+    let source = format!(
+        r#"public class Phases {{
+            public static void main(String[] arguments) {{
+                Number[] numbers = new Number[20];
+                java.util.Arrays.fill(numbers, 1);
+                long sum = 0;
+                for (int i = 0; i < 2_000_000; i++) {{ numbers[i / 100_000] = 2L; {calls} }}
+                System.out.println(sum);
+            }}
+        }}"#
+    );
+    let classes = compile_source("Phases", &source);
+    let outcome = minijvm().args(["-Xbatch", "-Xss128k", "-cp"]).arg(classes).arg("Phases").run();
+    assert_eq!((outcome.status, &outcome.stdout[..]), (Some(0), "61000000\n"), "{outcome}");
+}
+
+#[test]
 fn a_call_that_stops_being_rare_is_compiled_again() {
     let source = r#"
 public class Rare {

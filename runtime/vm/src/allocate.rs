@@ -35,16 +35,10 @@ pub fn prepare_instantiation(thread: &Thread, class: &'static Class) -> Result<(
 /// A zeroed array of the array class `class`.
 #[inline]
 pub fn array(thread: &Thread, class: &'static Class, length: usize) -> Result<ObjRef> {
-    match bump_array(thread, class, length) {
+    match try_array(thread, class, length) {
         Some(array) => Ok(array),
         None => thread.pinning(|| array_slowly(thread, class, length)),
     }
-}
-
-/// A zeroed array from the thread's buffer, if there is room. It never collects.
-#[inline]
-pub fn try_array(thread: &Thread, class: &'static Class, length: usize) -> Option<ObjRef> {
-    bump_array(thread, class, length)
 }
 
 /// As `newarray` and `anewarray` do, a negative length included.
@@ -99,7 +93,7 @@ pub fn try_clone_instance(thread: &Thread, original: ObjRef) -> Option<ObjRef> {
 
 /// The size of an array of the array class `class`.
 #[inline(always)]
-pub fn array_bytes(class: &Class, length: usize) -> usize {
+fn array_bytes(class: &Class, length: usize) -> usize {
     (ARRAY_DATA_OFFSET + (length << class.element_shift)).next_multiple_of(OBJECT_ALIGNMENT)
 }
 
@@ -114,8 +108,9 @@ pub(crate) fn bump(thread: &Thread, header: u64, bytes: usize) -> Option<ObjRef>
     }
 }
 
+/// A zeroed array from the thread's buffer, if there is room. It never collects.
 #[inline(always)]
-pub(crate) fn bump_array(thread: &Thread, class: &Class, length: usize) -> Option<ObjRef> {
+pub fn try_array(thread: &Thread, class: &Class, length: usize) -> Option<ObjRef> {
     if length > MAX_ARRAY_LENGTH {
         return None;
     }
@@ -126,7 +121,7 @@ pub(crate) fn bump_array(thread: &Thread, class: &Class, length: usize) -> Optio
 
 pub(crate) fn sized_exact(thread: &Thread, class: &Class, bytes: usize, length: Option<u32>) -> Result<ObjRef> {
     let object = vm().heap.allocate(&thread.mutator, class.id, bytes, length);
-    object.ok_or_else(|| error::heap_exhausted(thread, bytes))
+    object.ok_or_else(|| thread.heap_exhausted(bytes))
 }
 
 fn array_slowly(thread: &Thread, class: &Class, length: usize) -> Result<ObjRef> {

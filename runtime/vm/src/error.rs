@@ -1,10 +1,8 @@
 //! Java exceptions, as Rust code throws and catches them.
 
 use std::fmt::Display;
-use std::io::Write;
-use std::sync::OnceLock;
 
-use crate::{Class, Handle, Hints, KnownClass, ObjRef, Thread, allocate, fields, string, vm};
+use crate::{Class, KnownClass, ObjRef, Thread, allocate, exhaustion, fields, string, vm};
 
 /// Says that an exception is pending in the thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,58 +38,12 @@ pub const OUT_OF_MEMORY: &str = "java/lang/OutOfMemoryError";
 pub const SECURITY: &str = "java/lang/SecurityException";
 pub const STACK_OVERFLOW: &str = "java/lang/StackOverflowError";
 pub const UNSATISFIED_LINK: &str = "java/lang/UnsatisfiedLinkError";
-pub const UNSUPPORTED_CLASS_VERSION: &str = "java/lang/UnsupportedClassVersionError";
 pub const UNSUPPORTED_OPERATION: &str = "java/lang/UnsupportedOperationException";
 pub const VERIFY: &str = "java/lang/VerifyError";
 
-/// How far down the stack an overflow looks for a method annotated `@ReservedStackAccess`.
-const RESERVED_ACCESS_DEPTH: usize = 16;
-/// When a smaller allocation fails, there is no point in trying to allocate the error.
-const ROOM_FOR_AN_ERROR: usize = 16 << 10;
-
-/// Errors that need no memory and no stack to throw. They have no stack trace, and cannot be changed.
-struct Preallocated {
-    out_of_memory: Handle,
-    stack_overflow: Handle,
-}
-
-static PREALLOCATED: OnceLock<Preallocated> = OnceLock::new();
-
-pub(crate) fn preallocate(thread: &Thread) -> Result<()> {
-    let make = |class: &'static str, message| -> Result<Handle> {
-        let error = allocate::instance(thread, KnownClass::new(class).load(thread)?)?;
-        fields::THROWABLE_MESSAGE.set(thread, error, message);
-        Ok(vm().heap.new_global(Some(error)))
-    };
-    let out_of_memory = make(OUT_OF_MEMORY, Some(string::new(thread, "Java heap space")?))?;
-    let stack_overflow = make(STACK_OVERFLOW, None)?;
-    PREALLOCATED.get_or_init(|| Preallocated { out_of_memory, stack_overflow });
-    Ok(())
-}
-
-fn throw_preallocated(thread: &Thread, choose: fn(&Preallocated) -> Handle) -> Thrown {
-    match PREALLOCATED.get().and_then(|errors| choose(errors).get()) {
-        Some(error) => thread.throw_object(error),
-        None => fail_to_start("the heap or the stack is too small"),
-    }
-}
-
-fn fail_to_start(cause: impl Display) -> ! {
+pub(crate) fn fail_to_start(cause: impl Display) -> ! {
     eprintln!("Error occurred during initialization of VM\n{cause}");
     std::process::exit(1)
-}
-
-pub(crate) fn heap_exhausted(thread: &Thread, bytes: usize) -> Thrown {
-    if vm().options.exit_on_out_of_memory {
-        let _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: Java heap space");
-        std::process::exit(3);
-    }
-    if bytes < ROOM_FOR_AN_ERROR || thread.making_out_of_memory.replace(true) {
-        return throw_preallocated(thread, |errors| errors.out_of_memory);
-    }
-    let thrown = thread.throw(OUT_OF_MEMORY, "Java heap space");
-    thread.making_out_of_memory.set(false);
-    thrown
 }
 
 impl Thread {
@@ -108,7 +60,7 @@ impl Thread {
 
     #[cold]
     pub fn throw_new(&self, class: &str, message: Option<&str>, cause: Option<ObjRef>) -> Thrown {
-        if PREALLOCATED.get().is_none() {
+        if !exhaustion::is_prepared() {
             fail_to_start(format_args!("{class}: {}", message.unwrap_or_default()));
         }
         self.take_exception();
@@ -172,18 +124,6 @@ impl Thread {
         let message =
             format_args!("Receiver class {receiver} must be the current class or a subtype of interface {interface}");
         self.throw(ILLEGAL_ACCESS, message)
-    }
-
-    /// Called when a stack's limit is passed. It throws `StackOverflowError`, unless a method annotated
-    /// `@ReservedStackAccess` is running and the reserve is not used up.
-    #[cold]
-    pub fn stack_exhausted(&self) -> Result<()> {
-        let may_use_reserve = |frame: crate::JavaFrame| frame.method.hints().contains(Hints::RESERVED_STACK_ACCESS);
-        if self.stacks_are_within_reserve() && self.frames().take(RESERVED_ACCESS_DEPTH).any(may_use_reserve) {
-            return Ok(());
-        }
-        let thrown = self.with_spare_stack(|| self.throw_without_message(STACK_OVERFLOW));
-        Err(thrown.unwrap_or_else(|| throw_preallocated(self, |errors| errors.stack_overflow)))
     }
 
     /// Takes the pending exception if it is an instance of `class`.

@@ -5,7 +5,7 @@
 //! 1. A thread touches the heap only while it is *running*, and a collection happens only when it polls, allocates,
 //!    blocks or calls Java. No mutex of the VM is held across any of these.
 //! 2. An [`ObjRef`] in a Rust local stays valid across them, because they pin whatever the thread's Rust frames
-//!    point to (see [`Anchor`]). The functions named `*_exact` do not pin. An `ObjRef` kept anywhere else needs a handle.
+//!    point to (see `thread/anchor.rs`). The functions named `*_exact` do not pin. An `ObjRef` kept anywhere else needs a handle.
 //! 3. A `&'static` [`Class`], [`Method`] or [`Loader`] is valid until its root group is unloaded: an instance, the
 //!    mirror, a frame or a resolved reference to it is enough to prevent that.
 //!
@@ -20,6 +20,7 @@ mod class;
 mod collector;
 pub mod compiled;
 pub mod error;
+mod exhaustion;
 mod field;
 mod host;
 mod instances;
@@ -53,9 +54,8 @@ pub use machine::{Vm, vm};
 pub use method::{Linker, Method};
 pub use module::{Audience, Declaration, Module};
 pub use options::{ExecutionMode, Options, Verification};
-pub use thread::{
-    Anchor, AnchorKind, JavaFrame, LocalHandles, LocalsMark, Stopped, Thread, ThreadStatus, stop_the_world,
-};
+use thread::{Anchor, AnchorKind};
+pub use thread::{JavaFrame, LocalHandles, LocalsMark, Stopped, Thread, ThreadStatus, stop_the_world};
 
 /// The argument word for a reference.
 #[inline]

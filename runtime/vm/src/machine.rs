@@ -8,7 +8,7 @@ use heap::{ConfigError, Heap};
 
 use crate::class::ClassTable;
 use crate::collector::Collector;
-use crate::{Class, Host, Loader, Options, Result, Thread, classes, collector, error};
+use crate::{Class, Host, Loader, Options, Result, Thread, classes, collector, exhaustion};
 
 static VM: OnceLock<Vm> = OnceLock::new();
 
@@ -56,7 +56,7 @@ impl Vm {
         classes::STRING.load(thread)?;
         classes::CLASS_LOADER.load(thread)?;
         collector::describe_references(thread)?;
-        error::preallocate(thread)
+        exhaustion::prepare(thread)
     }
 
     /// Blocks until the collector has references for the reference handler thread.

@@ -33,7 +33,7 @@ pub struct Method {
     kernel: Option<&'static Kernel>,
     /// The host's own word: for a JNI method, what it is bound to.
     pub native_data: AtomicUsize,
-    pub compiled: compiled::MethodState,
+    pub(crate) compiled: compiled::MethodState,
 }
 
 /// The methods of `MethodHandle` that jump to another method.

@@ -1,4 +1,5 @@
 // Endless recursion of many shapes ends in a StackOverflowError, after which the program goes on.
+// @options -Xlog:os+thread=off
 // @stress-every 8m
 package lang;
 
@@ -96,5 +97,6 @@ public class StackOverflow {
         Thread large = new Thread(null, () -> show("large stack", sumTo(500_000)), "large", 256 << 20);
         large.start();
         large.join();
+        failsWith("absurd stack", new Thread(null, () -> {}, "absurd", Long.MAX_VALUE)::start);
     }
 }

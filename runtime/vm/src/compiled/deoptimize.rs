@@ -3,7 +3,7 @@
 //! 1. [`Deoptimization::begin`] copies the values out of the frame and its registers. It reaches no safepoint.
 //! 2. The `resume` stub takes the frame's place, so deoptimizing again and again does not grow the stack.
 //! 3. [`resume`] makes the objects that the compiler removed, takes the locks that it left out, and interprets the
-//!    rest of the method.
+//!    rest of the method. If that comes to a compiled loop, the loop's frame takes the stub's place in turn.
 
 use std::mem::MaybeUninit;
 
@@ -11,9 +11,9 @@ use heap::ARRAY_DATA_OFFSET;
 use streams::compiled::{Scope, Value};
 
 use super::frames::{Frame, Link};
-use super::stubs::{self, Transfer};
+use super::stubs::{self, Outcome, Transfer};
 use super::{instance_fields, registry};
-use crate::interpreter::{self, ResumedFrame, Resumption};
+use crate::interpreter::{self, Ending, ResumedFrame, Resumption};
 use crate::{Class, Handle, Method, ObjRef, Offset, Result, Thread, Type, allocate, monitor};
 
 #[derive(Clone, Copy)]
@@ -126,15 +126,15 @@ impl Deoptimization {
         Ok(objects)
     }
 
-    /// Makes the objects and takes the locks, and returns each activation's slots.
+    /// Makes the objects and takes the locks, and returns each activation's slots. With no room for either, the methods
+    /// cannot go on, not even to a handler, so the error goes to their caller.
     fn rebuild(&mut self, thread: &Thread) -> Result<Vec<Vec<u64>>> {
         let monitors = self.activations.iter().flat_map(|activation| &activation.monitors);
-        let height = thread.locks.height() - monitors.filter(|(_, elided)| !elided).count() as u32;
-        let objects = match self.removed.is_empty() {
-            true => Vec::new(),
-            // Without its objects the method cannot go on, not even to a handler.
-            false => self.make_removed_objects(thread).inspect_err(|_| monitor::exit_down_to(thread, height))?,
-        };
+        let elided = monitors.clone().filter(|(_, elided)| *elided).count();
+        let height = thread.locks.height() - (monitors.count() - elided) as u32;
+        let objects = monitor::check_room_for_elided(thread, elided)
+            .and_then(|()| if self.removed.is_empty() { Ok(Vec::new()) } else { self.make_removed_objects(thread) })
+            .inspect_err(|_| monitor::exit_down_to(thread, height))?;
         let monitors = self.activations.iter().flat_map(|activation| &activation.monitors);
         for (index, (object, _)) in (height..).zip(monitors).filter(|(_, (_, elided))| *elided) {
             monitor::insert_elided(thread, index, crate::reference(object.word(&objects)).expect("null is not locked"));
@@ -155,17 +155,21 @@ fn step_before_lock(activations: &mut Vec<Activation>) {
     }
 }
 
-/// Finishes the method in the interpreter, and returns its result.
-pub(super) extern "C" fn resume(thread: &Thread, mut deoptimization: Box<Deoptimization>, stub: Link) -> u64 {
-    stub.anchored(thread, None, || {
-        let Ok(slots) = thread.locals.scope(|| deoptimization.rebuild(thread)) else { return 0 };
+/// Goes on with the method in the interpreter. The outcome is its result, or a loop's locals and entry.
+pub(super) extern "C" fn resume(thread: &Thread, mut deoptimization: Box<Deoptimization>, stub: Link) -> Outcome {
+    let ending = stub.anchored(thread, None, || {
+        let slots = thread.locals.scope(|| deoptimization.rebuild(thread)).ok()?;
         let Deoptimization { activations, resumption, .. } = *deoptimization;
         let frames = activations.iter().zip(&slots).map(|(activation, slots)| {
             let Activation { method, bci, ref monitors, .. } = *activation;
             ResumedFrame { method, bci, slots, monitors: monitors.len() as u32 }
         });
-        if activations.is_empty() { 0 } else { interpreter::resume(thread, &frames.collect::<Vec<_>>(), resumption) }
-    })
+        (!activations.is_empty()).then(|| interpreter::resume(thread, &frames.collect::<Vec<_>>(), resumption))
+    });
+    match ending.unwrap_or(Ending::Result(0)) {
+        Ending::Result(word) => Outcome { word, entry: 0 },
+        Ending::Loop { entry, locals } => Outcome { word: locals as u64, entry },
+    }
 }
 
 impl Activation {

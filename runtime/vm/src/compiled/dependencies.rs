@@ -70,7 +70,7 @@ pub fn tables_are_full() -> bool {
 }
 
 /// Invalidates the code that a newly linked class proves wrong, running frames included. It pins.
-pub fn class_defined(thread: &Thread, class: &'static Class) {
+pub(crate) fn class_defined(thread: &Thread, class: &'static Class) {
     if tables_are_full() && class.has_empty_virtual_slot() {
         thread.pinning(|| {
             stop_the_world(|stopped| {

@@ -132,7 +132,7 @@ pub(crate) fn monitor_counts(anchor: &Anchor) -> impl Iterator<Item = u32> + use
 }
 
 /// A live reference among the locals of the run's activation at `depth`, unless the compiler removed the object.
-pub fn reference_local(anchor: &Anchor, depth: usize, slot: usize) -> Option<ObjRef> {
+pub(crate) fn reference_local(anchor: &Anchor, depth: usize, slot: usize) -> Option<ObjRef> {
     let depth = depth.checked_sub(anchor.callee.is_some().into())?;
     let frames = Link(anchor.fp).calling_frames();
     let (frame, scope) = frames.flat_map(|frame| frame.site().scopes().map(move |scope| (frame, scope))).nth(depth)?;

@@ -10,9 +10,9 @@ use std::time::Duration;
 use super::{ENGINE, Engine, interpreter_entry, registry};
 use crate::{ExecutionMode, Method, Thread, vm};
 
-/// How many calls and iterations the interpreter counts between reports.
-const CALLS_PER_REPORT: u32 = 64;
-const ITERATIONS_PER_REPORT: u32 = 256;
+/// How many calls and iterations the interpreter counts between reports. It polls for a safepoint at each.
+pub(crate) const CALLS_PER_REPORT: u32 = 64;
+pub(crate) const ITERATIONS_PER_REPORT: u32 = 256;
 /// So many iterations are as hot as a call.
 const ITERATIONS_PER_CALL: u32 = 8;
 /// Activations that go round more often than this, on average, are worth replacing.
@@ -25,7 +25,7 @@ const HAS_LOOP_ENTRY: u8 = 1 << 4;
 
 /// The counters are updated without a lock, so some counts may be lost.
 #[derive(Default)]
-pub struct MethodState {
+pub(crate) struct MethodState {
     heat: AtomicU32,
     /// The part of the heat that loops gave since code was last installed or discarded.
     loop_heat: AtomicU32,
@@ -90,7 +90,7 @@ fn is_compiled(method: &Method) -> bool {
 }
 
 /// The interpreter reports the first call of a method, and then every 64th. It may wait, and pins nothing.
-pub fn on_invocations(thread: &Thread, method: &'static Method) {
+pub(crate) fn on_invocations(thread: &Thread, method: &'static Method) {
     let Some(engine) = ENGINE.get().filter(|_| method.code().is_some() && !is_compiled(method)) else { return };
     let heat = add(&method.compiled.heat, CALLS_PER_REPORT);
     if heat >= engine.threshold || vm().options.mode == ExecutionMode::Compiled {
@@ -100,7 +100,7 @@ pub fn on_invocations(thread: &Thread, method: &'static Method) {
 
 /// The interpreter reports every 256th iteration of a loop, and gets the entry of its compiled code, if there is
 /// any. It may wait, and pins nothing.
-pub fn on_loop(thread: &Thread, method: &'static Method, header_bci: u32) -> Option<usize> {
+pub(crate) fn on_loop(thread: &Thread, method: &'static Method, header_bci: u32) -> Option<usize> {
     let (engine, state) = (ENGINE.get()?, &method.compiled);
     let entry =
         || (state.flags.load(Relaxed) & HAS_LOOP_ENTRY != 0).then(|| registry::loop_entry(method, header_bci))?;

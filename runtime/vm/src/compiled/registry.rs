@@ -38,7 +38,7 @@ struct Registry {
 static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
 
 impl Code {
-    pub fn is_in_use(&self) -> bool {
+    fn is_in_use(&self) -> bool {
         self.state.load(Relaxed) == IN_USE
     }
 
@@ -74,7 +74,7 @@ pub fn allocate(code_bytes: usize) -> Option<Block> {
 }
 
 /// Frees the discarded code that no frame runs, and says whether there was any.
-pub fn reclaim() -> bool {
+fn reclaim() -> bool {
     let any = !REGISTRY.lock().discarded.is_empty();
     any && stop_the_world(|stopped| REGISTRY.lock().sweep(stopped))
 }
@@ -122,7 +122,7 @@ pub fn invalidate_running() {
 
 /// Invalidates the code that has called the runtime on this thread. It pins.
 pub fn invalidate_caller(thread: &Thread) {
-    let code = super::frames::of_thread(thread).next().map(|frame| frame.code);
+    let code = frames::of_thread(thread).next().map(|frame| frame.code);
     thread.pinning(|| stop_the_world(|stopped| invalidate(stopped, code.as_slice())));
 }
 

@@ -21,83 +21,57 @@ use super::frames::Link;
 use super::{abi, deoptimize, helpers, unwind};
 use crate::{Class, Method, Thread};
 
-/// The stubs that compiled code reaches by a direct call or jump.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stub {
-    /// Called like a method, with an [`abi::routine_word`] for the method.
-    Routine,
-    /// Called like the method of an interface that it is given, which it selects by the receiver.
-    InterfaceCall,
-    /// The same for any method, and slow.
-    Select,
-    /// Jumped to by a prologue, before it has changed anything.
-    StackCheck,
-    /// Called with the exception in `rdi`, to leave the calling frame.
-    Throw,
-    /// This and the rest keep every register. A poll has no operands.
-    Poll,
-    /// Makes a call. From its arguments, last first, a `&Method` and an [`abi::call_word`], leaves the result in
-    /// place of the last.
-    Call,
-    /// From a class id, leaves an instance and the top of the allocation buffer.
-    NewInstance,
-    /// From a class id and a length, leaves an array and the top of the allocation buffer.
-    NewArray,
-    /// From two class ids, leaves the second if the first is its subtype, and else zero.
-    CheckSubtype,
-    /// This and the rest take two operands, and leave nothing. The first is the object.
-    MonitorEnter,
-    MonitorExit,
-    /// The operands add up to the address of a field that was just written, and whose card was clean.
-    MarkCard,
-    /// The operands add up to the address of a field that is about to be overwritten.
-    LogField,
-    /// The first operand is an object that marking must find, or null.
-    LogObject,
+macro_rules! stubs {
+    ($($(#[$doc:meta])* $stub:ident => $function:ident,)*) => {
+        /// The stubs that compiled code reaches by a direct call or jump.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Stub {
+            $($(#[$doc])* $stub,)*
+        }
+
+        impl Stub {
+            pub const ALL: [Stub; [$(Stub::$stub),*].len()] = [$(Stub::$stub),*];
+
+            pub(super) fn function(self) -> usize {
+                match self {
+                    $(Stub::$stub => $function as *const () as usize,)*
+                }
+            }
+        }
+    };
 }
 
-impl Stub {
-    pub const ALL: [Stub; 15] = {
-        use Stub::*;
-        [
-            Routine,
-            InterfaceCall,
-            Select,
-            StackCheck,
-            Throw,
-            Poll,
-            Call,
-            NewInstance,
-            NewArray,
-            CheckSubtype,
-            MonitorEnter,
-            MonitorExit,
-            MarkCard,
-            LogField,
-            LogObject,
-        ]
-    };
-
-    pub(super) fn function(self) -> usize {
-        let function: unsafe extern "C" fn() = match self {
-            Stub::Routine => routine,
-            Stub::InterfaceCall => interface_call,
-            Stub::Select => select,
-            Stub::CheckSubtype => check_interface,
-            Stub::StackCheck => stack_check,
-            Stub::Throw => throw,
-            Stub::Poll => poll,
-            Stub::Call => preserving_call,
-            Stub::NewInstance => new_instance,
-            Stub::NewArray => new_array,
-            Stub::MonitorEnter => monitor_enter,
-            Stub::MonitorExit => monitor_exit,
-            Stub::MarkCard => filter_store,
-            Stub::LogField => log_field,
-            Stub::LogObject => log_object,
-        };
-        function as usize
-    }
+stubs! {
+    /// Called like a method, with an [`abi::routine_word`] for the method.
+    Routine => routine,
+    /// Called like the method of an interface that it is given, which it selects by the receiver.
+    InterfaceCall => interface_call,
+    /// The same for any method, and slow.
+    Select => select,
+    /// Jumped to by a prologue, before it has changed anything.
+    StackCheck => stack_check,
+    /// Called with the exception in `rdi`, to leave the calling frame.
+    Throw => throw,
+    /// This and the rest keep every register. A poll has no operands.
+    Poll => poll,
+    /// Makes a call. From its arguments, last first, a `&Method` and an [`abi::call_word`], leaves the result in
+    /// place of the last.
+    Call => preserving_call,
+    /// From a class id, leaves an instance and the top of the allocation buffer.
+    NewInstance => new_instance,
+    /// From a class id and a length, leaves an array and the top of the allocation buffer.
+    NewArray => new_array,
+    /// From two class ids, leaves the second if the first is its subtype, and else zero.
+    CheckSubtype => check_interface,
+    /// This and the rest take two operands, and leave nothing. The first is the object.
+    MonitorEnter => monitor_enter,
+    MonitorExit => monitor_exit,
+    /// The operands add up to the address of a field that was just written, and whose card was clean.
+    MarkCard => filter_store,
+    /// The operands add up to the address of a field that is about to be overwritten.
+    LogField => log_field,
+    /// The first operand is an object that marking must find, or null.
+    LogObject => log_object,
 }
 
 /// Where a stub goes when it does not return.
@@ -110,10 +84,10 @@ pub(super) struct Transfer {
     pub argument: usize,
 }
 
-/// What the helper of a stub that is called like a method answers.
+/// What the helper of a stub that is called like a method answers, and that of [`resume`].
 #[repr(C)]
 pub(super) struct Outcome {
-    /// The result, unless an exception is pending; or the `&Method` for `entry`.
+    /// The result, unless an exception is pending; or for `entry` the `&Method`, or a loop's locals.
     pub word: u64,
     /// Unless it is zero, the code to jump to with the same arguments.
     pub entry: usize,
@@ -297,14 +271,17 @@ unsafe extern "C" fn throw() {
     )
 }
 
-/// Takes the place of a deoptimized frame, whose values are in `rsi`, and returns what the interpreter returns.
+/// Takes the place of a deoptimized frame, whose values are in `rsi`. It returns what the interpreter returns, or gives
+/// its place up to an on-stack replacement.
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn resume() {
     naked_asm!(
         "mov rdi, r15", "mov rdx, rbp",
         "call {resume}",
+        "test rdx, rdx", "jnz 2f",
         "cmp qword ptr [r15 + {exception}], 0", "jne {unwind}",
         "leave", "ret",
+        "2:", "mov rsi, rax", "leave", "jmp rdx",
         resume = sym deoptimize::resume,
         exception = const abi::PENDING_EXCEPTION,
         unwind = sym unwind_callers,
@@ -402,7 +379,7 @@ pub(super) unsafe extern "C" fn call_entry(
 
 /// The `entry` of a method that has no compiled code.
 #[inline]
-pub fn interpreter_entry() -> usize {
+pub(crate) fn interpreter_entry() -> usize {
     interpret as *const () as usize
 }
 
@@ -411,7 +388,7 @@ pub fn interpreter_entry() -> usize {
 /// # Safety
 /// `arguments` points to a word of the right type for each argument.
 #[inline(always)]
-pub unsafe fn call(thread: &Thread, method: &'static Method, arguments: *const u64) -> u64 {
+pub(crate) unsafe fn call(thread: &Thread, method: &'static Method, arguments: *const u64) -> u64 {
     // SAFETY: the caller's promise; no pause can free the code between reading the entry and calling it.
     unsafe { call_entry(method, thread, arguments, method.argument_count(), method.entry.load(Acquire)) }
 }
@@ -421,7 +398,7 @@ pub unsafe fn call(thread: &Thread, method: &'static Method, arguments: *const u
 /// # Safety
 /// `entry` came from [`on_loop`](super::on_loop) with no safepoint since, and `locals` are the activation's.
 #[inline]
-pub unsafe fn call_osr(thread: &Thread, entry: usize, locals: *const u64) -> u64 {
+pub(crate) unsafe fn call_osr(thread: &Thread, entry: usize, locals: *const u64) -> u64 {
     // SAFETY: such code takes one argument, and does not look at the method.
     unsafe { call_entry(std::ptr::null(), thread, &(locals as u64), 1, entry) }
 }

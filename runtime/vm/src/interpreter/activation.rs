@@ -9,7 +9,14 @@ use super::unwind::unwind;
 use crate::{Anchor, AnchorKind, Method, Result, Thread, Thrown};
 
 /// What an entry frame runs: the tail of a call whose result goes to slot 0, and then out.
-static LEAVE: [Unit; 2] = [Unit::empty(), Unit::new(handler(|at| Exit(at.frame.get(0))), 0, 0, 0)];
+static LEAVE: [Unit; 2] = leave();
+/// The same, told apart by their addresses: under deoptimized frames, and once [`hand_over_loop`] has ended those.
+static LEAVE_RESUMED: [Unit; 2] = leave();
+static LEAVE_FOR_LOOP: [Unit; 2] = leave();
+
+const fn leave() -> [Unit; 2] {
+    [Unit::empty(), Unit::new(handler(|at| Exit(at.frame.get(0))), 0, 0, 0)]
+}
 
 /// Calls `method` itself, with no selection by the receiver. Its class must be initialized.
 pub fn call(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Result<u64> {
@@ -29,19 +36,19 @@ pub unsafe fn enter(thread: &Thread, method: &'static Method, arguments: *const 
     if thread.check_stack().is_err() {
         return 0;
     }
-    activation(thread, |entry_frame| {
+    activation(thread, &LEAVE, |entry_frame| {
         let frame = entry_frame.push(Some(method));
         for slot in 0..method.argument_count() {
             // SAFETY: the caller's promise. Volatile, as a call of `memcpy` would cost more than these few words.
             frame.set(slot as u16, unsafe { arguments.add(slot).read_volatile() });
         }
-        entry::start(thread, frame, method)
+        entry::start(thread, frame, method).0
     })
 }
 
 /// A frame that deoptimization has recovered.
 #[derive(Clone, Copy)]
-pub struct ResumedFrame<'a> {
+pub(crate) struct ResumedFrame<'a> {
     pub method: &'static Method,
     pub bci: u32,
     /// The locals and then the stack, by JVM slot, with zero in the dead ones.
@@ -52,7 +59,7 @@ pub struct ResumedFrame<'a> {
 
 /// How the innermost frame goes on. Each of the others is in a call, whose arguments it has popped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Resumption {
+pub(crate) enum Resumption {
     Reexecute,
     /// Its call has returned this.
     Return(u64),
@@ -60,9 +67,18 @@ pub enum Resumption {
     Throw,
 }
 
-/// Runs `frames`, outermost first, to the end, and returns as [`enter`] does. Slots are copied before any safepoint.
-pub fn resume(thread: &Thread, frames: &[ResumedFrame], resumption: Resumption) -> u64 {
-    activation(thread, |mut frame| {
+/// How the interpreter is done with deoptimized frames.
+pub(crate) enum Ending {
+    /// The outermost has returned this, or left an exception pending.
+    Result(u64),
+    /// The outermost goes on in this on-stack replacement, which must be entered before any safepoint or call.
+    Loop { entry: usize, locals: *const u64 },
+}
+
+/// Runs `frames`, outermost first. Their slots are copied before any safepoint.
+pub(crate) fn resume(thread: &Thread, frames: &[ResumedFrame], resumption: Resumption) -> Ending {
+    activation(thread, &LEAVE_RESUMED, |entry_frame| {
+        let mut frame = entry_frame;
         let mut lock_height = thread.locks.height() - frames.iter().map(|frame| frame.monitors).sum::<u32>();
         for (index, resumed) in frames.iter().enumerate() {
             let is_innermost = index + 1 == frames.len();
@@ -76,8 +92,21 @@ pub fn resume(thread: &Thread, frames: &[ResumedFrame], resumption: Resumption) 
             Resumption::Return(result) => Next::returning(frame, result),
             Resumption::Throw => unwind(thread),
         };
-        Cursor { pc, frame, thread }.run()
+        let Exit(word) = Cursor { pc, frame, thread }.run();
+        match entry_frame.pc() == Pc::first(&LEAVE_FOR_LOOP) {
+            true => Ending::Loop { entry: word as usize, locals: entry_frame.push(None).slot(0) },
+            false => Ending::Result(word),
+        }
     })
+}
+
+/// If `frame` is the outermost that [`resume`] runs, ends that with [`Ending::Loop`]. Calling the code from here would
+/// take more stack each time that a long loop deoptimizes.
+pub(super) fn hand_over_loop(frame: Frame, entry: usize, locals: &[u64]) -> Option<Next> {
+    let entry_frame = Some(frame.caller()).filter(|caller| caller.pc() == Pc::first(&LEAVE_RESUMED))?;
+    locals.iter().zip(0..).for_each(|(&word, slot)| frame.set(slot, word));
+    entry_frame.set_pc(Pc::first(&LEAVE_FOR_LOOP));
+    Some(Next::returning(entry_frame, entry as u64))
 }
 
 fn push_resumed(caller: Frame, resumed: &ResumedFrame, in_call: bool) -> Frame {
@@ -85,20 +114,20 @@ fn push_resumed(caller: Frame, resumed: &ResumedFrame, in_call: bool) -> Frame {
     let program = Program::of(method).expect("a method that was compiled has a frame of usable size");
     let (locals, stack) = resumed.slots.split_at(code_of(method).max_locals.into());
     let frame = caller.push(Some(method));
-    (0..).zip(locals).for_each(|(local, &word)| frame.set(program.slots.local(local), word));
+    locals.iter().zip(0..).for_each(|(&word, local)| frame.set(program.slots.local(local), word));
     (program.slots.stack..).zip(stack).for_each(|(slot, &word)| frame.set(slot, word));
     frame.set_pc(program.fragment(method, Resumed { bci: resumed.bci as u16, depth: stack.len() as u16, in_call }));
     frame
 }
 
-/// Pushes an entry frame, and gives it to `run`.
+/// Pushes an entry frame that will run `leave`, and gives it to `run`.
 #[inline(always)]
-fn activation(thread: &Thread, run: impl FnOnce(Frame) -> Exit) -> u64 {
+fn activation<T>(thread: &Thread, leave: &'static [Unit; 2], run: impl FnOnce(Frame) -> T) -> T {
     let outside = thread.frame.get();
     let entry_frame = outside.push(None);
-    entry_frame.set_pc(Pc::first(&LEAVE));
+    entry_frame.set_pc(Pc::first(leave));
     let mut anchor = Anchor { fp: outside.address(), ..Anchor::new(AnchorKind::Interpreted) };
-    let Exit(result) = thread.with_anchor(&mut anchor, || run(entry_frame));
+    let result = thread.with_anchor(&mut anchor, || run(entry_frame));
     thread.frame.set(outside);
     result
 }

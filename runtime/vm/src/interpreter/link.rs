@@ -13,19 +13,9 @@ use super::unit::{B, Pc};
 use crate::resolve::{self, Constant, FieldUse};
 use crate::{Class, Method, Result, Thread, Thrown, allocate};
 
-/// The handler of an instruction that has never run.
+/// The handler of an instruction that has none of its own yet.
 pub(super) extern "C" fn unlinked(pc: Pc, frame: Frame, thread: &Thread) -> Exit {
-    pc.set_handler(link_and_run);
-    link_and_run(pc, frame, thread)
-}
-
-#[inline(never)]
-extern "C" fn link_and_run(pc: Pc, frame: Frame, thread: &Thread) -> Exit {
     Cursor { pc, frame, thread }.run_with(link(pc, frame, thread))
-}
-
-pub(super) fn has_run(head: Pc) -> bool {
-    head.word() != unlinked as Handler as usize as u64
 }
 
 #[inline(never)]

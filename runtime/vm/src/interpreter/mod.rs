@@ -25,7 +25,8 @@ mod unwind;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::*};
 
-pub use activation::{ResumedFrame, Resumption, call, enter, resume};
+pub(crate) use activation::{Ending, ResumedFrame, Resumption, resume};
+pub use activation::{call, enter};
 pub(crate) use frame::{Frame, MAX_FRAME_BYTES};
 use ops::entry::Start;
 pub(crate) use ops::entry::linker_target;

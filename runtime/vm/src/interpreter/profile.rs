@@ -3,7 +3,6 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::MethodState;
-use super::link;
 use super::ops::branches::{self, NOT_TAKEN};
 use super::program::{Program, Role, Site};
 use super::unit::{Pc, WIDE, count};
@@ -27,32 +26,38 @@ pub struct Receivers {
 /// In the tail of a cast: nonzero once the object has been null.
 pub(super) const SAW_NULL: usize = 2;
 
+/// The counters of a unit of receivers that hold class ids. Each is followed by its count.
+const FIRST: usize = 0;
+const SECOND: usize = 2;
+/// So many of other classes must be seen before one of them may take a rare class's place.
+const MIN_OTHERS: u32 = 32;
+/// A class is rare if the others outnumber it so many times.
+const RARITY: u32 = 8;
+
 /// Counts a class in a unit of two ids with their counts. The rest are counted in the tail that follows it.
 #[inline(always)]
 pub(super) fn count_receiver(receivers: Pc, ClassId(id): ClassId) {
-    let (first, second) = (receivers.counter(0), receivers.counter(2));
-    let counter = if first.load(Relaxed) == id {
-        1
-    } else if second.load(Relaxed) == id {
-        3
-    } else if second.load(Relaxed) != 0 {
+    let read = |counter| receivers.counter(counter).load(Relaxed);
+    let place = if read(FIRST) == id {
+        FIRST
+    } else if read(SECOND) == id {
+        SECOND
+    } else if read(SECOND) == 0 {
+        let free = if read(FIRST) == 0 { FIRST } else { SECOND };
+        receivers.counter(free).store(id, Relaxed);
+        free
+    } else {
         // Classes that were met early and seldom give way to a later one.
-        let others = count(receivers.counter(4 + WIDE));
-        if others >= 32 && others.is_power_of_two() {
-            let rarer = if receivers.counter(1).load(Relaxed) < receivers.counter(3).load(Relaxed) { 0 } else { 2 };
-            if receivers.counter(rarer + 1).load(Relaxed) < others / 8 {
+        let others = count(receivers.plus(1).counter(WIDE));
+        if others >= MIN_OTHERS && others.is_power_of_two() {
+            let rarer = if read(FIRST + 1) < read(SECOND + 1) { FIRST } else { SECOND };
+            if read(rarer + 1) < others / RARITY {
                 receivers.counter(rarer).store(id, Relaxed);
             }
         }
         return;
-    } else if first.load(Relaxed) == 0 {
-        first.store(id, Relaxed);
-        1
-    } else {
-        second.store(id, Relaxed);
-        3
     };
-    count(receivers.counter(counter));
+    count(receivers.counter(place + 1));
 }
 
 impl Receivers {
@@ -79,7 +84,7 @@ impl<'a> Profile<'a> {
     }
 
     /// Over all the method's loops, in steps of a few hundred.
-    pub fn back_edges(&self) -> u32 {
+    pub(crate) fn back_edges(&self) -> u32 {
         self.state.back_edges.load(Relaxed)
     }
 
@@ -89,11 +94,6 @@ impl<'a> Profile<'a> {
 
     fn with_role(&self, bci: u32, role: Role) -> impl Iterator<Item = Pc> + use<'a> {
         self.units(bci).filter(move |(_, site)| site.role == role).map(|(pc, _)| pc)
-    }
-
-    /// False only for an instruction that names the constant pool and has never run.
-    pub fn was_reached(&self, bci: u32) -> bool {
-        self.with_role(bci, Role::Linked).map(link::has_run).reduce(|one, other| one || other).unwrap_or(true)
     }
 
     /// How often a conditional branch or a `goto` was taken, and how often not.
@@ -116,10 +116,9 @@ impl<'a> Profile<'a> {
         let mut sum = None;
         for unit in self.with_role(bci, Role::Receivers) {
             let sum = sum.get_or_insert(Receivers { classes: [(ClassId(0), 0); 2], others: 0, saw_null: false });
-            let [first, first_count, second, second_count] =
-                [0, 1, 2, 3].map(|index| unit.counter(index).load(Relaxed));
-            for (id, count) in [(first, first_count), (second, second_count)].into_iter().filter(|entry| entry.0 != 0) {
-                sum.add(ClassId(id), count);
+            let read = |counter| unit.counter(counter).load(Relaxed);
+            for place in [FIRST, SECOND].into_iter().filter(|&place| read(place) != 0) {
+                sum.add(ClassId(read(place)), read(place + 1));
             }
             sum.others = sum.others.saturating_add(unit.plus(1).wide());
             sum.saw_null |= !is_call && unit.plus(1).counter(SAW_NULL).load(Relaxed) != 0;

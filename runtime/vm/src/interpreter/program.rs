@@ -66,8 +66,6 @@ pub(super) enum Role {
     Other,
     /// It runs before the method's first bytecode.
     Prologue,
-    /// The head of an instruction that is linked when it first runs.
-    Linked,
     Branch,
     Switch,
     /// An edge to a loop's header.

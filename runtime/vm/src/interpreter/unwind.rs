@@ -15,6 +15,8 @@ pub(super) fn unwind(thread: &Thread) -> Next {
         if let Some((program, site)) = frame.position() {
             site.threw.store(true, Relaxed);
             if let Some(handler) = find_handler(thread, frame.method(), site.bci) {
+                // A handler may cover the very `athrow` that leads to it, and so make a loop with no branch.
+                thread.poll_exact();
                 frame.set(program.slots.stack, crate::word(thread.take_exception()));
                 return Next { pc: program.enter_handler(handler), frame };
             }
@@ -45,7 +47,7 @@ fn catches(thread: &Thread, method: &'static Method, catch_type: u16) -> bool {
 }
 
 fn release_monitors(thread: &Thread, frame: Frame) {
-    let is_balanced = thread.locks.height() <= frame.lock_height() + u32::from(frame.method().is_synchronized());
+    let is_balanced = thread.locks.height() == frame.lock_height() + u32::from(frame.method().is_synchronized());
     monitor::exit_down_to(thread, frame.lock_height());
     if !is_balanced {
         thread.throw_without_message(error::ILLEGAL_MONITOR_STATE);

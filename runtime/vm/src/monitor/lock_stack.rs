@@ -9,7 +9,7 @@ use heap::RootVisitor;
 
 use crate::ObjRef;
 
-/// Room past the limit, for deoptimization and for constructing a `StackOverflowError`.
+/// Room past the limit: half for the locks that deoptimization takes, and half for constructing a `StackOverflowError`.
 const SPARE_ENTRIES: usize = 1024;
 
 /// One entry into a monitor.
@@ -50,11 +50,9 @@ pub struct LockStack {
 
 impl LockStack {
     /// The offset of the pointer to the first free [`LockEntry`].
-    pub const TOP_OFFSET: usize = offset_of!(LockStack, top);
+    pub(crate) const TOP_OFFSET: usize = offset_of!(LockStack, top);
     /// The offset of the pointer that the top must be below for an entry to be pushed inline.
-    pub const LIMIT_OFFSET: usize = offset_of!(LockStack, limit);
-    /// The offset of the pointer to the entry at height zero.
-    pub const BASE_OFFSET: usize = offset_of!(LockStack, base);
+    pub(crate) const LIMIT_OFFSET: usize = offset_of!(LockStack, limit);
 
     /// `area` is zeroed, and lasts as long as the thread.
     pub(crate) fn new(area: Range<*mut u64>) -> LockStack {
@@ -103,6 +101,10 @@ impl LockStack {
         self.top.get() < self.limit.wrapping_add(SPARE_ENTRIES)
     }
 
+    pub(super) fn has_room_for_elided(&self, count: usize) -> bool {
+        count == 0 || self.top.get().wrapping_add(count) <= self.limit.wrapping_add(SPARE_ENTRIES / 2)
+    }
+
     #[inline(always)]
     pub(super) fn youngest(&self) -> LockEntry {
         // SAFETY: there is a zeroed entry below the base.
@@ -139,7 +141,7 @@ impl LockStack {
     }
 
     pub(super) fn insert(&self, index: u32, object: ObjRef) {
-        assert!(self.has_spare_room(), "a frame leaves out few locks");
+        assert!(self.has_spare_room(), "the caller has checked for room");
         self.push(object, false);
         self.entries()[index as usize..].windows(2).rev().for_each(|pair| pair[0].swap(&pair[1]));
         self.mark_nested(object);

@@ -28,7 +28,7 @@ const SPIN_ROUNDS: u32 = 7;
 
 /// Enters the monitor if it is free or the thread's youngest. It makes no call.
 #[inline(always)]
-pub fn enter_quickly(thread: &Thread, object: ObjRef) -> bool {
+pub(crate) fn enter_quickly(thread: &Thread, object: ObjRef) -> bool {
     let locks = &thread.locks;
     if locks.is_full() {
         return false;
@@ -43,7 +43,7 @@ pub fn enter_quickly(thread: &Thread, object: ObjRef) -> bool {
 
 /// Exits the monitor if it is the thread's youngest. It never throws or polls.
 #[inline(always)]
-pub fn exit_quickly(thread: &Thread, object: ObjRef) -> bool {
+pub(crate) fn exit_quickly(thread: &Thread, object: ObjRef) -> bool {
     let youngest = thread.locks.youngest();
     let is_youngest = youngest.object == Some(object);
     if is_youngest {
@@ -56,7 +56,7 @@ pub fn exit_quickly(thread: &Thread, object: ObjRef) -> bool {
 }
 
 /// `monitorenter`. It pins nothing; the object is the lock stack's youngest entry afterwards.
-pub fn enter_exact(thread: &Thread, object: ObjRef) -> Result<()> {
+pub(crate) fn enter_exact(thread: &Thread, object: ObjRef) -> Result<()> {
     if thread.locks.is_full() {
         return enter_past_limit(thread, object);
     }
@@ -69,7 +69,7 @@ pub fn enter(thread: &Thread, object: ObjRef) -> Result<()> {
 }
 
 /// `monitorexit` in a frame whose monitors are the entries from `height` up.
-pub fn exit_above(thread: &Thread, object: ObjRef, height: u32) -> Result<()> {
+pub(crate) fn exit_above(thread: &Thread, object: ObjRef, height: u32) -> Result<()> {
     let Some(entry) = thread.locks.remove_above(object, height) else { return Err(throw_not_owner(thread)) };
     if entry.nested == 0 {
         release(object);
@@ -101,9 +101,14 @@ pub fn synchronized<T>(thread: &Thread, object: ObjRef, body: impl FnOnce() -> R
     result
 }
 
+/// Throws `StackOverflowError` unless the lock stack has room for so many calls of [`insert_elided`].
+pub(crate) fn check_room_for_elided(thread: &Thread, count: usize) -> Result<()> {
+    if thread.locks.has_room_for_elided(count) { Ok(()) } else { Err(thread.throw_stack_overflow()) }
+}
+
 /// Takes a lock that compiled code left out, as entry `index` of the lock stack. The object is one that no other
 /// thread can reach, or one that this thread holds already, so this never blocks.
-pub fn insert_elided(thread: &Thread, index: u32, object: ObjRef) {
+pub(crate) fn insert_elided(thread: &Thread, index: u32, object: ObjRef) {
     assert!(holds(thread, object) || try_acquire(object), "no other thread holds an elided lock");
     thread.locks.insert(index, object);
 }
@@ -128,7 +133,7 @@ pub fn exit_for_jni(thread: &Thread, object: ObjRef) -> Result<()> {
 }
 
 /// Exits every monitor of a thread that is ending.
-pub fn release_all(thread: &Thread) {
+pub(crate) fn release_all(thread: &Thread) {
     exit_down_to(thread, 0);
     for object in thread.locks.unstructured() {
         exit_for_jni(thread, object).expect("the thread holds what it lists");
@@ -189,10 +194,9 @@ fn enter_with_room(thread: &Thread, object: ObjRef) {
 /// The entries past the limit serve to construct the `StackOverflowError`.
 #[cold]
 fn enter_past_limit(thread: &Thread, object: ObjRef) -> Result<()> {
-    if let Some(thrown) = thread.with_spare_stack(|| thread.throw_without_message(error::STACK_OVERFLOW)) {
-        return Err(thrown);
+    if !thread.is_using_spare_stack() || !thread.locks.has_spare_room() {
+        return Err(thread.throw_stack_overflow());
     }
-    assert!(thread.locks.has_spare_room(), "constructing an error takes few locks");
     enter_with_room(thread, object);
     Ok(())
 }

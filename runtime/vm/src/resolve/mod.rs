@@ -34,7 +34,7 @@ impl FieldUse {
         matches!(self, FieldUse::GetStatic | FieldUse::PutStatic)
     }
 
-    pub fn is_put(self) -> bool {
+    fn is_put(self) -> bool {
         matches!(self, FieldUse::PutStatic | FieldUse::PutField)
     }
 }

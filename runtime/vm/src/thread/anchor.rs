@@ -15,24 +15,24 @@ use super::Thread;
 use crate::Method;
 
 /// A record on the native stack.
-pub struct Anchor {
+pub(crate) struct Anchor {
     pub previous: *const Anchor,
     pub kind: AnchorKind,
-    /// For `Compiled`: the frame pointer of the stub that compiled code called.
+    /// For `Compiled`: the frame pointer of the stub that compiled code called. For `Interpreted`: the youngest
+    /// interpreter frame outside the activation.
     pub fp: usize,
     /// For `Compiled`: the method whose arguments that stub holds, if they are roots.
     pub callee: Option<&'static Method>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(usize)]
-pub enum AnchorKind {
+pub(crate) enum AnchorKind {
     /// Starts an activation of the interpreter.
-    Interpreted = 0,
+    Interpreted,
     /// Ends a run of compiled frames.
-    Compiled = 1,
+    Compiled,
     /// Ends a run of Rust frames that may hold references.
-    Pinning = 2,
+    Pinning,
 }
 
 /// The callee-saved registers lie above the anchor, so in the range that is scanned.
@@ -52,7 +52,7 @@ impl Anchor {
 impl Thread {
     /// Runs `body` with `anchor` as the youngest.
     #[inline(always)]
-    pub fn with_anchor<T>(&self, anchor: &mut Anchor, body: impl FnOnce() -> T) -> T {
+    pub(crate) fn with_anchor<T>(&self, anchor: &mut Anchor, body: impl FnOnce() -> T) -> T {
         anchor.previous = self.anchor.get();
         self.anchor.set(anchor);
         let result = body();
@@ -78,7 +78,7 @@ impl Thread {
     }
 
     /// The anchors, youngest first. The thread is the caller, or stopped.
-    pub fn anchors(&self) -> impl Iterator<Item = &Anchor> {
+    pub(crate) fn anchors(&self) -> impl Iterator<Item = &Anchor> {
         // SAFETY: an anchor is unlinked before its frame is left.
         let follow = |anchor: *const Anchor| unsafe { anchor.as_ref() };
         std::iter::successors(follow(self.anchor.get()), move |anchor| follow(anchor.previous))

@@ -15,7 +15,7 @@ use std::io;
 use std::ptr::null;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-pub use anchor::{Anchor, AnchorKind};
+pub(crate) use anchor::{Anchor, AnchorKind};
 pub use frames::JavaFrame;
 use heap::{Mutator, header};
 pub use local_handles::{LocalHandles, LocalsMark};
@@ -30,18 +30,18 @@ thread_local! {
     static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
 }
 
-/// Compiled code reads the public fields.
+/// Compiled code reaches some of the fields, at the offsets in [`compiled::abi`].
 #[repr(C)]
 pub struct Thread {
     /// Zero while the thread runs and no pause is waiting for it. Shared; see `safepoint`.
-    pub state: AtomicU32,
+    pub(crate) state: AtomicU32,
     /// Compiled code must not take the native stack below this.
-    pub stack_limit: Cell<usize>,
+    pub(crate) stack_limit: Cell<usize>,
     /// This and the mutator come early, so that short displacements reach them.
     pub compiled: compiled::ThreadState,
     pub mutator: Mutator,
     /// The youngest anchor.
-    pub anchor: Cell<*const Anchor>,
+    pub(crate) anchor: Cell<*const Anchor>,
     /// The pending exception.
     pub exception: Cell<Option<ObjRef>>,
     /// The `java.lang.Thread`.

@@ -89,7 +89,7 @@ impl Thread {
     }
 
     #[inline(always)]
-    pub fn must_stop(&self) -> bool {
+    fn must_stop(&self) -> bool {
         self.state.load(Relaxed) != 0
     }
 

@@ -19,6 +19,7 @@ const SPARE: usize = 64 << 10;
 const FOREIGN: usize = 176 << 10;
 /// The least room for Java frames, whatever is asked for.
 const SMALLEST: usize = 128 << 10;
+/// The most room for the interpreter's frames.
 const LARGEST: usize = 1 << 30;
 /// A call between interpreted and compiled code takes more native stack than a frame of either.
 const NATIVE_FACTOR: usize = 2;
@@ -66,8 +67,8 @@ impl Stacks {
     }
 }
 
-/// A frame is written before its start is checked, so there is room for two of the largest past the last limit, and
-/// for what deoptimization pushes at once.
+/// Past the spare room there is space for four of the largest frames: the one that overflowed, the last that passes the
+/// moved limit, its callee, which is written before it is checked, and what deoptimization pushes at once.
 fn frame_area_size(size: usize) -> usize {
     size + RESERVE + SPARE + 4 * MAX_FRAME_BYTES
 }
@@ -87,9 +88,10 @@ fn native_stack() -> io::Result<Range<usize>> {
 }
 
 impl Thread {
-    /// The size of OS stack for a thread with `stack_size` bytes for Java frames.
+    /// The size of OS stack for a thread with `stack_size` bytes for Java frames. It is never less than that, so the
+    /// system refuses an absurd size, as it does for `java`.
     pub fn native_stack_size(stack_size: usize) -> usize {
-        stack_size.clamp(SMALLEST, LARGEST) * NATIVE_FACTOR + RESERVE + SPARE + FOREIGN
+        (stack_size.clamp(SMALLEST, LARGEST) * NATIVE_FACTOR + RESERVE + SPARE + FOREIGN).max(stack_size)
     }
 
     /// The lowest address of the OS stack.
@@ -117,10 +119,14 @@ impl Thread {
             && self.frame.get().end() < self.stacks.frame_limit() + RESERVE
     }
 
+    pub(crate) fn is_using_spare_stack(&self) -> bool {
+        self.frame_limit.get() != self.stacks.frame_limit()
+    }
+
     /// Runs `body` with the limits moved past the spare room, unless they are there already.
     pub(crate) fn with_spare_stack<T>(&self, body: impl FnOnce() -> T) -> Option<T> {
         let (native_limit, frame_limit) = (self.stacks.native_limit(), self.stacks.frame_limit());
-        if self.frame_limit.get() != frame_limit {
+        if self.is_using_spare_stack() {
             return None;
         }
         self.stack_limit.set(native_limit - (RESERVE + SPARE).min((native_limit - self.stacks.native.start) / 2));

@@ -101,7 +101,7 @@ fn store_reference<const IMMEDIATE: bool>(at: Cursor) -> Exit {
 
 pub const NEW: Handler = handler(|at| {
     let length = at.get::<i32>(B) as u32 as usize;
-    match allocate::bump_array(at.thread, at.pc.plus(1).data(), length) {
+    match allocate::try_array(at.thread, at.pc.plus(1).data(), length) {
         Some(array) => at.produce(2, Some(array)),
         None => at.slow(|at| {
             let array = allocate::array_exact(at.thread, at.pc.plus(1).data(), at.get(B))?;

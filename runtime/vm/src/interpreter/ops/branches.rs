@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use classfile::bytecode::Condition;
 
 use super::{Immediate, entry, last_input};
+use crate::compiled::ITERATIONS_PER_REPORT;
+use crate::interpreter::activation;
 use crate::interpreter::cursor::{Cursor, Exit, Handler, Next, handler};
 use crate::interpreter::program::{Role, code_of};
 use crate::interpreter::unit::{A, B, Pc, WIDE, count};
@@ -17,11 +19,10 @@ use crate::{Kind, Result, compiled};
 pub const NOT_TAKEN: usize = 2;
 /// In a case's edge.
 const KEY: usize = 2;
-const EDGES_PER_POLL: u32 = 256;
 
 #[inline(always)]
 fn take(at: Cursor, edge: Pc) -> Exit {
-    if count(edge.counter(WIDE)).is_multiple_of(EDGES_PER_POLL) {
+    if count(edge.counter(WIDE)).is_multiple_of(ITERATIONS_PER_REPORT) {
         return Cursor { pc: edge, ..at }.slow(poll_on_edge);
     }
     Cursor { pc: edge.data(), ..at }.run()
@@ -35,12 +36,15 @@ fn poll_on_edge(at: Cursor) -> Result<Next> {
     if let Some((program, site)) = frame.position().filter(|(_, site)| site.role == Role::BackEdge) {
         thread.obey()?;
         let back_edges = &method.interpreted.back_edges;
-        back_edges.store(back_edges.load(Relaxed).saturating_add(EDGES_PER_POLL), Relaxed);
+        back_edges.store(back_edges.load(Relaxed).saturating_add(ITERATIONS_PER_REPORT), Relaxed);
         if site.depth == 0
             && let Some(code) = compiled::on_loop(thread, method, site.bci.into())
         {
             let locals = (0..code_of(method).max_locals).map(|local| frame.get(program.slots.local(local)));
             let locals: smallvec::SmallVec<[u64; 32]> = locals.collect();
+            if let Some(next) = activation::hand_over_loop(frame, code, &locals) {
+                return Ok(next);
+            }
             // SAFETY: the code was compiled for this loop, and there has been no safepoint since it was chosen.
             return entry::replace_frame(at, || unsafe { compiled::call_osr(thread, code, locals.as_ptr()) });
         }

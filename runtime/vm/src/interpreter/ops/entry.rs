@@ -3,13 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::locks;
+use crate::compiled::CALLS_PER_REPORT;
 use crate::interpreter::cursor::{Cursor, Exit, Handler, Next, handler};
 use crate::interpreter::frame::Frame;
 use crate::interpreter::program::Program;
 use crate::interpreter::unit::{B, Pc, Unit, count};
 use crate::{Class, Effect, Kernel, Linker, Method, ObjRef, Result, Thread, Thrown, compiled, error, fields, monitor};
-
-const CALLS_PER_POLL: u32 = 64;
 
 /// Instructions that take the place of a method's first one.
 #[derive(Clone, Copy)]
@@ -43,7 +42,7 @@ impl Start {
 #[inline(always)]
 pub fn start(thread: &Thread, frame: Frame, method: &'static Method) -> Exit {
     frame.set_method(method);
-    if count(&method.interpreted.invocations) % CALLS_PER_POLL == 1 || frame.address() > thread.frame_limit.get() {
+    if count(&method.interpreted.invocations) % CALLS_PER_REPORT == 1 || frame.address() > thread.frame_limit.get() {
         return Cursor { pc: Start::Prepare.pc(), frame, thread }.slow(poll_on_entry);
     }
     Cursor { pc: method.interpreted.start(), frame, thread }.run()

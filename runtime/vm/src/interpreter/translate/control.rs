@@ -82,7 +82,7 @@ impl Translator<'_> {
         }
 
         let head = self.units.len();
-        self.emit_as(Role::Linked, Unit::new(unlinked, 0, 0, 0));
+        self.emit(Unit::new(unlinked, 0, 0, 0));
         (1..calls::argument_units(shape.arguments)).for_each(|_| self.emit(Unit::empty()));
         let mut set = |Operand(place), slot| {
             self.units[head + place / OPERANDS_PER_UNIT].set_operand(Operand(place % OPERANDS_PER_UNIT), slot);

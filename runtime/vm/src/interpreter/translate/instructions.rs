@@ -110,7 +110,7 @@ impl Translator<'_> {
     /// Emits a head that `link` will complete, and an empty unit for each of `rest`.
     fn linked(&mut self, instruction: Instruction, [a, b]: [Slot; 2], wide: u32, rest: &[Role]) {
         let head = self.units.len();
-        self.emit_as(Role::Linked, Unit::new(unlinked, a, b, wide));
+        self.emit(Unit::new(unlinked, a, b, wide));
         rest.iter().for_each(|&role| self.emit_as(role, Unit::empty()));
         match instruction.stack_effect(self.pool) {
             (popped, Some(kind)) => self.replace_with_result(self.below_top(popped), kind, head),

@@ -1,0 +1,80 @@
+//! Throwing `OutOfMemoryError` and `StackOverflowError`, when there may be no room in which to construct them.
+
+use std::io::Write;
+use std::sync::OnceLock;
+
+use crate::error::{OUT_OF_MEMORY, STACK_OVERFLOW, fail_to_start};
+use crate::{Handle, Hints, JavaFrame, KnownClass, Result, Thread, Thrown, allocate, fields, string, vm};
+
+const HEAP_SPACE: &str = "Java heap space";
+/// How far down the stack an overflow looks for a method annotated `@ReservedStackAccess`.
+const RESERVED_ACCESS_DEPTH: usize = 16;
+/// When a smaller allocation fails, there is no point in trying to allocate the error.
+const ROOM_FOR_AN_ERROR: usize = 16 << 10;
+
+/// Errors that need no memory and no stack to throw. They have no stack trace, and cannot be changed.
+struct Preallocated {
+    out_of_memory: Handle,
+    stack_overflow: Handle,
+}
+
+static PREALLOCATED: OnceLock<Preallocated> = OnceLock::new();
+
+pub(crate) fn prepare(thread: &Thread) -> Result<()> {
+    let make = |class: &'static str, message| -> Result<Handle> {
+        let error = allocate::instance(thread, KnownClass::new(class).load(thread)?)?;
+        fields::THROWABLE_MESSAGE.set(thread, error, message);
+        Ok(vm().heap.new_global(Some(error)))
+    };
+    let out_of_memory = make(OUT_OF_MEMORY, Some(string::new(thread, HEAP_SPACE)?))?;
+    let stack_overflow = make(STACK_OVERFLOW, None)?;
+    PREALLOCATED.get_or_init(|| Preallocated { out_of_memory, stack_overflow });
+    Ok(())
+}
+
+/// Until then, nothing can be thrown.
+pub(crate) fn is_prepared() -> bool {
+    PREALLOCATED.get().is_some()
+}
+
+fn preallocated() -> &'static Preallocated {
+    PREALLOCATED.get().unwrap_or_else(|| fail_to_start("the heap or the stack is too small"))
+}
+
+impl Thread {
+    /// Called when the heap has no room for so many bytes.
+    #[cold]
+    pub(crate) fn heap_exhausted(&self, bytes: usize) -> Thrown {
+        if vm().options.exit_on_out_of_memory {
+            let _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: {HEAP_SPACE}");
+            std::process::exit(3);
+        }
+        if bytes < ROOM_FOR_AN_ERROR || self.making_out_of_memory.replace(true) {
+            return self.throw_shared(preallocated().out_of_memory);
+        }
+        let thrown = self.throw(OUT_OF_MEMORY, HEAP_SPACE);
+        self.making_out_of_memory.set(false);
+        thrown
+    }
+
+    /// Called when a stack's limit is passed. It throws `StackOverflowError`, unless a method annotated
+    /// `@ReservedStackAccess` is running and the reserve is not used up.
+    #[cold]
+    pub(crate) fn stack_exhausted(&self) -> Result<()> {
+        let may_use_reserve = |frame: JavaFrame| frame.method.hints().contains(Hints::RESERVED_STACK_ACCESS);
+        if self.stacks_are_within_reserve() && self.frames().take(RESERVED_ACCESS_DEPTH).any(may_use_reserve) {
+            return Ok(());
+        }
+        Err(self.throw_stack_overflow())
+    }
+
+    #[cold]
+    pub(crate) fn throw_stack_overflow(&self) -> Thrown {
+        let thrown = self.with_spare_stack(|| self.throw_without_message(STACK_OVERFLOW));
+        thrown.unwrap_or_else(|| self.throw_shared(preallocated().stack_overflow))
+    }
+
+    fn throw_shared(&self, error: Handle) -> Thrown {
+        self.throw_object(error.get().expect("a shared error is never cleared"))
+    }
+}
