@@ -73,7 +73,7 @@ impl Effects {
             Location::Immutable => false,
             Location::Final(_) => is_written(),
             Location::Field(_) | Location::Element(_) => access.ordered || self.everything || is_written(),
-            Location::Any => true,
+            Location::Native | Location::Any => true,
         }
     }
 }

@@ -8,6 +8,9 @@ use super::{Builder, Step, routines, value_type};
 use crate::ir::{Access, Barriers, Condition, Conversion, Fence, Inputs, Location, Op, Reason, Storage, Type, Value};
 use crate::simplify::Test;
 
+/// Lets a class's state be read as a field is, though no Java class declares it.
+const CLASS_STATE: Location = Location::Field(0);
+
 /// Whether nothing writes the field after its constructor or initializer: not reflection, and not the VM.
 fn is_truly_final(field: &Field) -> bool {
     let class = field.class;
@@ -147,7 +150,7 @@ impl Builder<'_> {
             self.skip_if_never_run()?;
         } else if self.profile().is_some() && self.may_guess(Reason::Unresolved) {
             // Once the class is initialized, better code can be made.
-            let is_unready = self.is_uninitialized(class, Location::Field(0));
+            let is_unready = self.is_uninitialized(class, CLASS_STATE);
             self.guard(is_unready, Reason::Unresolved)?;
         }
         if self.activations().any(|activation| implies(activation.method)) {

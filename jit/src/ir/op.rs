@@ -151,6 +151,8 @@ pub enum Location {
     Element(Storage),
     /// Memory that does not change once this code can see it.
     Immutable,
+    /// Memory outside the heap, whose accesses are never merged or moved.
+    Native,
     /// Anything. Such a load is never merged or moved, and such a store clobbers every location.
     Any,
 }

@@ -149,6 +149,7 @@ fn access_text(access: Access) -> String {
         Location::Final(_) => "final",
         Location::Element(_) => "element",
         Location::Immutable => "immutable",
+        Location::Native => "native",
         Location::Any => "any",
     };
     format!("{} ({location} +{})", if access.ordered { ".ordered" } else { "" }, access.offset)

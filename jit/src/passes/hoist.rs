@@ -1,8 +1,9 @@
 //! Moves what gives the same result in every iteration out of a loop.
 //!
 //! A guard that is moved becomes a guess about the loop. A load is safe in front of the loop if every test of its
-//! object has moved there too, since nothing else tells the builder what an object is. An index can be known to be in
-//! range from many tests, so a load of an element gets a range check of its own.
+//! object has moved there too, and every test for a class of arrays, which speaks for all their elements. Nothing else
+//! says what an object is. An index can be known to be in range from many tests, so a load of an element gets a range
+//! check of its own.
 //!
 //! A field that the loop itself updates is loaded once more in front, from where simplification carries it round.
 
@@ -23,13 +24,16 @@ struct Hoisting<'a, 'b> {
     tests: FxHashMap<Value, SmallVec<[Value; 2]>>,
     /// Whether any test of unchanging values has stayed within the loop.
     has_invariant_test: bool,
+    /// Whether a test that has stayed asks if an unchanging object is an array of references.
+    has_array_test: bool,
 }
 
 /// Whether it loaded such a field.
 pub fn run(before: &mut Preheader) -> bool {
     let natural = before.natural;
     let effects = Effects::of_blocks(before.graph, &natural.blocks);
-    let mut hoisting = Hoisting { before, effects, tests: FxHashMap::default(), has_invariant_test: false };
+    let mut hoisting =
+        Hoisting { before, effects, tests: FxHashMap::default(), has_invariant_test: false, has_array_test: false };
     let mut loads_updated_field = false;
     for &block in &natural.blocks {
         let is_frequent = hoisting.before.runs_in(block, MIN_SHARE);
@@ -40,15 +44,10 @@ pub fn run(before: &mut Preheader) -> bool {
             if moves {
                 hoisting.before.adopt(value);
             } else if is_invariant && is_frequent && hoisting.is_updated_field(value) {
-                let copy = hoisting.before.graph[value].clone();
-                let copy = hoisting.before.graph.insert(hoisting.before.block, copy);
-                hoisting.before.graph.declared[copy] = hoisting.before.graph.declared[value];
+                hoisting.load_in_front(value);
                 loads_updated_field = true;
             } else if matches!(hoisting.before.graph[value].op, Op::Guard(..) | Op::Branch(_) | Op::Switch(_)) {
-                hoisting.has_invariant_test |= is_invariant;
-                if let Some(object) = tested_object(hoisting.before.graph, value) {
-                    hoisting.tests.entry(object).or_default().push(value);
-                }
+                hoisting.note_test(value, is_invariant);
             }
             !moves
         });
@@ -71,9 +70,34 @@ fn tested_object(graph: &Graph, test: Value) -> Option<Value> {
     }
 }
 
+/// Whether a test compares a class with one whose instances are arrays of references.
+fn names_reference_arrays(graph: &Graph, test: Value) -> bool {
+    graph[test].inputs.iter().any(|&input| match graph[input].op {
+        Op::Constant(Constant::Class(class)) => class.element_type() == Some(vm::Type::Reference),
+        Op::IsSubtype | Op::Compare(_) => names_reference_arrays(graph, input),
+        _ => false,
+    })
+}
+
 impl Hoisting<'_, '_> {
+    /// Takes note of a test that stays within the loop.
+    fn note_test(&mut self, test: Value, is_invariant: bool) {
+        self.has_invariant_test |= is_invariant;
+        if let Some(object) = tested_object(self.before.graph, test) {
+            self.has_array_test |= self.before.is_invariant(object) && names_reference_arrays(self.before.graph, test);
+            self.tests.entry(object).or_default().push(test);
+        }
+    }
+
+    /// Whether what is known of the object here may not hold in front of the loop.
     fn is_tested(&self, object: Value) -> bool {
-        self.tests.get(&object).is_some_and(|tests| !tests.is_empty())
+        self.has_array_test || self.tests.get(&object).is_some_and(|tests| !tests.is_empty())
+    }
+
+    fn load_in_front(&mut self, load: Value) {
+        let graph = &mut *self.before.graph;
+        let copy = graph.insert(self.before.block, graph[load].clone());
+        graph.declared[copy] = graph.declared[load];
     }
 
     fn is_updated_field(&self, value: Value) -> bool {

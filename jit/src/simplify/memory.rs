@@ -29,7 +29,7 @@ impl Address {
     }
 
     fn is_tracked(self) -> bool {
-        !self.access.ordered && !matches!(self.access.location, Location::Any | Location::Immutable)
+        !self.access.ordered && !matches!(self.access.location, Location::Any | Location::Immutable | Location::Native)
     }
 
     /// The 4-byte words of the object that it may touch. The last bit stands for all later ones.
@@ -95,8 +95,8 @@ impl Memory {
     pub fn record(&mut self, graph: &Graph, value: Value) {
         let Node { op, ref inputs, .. } = graph[value];
         match op {
-            Op::Guard(..) => {}
-            Op::Select(_) => inputs.iter().for_each(|&input| self.alias(input)),
+            Op::Select(_) => inputs[2..].iter().for_each(|&input| self.alias(input)),
+            _ if op.is_pure() || matches!(op, Op::Guard(..)) => {}
             Op::New(_) | Op::NewArray(_) => push_within(&mut self.fresh, FRESH_LIMIT, (value, 0)),
             Op::Load(access) if Address::new(access, inputs).is_tracked() => {
                 push_within(&mut self.cells, CELL_LIMIT, (Address::new(access, inputs), value));
@@ -123,7 +123,7 @@ impl Memory {
     }
 
     /// Notes that `object` may from now on go by another name.
-    pub fn alias(&mut self, object: Value) {
+    fn alias(&mut self, object: Value) {
         self.fresh.retain(|fresh| fresh.0 != object);
     }
 

@@ -123,10 +123,8 @@ impl<'g> Simplifier<'g> {
         };
         let block = self.block();
         self.graph[block].nodes.push(value);
-        match key {
-            Some(key) => _ = self.numbered.insert(key, (value, block)),
-            None => self.memory.record(self.graph, value),
-        }
+        self.numbered.extend(key.map(|key| (key, (value, block))));
+        self.memory.record(self.graph, value);
         self.derive_facts(value);
         value
     }

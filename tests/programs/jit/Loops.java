@@ -90,6 +90,18 @@ public class Loops {
         return sum;
     }
 
+    record Row(int[] cells) {}
+
+    /** Only the test of the array says that its element is a row. */
+    static int typedByItsArray(Object[] array, int trips) {
+        int sum = 0;
+        if (array[0] == null) return -1;
+        for (int i = 0; i < trips; i++) {
+            if (array instanceof Row[] rows) sum += rows[0].cells.length;
+        }
+        return sum;
+    }
+
     static int swaps(int trips) {
         int a = 1;
         int b = 2;
@@ -167,6 +179,9 @@ public class Loops {
         hot("invariants", () -> invariants(9, cell, 7, array, "text"));
         show("not reached", invariants(3, null, 0, new int[0], cell) + invariants(0, null, 0, null, null));
         attempt("reached", () -> invariants(4, cell, 0, null, null));
+        Object[] rows = new Row[] {new Row(array)};
+        Object[] others = {Integer.valueOf(-1)};
+        hot("typed by its array", () -> typedByItsArray(rows, 20) + typedByItsArray(others, 20));
         hot("swaps", () -> new int[] {swaps(0), swaps(1), swaps(2), swaps(9), swaps(16)});
         show("entered midway", enteredMidway());
     }

@@ -101,6 +101,15 @@ public class Escaping {
         return pair.first;
     }
 
+    // @has Select
+    static int selectedObjectHasTwoNames(int a) {
+        Pair pair = new Pair(0);
+        Pair other = new Pair(0);
+        Pair alias = (a & 1) == 0 ? pair : other;
+        alias.second = 5;
+        return pair.second;
+    }
+
     static Integer doubled(Integer boxed) {
         return boxed * 2;
     }
@@ -126,7 +135,7 @@ public class Escaping {
         double sum = 0;
         for (int i = 0; i < 4000; i++) {
             sum += localObjectIsRemoved(i * 50, i % 8) + storedObjectStays(i) + nestedObjectsAreRemoved(i, false);
-            sum += mergedObjectsAreRemoved(i, i % 8) + objectWithTwoNamesStays(i);
+            sum += mergedObjectsAreRemoved(i, i % 8) + objectWithTwoNamesStays(i) + selectedObjectHasTwoNames(i);
             sum += localLockIsElided(i) + sharedLockStays(pairs.get(0)) + iteratorAndLambdaAreRemoved(pairs, i);
             sum += arrayWithVariableIndexStays(i % 3) + boxesAreRemoved(i - 500) + (comparedBoxesStay(i - 500) ? 1 : 0);
         }

@@ -162,11 +162,10 @@ impl Builder<'_> {
         self.gives(result)
     }
 
-    /// What a store through this base may change. Loads of raw memory are never merged, so they need no name for it.
+    /// What a store through this base may change.
     fn written_through(&self, base: Value, storage: Storage) -> Location {
-        const OUTSIDE_THE_HEAP: Location = Location::Field(0);
         match self.element_of(base).map(storage_of) {
-            _ if self.ssa.is_null(base) => OUTSIDE_THE_HEAP,
+            _ if self.ssa.is_null(base) => Location::Native,
             // A store of an element's own size would pass for an indexed one.
             Some(element) if element.shift() != storage.shift() => Location::Element(element),
             _ => Location::Any,
