@@ -10,6 +10,7 @@ mod builder;
 mod compile;
 mod history;
 mod ir;
+mod listing;
 mod log;
 mod optimize;
 mod passes;

@@ -1,6 +1,6 @@
 //! What the compiler tells the user: its progress, machine code, and the names of methods for `perf`.
 
-use std::fmt::{Display, Write as _};
+use std::fmt::Display;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write as _};
 use std::os::unix::fs::OpenOptionsExt;
@@ -8,11 +8,11 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
 use vm::Method;
-use vm::compiled::{Code, Guess, INVALID_OPCODE, Stub, Task};
+use vm::compiled::{Code, Guess, Task};
 
 use crate::history::reason_of;
+use crate::listing::listing;
 use crate::{Failure, Options, jit};
 
 pub struct Log {
@@ -101,47 +101,6 @@ fn matches_text(pattern: &str, text: &str) -> bool {
     let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == text };
     let Some(text) = text.strip_prefix(prefix) else { return false };
     (0..=text.len()).filter_map(|start| text.get(start..)).any(|tail| matches_text(rest, tail))
-}
-
-/// The machine code, with the name of each stub and the scopes of each site.
-fn listing(code: &Code) -> String {
-    // SAFETY: the block holds that many bytes, and nothing changes them before the code is installed.
-    let bytes = unsafe { std::slice::from_raw_parts(code.entry() as *const u8, code.code_bytes as usize) };
-    let place = code.osr_bci.map_or(String::new(), |bci| format!(" @ {bci}"));
-    let mut text = format!("{:?}{place}: {} bytes at {:#x}\n", code.method, bytes.len(), code.entry());
-    let mut formatter = IntelFormatter::new();
-    let style = formatter.options_mut();
-    style.set_hex_prefix("0x");
-    style.set_hex_suffix("");
-    style.set_branch_leading_zeros(false);
-    style.set_space_after_operand_separator(true);
-    let (mut offset, mut constants) = (0, bytes.len());
-    while offset < constants {
-        let instruction = Decoder::with_ip(64, &bytes[offset..], offset as u64, DecoderOptions::NONE).decode();
-        let target = code.entry().wrapping_add(instruction.near_branch_target() as usize);
-        if instruction.is_ip_rel_memory_operand() && instruction.mnemonic() != Mnemonic::Lea {
-            constants = constants.min(instruction.ip_rel_memory_address() as usize);
-        }
-        let mut line = String::new();
-        match Stub::ALL.iter().find(|stub| stub.address() == target) {
-            _ if bytes[offset] == INVALID_OPCODE => line.push_str("(trap)"),
-            Some(stub) => {
-                formatter.format_mnemonic(&instruction, &mut line);
-                _ = write!(line, " {stub:?}");
-            }
-            None => formatter.format(&instruction, &mut line),
-        }
-        let length = if instruction.is_invalid() { 1 } else { instruction.len() };
-        let site = code.metadata.find((offset + if line.starts_with("call") { length } else { 1 }) as u32);
-        let scopes = site.into_iter().flat_map(|site| site.scopes());
-        let scopes = scopes.map(|scope| format!("; {} @ {} ", code.methods[scope.method as usize], scope.bci));
-        _ = writeln!(text, "{}", format!("{offset:#6x}  {line:44}{}", scopes.collect::<String>()).trim_end());
-        offset += length;
-    }
-    if constants < bytes.len() {
-        _ = writeln!(text, "{constants:#6x}  {:02x?}", &bytes[constants..]);
-    }
-    text
 }
 
 #[cfg(test)]

@@ -55,7 +55,7 @@ impl Lowering<'_> {
                 parameters[position] = passed_as(node.ty);
             }
         }
-        let mut exits = self.liveness.order.iter().map(|&block| &graph[graph[block].terminator()]);
+        let mut exits = graph.order.iter().map(|&block| &graph[graph[block].terminator()]);
         let result = exits.find(|exit| exit.op == Op::Return).and_then(|exit| exit.inputs.first());
         let result = result.map(|&result| passed_as(graph[result].ty));
         self.builder.func.signature = Shape { convention: CallConv::Winch, parameters, result }.signature();
@@ -190,7 +190,7 @@ impl Lowering<'_> {
         // It is never zero, so the detour is always taken; and Cranelift knows nothing of it, so it can be replaced.
         let word = self.read_thread(types::I64, abi::STACK_LIMIT);
         self.keep(word);
-        self.detour_with(node, word, Stub::Call, &operands, &[word]);
+        self.detour(node, word, Stub::Call, &operands, &[word]);
         let ty = Some(self.graph[node].ty).filter(|&ty| ty != Type::Void)?;
         let word = self.narrow(passed_as(ty), word);
         Some(self.received(word, ty))

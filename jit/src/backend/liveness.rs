@@ -11,8 +11,6 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use crate::ir::{BinaryOp, Block, Constant, Graph, Node, ObjectId, Op, Type, UnaryOp, Value};
 
 pub struct Liveness {
-    /// The blocks that compiled code can reach, in reverse post-order.
-    pub order: Vec<Block>,
     /// The constant objects that the code or its states name.
     pub objects: Vec<ObjectId>,
     sites: SecondaryMap<Value, SiteLists>,
@@ -27,38 +25,19 @@ struct SiteLists {
     held: Range<usize>,
 }
 
-/// The successors that compiled code can jump to. An allocation that throws deoptimizes, and so has no handler.
-pub fn successors(graph: &Graph, block: Block) -> &[Block] {
-    let data = &graph[block];
-    let allocates = || data.body().last().is_none_or(|&node| !matches!(graph[node].op, Op::Call(_)));
-    if graph[data.terminator()].op == Op::Catch && allocates() { &data.successors[..1] } else { &data.successors }
-}
-
 impl Liveness {
     pub fn new(graph: &Graph) -> Liveness {
-        let mut reached = EntitySet::with_capacity(graph.blocks.len());
-        reached.insert(graph.entry());
-        let mut order = graph.order.clone();
-        order.retain(|&block| {
-            let keep = reached.contains(block);
-            if keep {
-                reached.extend(successors(graph, block).iter().copied());
-            }
-            keep
-        });
         let mut liveness = Liveness {
-            order,
             objects: Vec::new(),
             sites: SecondaryMap::with_capacity(graph.nodes.len()),
             pool: Vec::new(),
             cross_safepoints: EntitySet::new(),
             tracked: EntitySet::new(),
         };
-        let tracked = Tracked::new(graph, &liveness.order, &mut liveness.objects);
+        let tracked = Tracked::new(graph, &mut liveness.objects);
         liveness.tracked.extend(tracked.values.iter().copied());
-        let live_out = tracked.solve(&liveness.order);
-        for position in 0..liveness.order.len() {
-            let block = liveness.order[position];
+        let live_out = tracked.solve();
+        for &block in &graph.order {
             liveness.record_sites(&tracked, block, live_out[block].clone());
         }
         liveness
@@ -119,7 +98,7 @@ struct Tracked<'a> {
 }
 
 impl<'a> Tracked<'a> {
-    fn new(graph: &'a Graph, order: &[Block], objects: &mut Vec<ObjectId>) -> Self {
+    fn new(graph: &'a Graph, objects: &mut Vec<ObjectId>) -> Self {
         let mut numbers = SecondaryMap::with_capacity(graph.nodes.len());
         let mut values = Vec::new();
         let mut seen_states = EntitySet::with_capacity(graph.states.len());
@@ -133,7 +112,7 @@ impl<'a> Tracked<'a> {
             }
             _ => {}
         };
-        for &value in order.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)) {
+        for &value in graph.order.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)) {
             let node = &graph[value];
             node.inputs.iter().filter(|&&input| graph[input].ty == Type::Ref).for_each(|&input| track(input));
             let mut next = node.state;
@@ -173,14 +152,14 @@ impl<'a> Tracked<'a> {
     }
 
     /// What is live at the end of each block.
-    fn solve(&self, order: &[Block]) -> SecondaryMap<Block, Bits> {
+    fn solve(&self) -> SecondaryMap<Block, Bits> {
         let graph = self.graph;
         let empty = Bits::with_room_for(self.values.len());
         let (mut live_in, mut live_out) = (SecondaryMap::<Block, Bits>::new(), SecondaryMap::<Block, Bits>::new());
         let mut defined = SecondaryMap::<Block, Bits>::new();
-        for &block in order {
+        for &block in &graph.order {
             let (mut at_end, mut definitions) = (empty.clone(), empty.clone());
-            for &successor in successors(graph, block).iter().filter(|&&to| !graph[to].phis.is_empty()) {
+            for &successor in graph[block].successors.iter().filter(|&&to| !graph[to].phis.is_empty()) {
                 let edge = graph[successor].predecessor_index(block);
                 let inputs = graph[successor].phis.iter().map(|&phi| graph[phi].inputs[edge]);
                 inputs.filter_map(|input| self.number(input)).for_each(|number| _ = at_end.insert(number));
@@ -200,8 +179,8 @@ impl<'a> Tracked<'a> {
         }
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for &block in order.iter().rev() {
-                for &successor in successors(graph, block) {
+            for &block in graph.order.iter().rev() {
+                for &successor in &graph[block].successors {
                     live_out[block].0.iter_mut().zip(&live_in[successor].0).for_each(|(word, more)| *word |= more);
                 }
                 for ((word, out), defined) in live_in[block].0.iter_mut().zip(&live_out[block].0).zip(&defined[block].0)

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use vm::compiled::{Stub, abi};
 
 use super::calls::Shape;
-use super::liveness::{Liveness, successors};
+use super::liveness::Liveness;
 use super::machine::thread_displacement;
 use super::sites::{Mark, Site, SiteKind};
 use super::tables::Tables;
@@ -129,8 +129,8 @@ pub fn lower<'a>(
         piece_has_labels: false,
         implicit_guard: None,
     };
-    let rejoined = rejoined_frequencies(graph, &liveness.order);
-    for &block in &liveness.order {
+    let rejoined = rejoined_frequencies(graph);
+    for &block in &graph.order {
         let frequency = graph[block].frequency;
         lowering.is_busy = has_profile && frequency >= BUSY_FREQUENCY;
         lowering.is_rare = has_profile && frequency * RARITY < rejoined[block];
@@ -144,11 +144,11 @@ pub fn lower<'a>(
 }
 
 /// For each block, the frequency of the busiest one that it leads to without entering a loop.
-fn rejoined_frequencies(graph: &Graph, order: &[Block]) -> SecondaryMap<Block, f32> {
+fn rejoined_frequencies(graph: &Graph) -> SecondaryMap<Block, f32> {
     let mut positions = SecondaryMap::with_capacity(graph.blocks.len());
-    order.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
+    graph.order.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
     let mut rejoined = SecondaryMap::<Block, f32>::with_capacity(graph.blocks.len());
-    for &block in order.iter().rev() {
+    for &block in graph.order.iter().rev() {
         let busiest_from = |&next: &Block| {
             let is_header = graph[next].predecessors.iter().any(|&from| positions[from] >= positions[next]);
             if is_header && positions[next] > positions[block] {
@@ -157,7 +157,7 @@ fn rejoined_frequencies(graph: &Graph, order: &[Block]) -> SecondaryMap<Block, f
                 graph[next].frequency.max(rejoined[next])
             }
         };
-        rejoined[block] = successors(graph, block).iter().map(busiest_from).fold(0.0, f32::max);
+        rejoined[block] = graph[block].successors.iter().map(busiest_from).fold(0.0, f32::max);
     }
     rejoined
 }
@@ -342,7 +342,7 @@ impl<'a> Lowering<'a> {
             Op::MonitorExit => self.monitor_exit(value),
             Op::Poll => {
                 let requested = self.read_thread(types::I8, abi::STOP_REQUESTED);
-                self.detour(value, requested, Stub::Poll, None, &[]);
+                self.detour(value, requested, Stub::Poll, &[], &[]);
             }
             Op::Guard(condition, _) => {
                 let holds = self.condition(condition, &node.inputs);
@@ -355,11 +355,11 @@ impl<'a> Lowering<'a> {
     fn terminator(&mut self, block: Block) {
         let graph = self.graph;
         let value = graph[block].terminator();
-        let (node, targets) = (&graph[value], successors(graph, block));
+        let (node, targets) = (&graph[value], &graph[block].successors);
         match node.op {
             // A call has already jumped to both successors.
-            Op::Catch if targets.len() == 2 => {}
-            Op::Goto | Op::Catch => {
+            Op::Catch => {}
+            Op::Goto => {
                 self.release_kept();
                 let edge = graph[targets[0]].predecessor_index(block);
                 let arguments: SmallVec<[BlockArg; 8]> =

@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, types};
-use heap::COMPRESSION_SHIFT;
+use heap::{ARRAY_LENGTH_OFFSET, COMPRESSION_SHIFT};
 use vm::compiled::{Stub, abi};
 
 use super::lower::{Lowering, machine_type};
@@ -86,6 +86,11 @@ impl Lowering<'_> {
 
     pub(super) fn load_int(&mut self, base: clif::Value, offset: usize) -> clif::Value {
         self.load_bits(Storage::I32, Address { base, offset: offset as i32 })
+    }
+
+    pub(super) fn array_length(&mut self, array: Value) -> clif::Value {
+        let array = self.get(array);
+        self.load_int(array, ARRAY_LENGTH_OFFSET)
     }
 
     fn address(&mut self, access: Access, inputs: &[Value]) -> Address {

@@ -2,23 +2,27 @@
 //!
 //! 1. `liveness` works out what each site must be able to find.
 //! 2. `lower` emits Cranelift's instructions, and Cranelift selects, allocates registers and encodes.
-//! 3. `locate` reads back where the sites and their values are, and `describe` makes the metadata from that.
-//! 4. `assemble` adds the stack check and the slow paths, and `machine` tightens and orders it all.
-//! 5. `link` copies it into the code cache.
+//! 3. `locate` reads back where the sites and their values are.
+//! 4. `finish` has `assemble` add each site's slow path, and `describe` make its metadata.
+//! 5. `machine` tightens and orders it all.
+//! 6. `link` copies it into the code cache.
 //!
 //! Cranelift's own optimizer is off: the graph's has done its work, and values that it moved could not be found.
 
+mod allocation;
 mod arithmetic;
 mod assemble;
 mod calls;
+mod classes;
 mod describe;
+mod finish;
 mod link;
 mod liveness;
 mod locate;
 mod lower;
 mod machine;
 mod memory;
-mod objects;
+mod monitors;
 mod sites;
 mod tables;
 
@@ -27,21 +31,20 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenResult, CompiledCode, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use streams::compiled::{Metadata, MetadataBuilder, SafepointInfo};
+use streams::compiled::{Metadata, MetadataBuilder};
 use vm::Thread;
-use vm::compiled::{self, Code, OnThrow, Place};
+use vm::compiled::{self, Code, Place};
 
 use self::assemble::Assembler;
-use self::describe::Describer;
+use self::finish::Finisher;
 use self::link::Reference;
 use self::liveness::Liveness;
-use self::locate::{Locator, Places, Position};
-use self::lower::{Lowered, Source};
-use self::machine::{Draft, Encoded, SiteUse, Span};
-use self::sites::{Site, SiteKind};
+use self::locate::Locator;
+use self::lower::Source;
+use self::machine::{Draft, Encoded, Span};
 use self::tables::Tables;
 use crate::Failure;
-use crate::ir::{self, Assumption, Graph, Op, Reason};
+use crate::ir::{Assumption, Graph};
 use crate::optimize::Request;
 
 /// The margin below the stack limit has room for this much, so an on-stack replacement need not check.
@@ -196,87 +199,5 @@ fn for_the_vm(assumption: Assumption) -> compiled::Assumption {
         Assumption::NotOverridden(method) => compiled::Assumption::NotOverridden(method.0),
         Assumption::NoSubclass(class) => compiled::Assumption::NoSubclass(class.0),
         Assumption::CallSiteUnchanged(version) => compiled::Assumption::CallSiteUnchanged(version),
-    }
-}
-
-/// A site's record, with offsets from before the code was tightened.
-struct Record {
-    safepoint: SafepointInfo,
-    is_trap: bool,
-    uses: SiteUse,
-}
-
-impl Record {
-    fn catches(&self) -> bool {
-        self.uses.handler.is_some() || (!self.is_trap && self.safepoint.notes != OnThrow::Unwind.notes())
-    }
-
-    /// Gives it the final offsets, unless its site is unreachable.
-    fn settle(self, code: &Encoded) -> Option<SafepointInfo> {
-        let (start, end) = code.moved(self.uses.origin)?;
-        let pc = if self.is_trap { start + 1 } else { end };
-        let distance = |handler| code.moved(handler).expect("handlers are kept").0.wrapping_sub(pc) as i32;
-        let notes = self.uses.handler.map_or(self.safepoint.notes, |handler| OnThrow::Catch(distance(handler)).notes());
-        Some(SafepointInfo { pc, notes, ..self.safepoint })
-    }
-}
-
-/// Completes the code and the metadata, site by site.
-struct Finisher<'a> {
-    source: Source<'a>,
-    lowered: &'a Lowered,
-    locator: &'a Locator<'a>,
-    tables: &'a mut Tables,
-    assembler: Assembler,
-    records: Vec<Record>,
-}
-
-impl Finisher<'_> {
-    fn site(&mut self, site: &Site, position: &Position) -> Result<(), Failure> {
-        let (Source { graph, liveness, .. }, locator) = (self.source, self.locator);
-        let (node, held, body) = (&graph[site.node], liveness.held(site.node), self.assembler.body);
-        let is_call = matches!(site.kind, SiteKind::Call);
-        let instruction = if is_call { position.pc } else { position.instruction }.ok_or(Failure::Lost)?;
-        // The site of a trap is one byte into its instruction.
-        let pc = match &site.kind {
-            SiteKind::Call => body + instruction,
-            SiteKind::Guard | SiteKind::Fault => body + position.pc.ok_or(Failure::Lost)? + 1,
-            SiteKind::Exit => {
-                self.assembler.exit(instruction);
-                body + instruction + 1
-            }
-            SiteKind::Detour(detour) => self.assembler.detour(locator, instruction, detour)?,
-        };
-        let Some(state) = node.state else { return Ok(()) };
-
-        let values = &self.lowered.values;
-        let places = |value| match is_call {
-            true => held
-                .iter()
-                .position(|&it| it == value)
-                .and_then(|index| Some(Places::from_slice(position.held.get(index..=index)?)))
-                .ok_or(Failure::Lost),
-            false => locator.places(values[value].expect("a definition precedes its uses"), instruction),
-        };
-        let mut describer = Describer {
-            graph,
-            tables: self.tables,
-            state: &graph.states[state],
-            places: &places,
-            frame_bytes: locator.frame_bytes,
-            named: 0,
-            references: 0,
-        };
-        let mut safepoint = describer.describe(pc, held)?;
-        if let Op::Guard(_, guess) | Op::Deoptimize(guess) = node.op {
-            safepoint.notes = describer.guess_notes(guess);
-        } else if matches!(node.op, Op::Call(_)) && node.on_throw == ir::OnThrow::Deoptimize {
-            safepoint.notes = OnThrow::Deoptimize { reason: Reason::NoException as u8 }.notes();
-        }
-        let is_trap = matches!(site.kind, SiteKind::Guard | SiteKind::Fault | SiteKind::Exit);
-        let (references, handler) = (describer.references, position.handler.map(|handler| body + handler));
-        let uses = SiteUse { origin: pc - 1, named: describer.named | references, references, handler };
-        self.records.push(Record { safepoint, is_trap, uses });
-        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use vm::compiled::Stub;
 
 use super::lower::Lowering;
-use crate::ir::Value;
+use crate::ir::{Constant, Value};
 
 /// Cranelift wants a reason for each trap; the runtime goes by the address alone.
 pub const TRAP: TrapCode = TrapCode::unwrap_user(1);
@@ -106,17 +106,6 @@ impl Lowering<'_> {
         node: Value,
         needed: clif::Value,
         stub: Stub,
-        operands: Option<[Operand; 2]>,
-        results: &[clif::Value],
-    ) {
-        self.detour_with(node, needed, stub, operands.as_ref().map_or(&[], |operands| operands), results);
-    }
-
-    pub(super) fn detour_with(
-        &mut self,
-        node: Value,
-        needed: clif::Value,
-        stub: Stub,
         operands: &[Operand],
         results: &[clif::Value],
     ) {
@@ -147,6 +136,15 @@ impl Lowering<'_> {
         (0..3).for_each(|_| _ = self.ins().debugtrap());
         self.ins().trap(TRAP);
         self.switch_to(next);
+    }
+
+    /// An `I32`, as a stub takes it.
+    pub(super) fn operand(&mut self, int: Value) -> Operand {
+        match self.graph.as_constant(int) {
+            Some(Constant::I32(int)) => Operand::Immediate(int),
+            Some(Constant::Class(class)) => Operand::Immediate(self.tables.class_id(class) as i32),
+            _ => Operand::Value(self.get(int)),
+        }
     }
 
     pub(super) fn add_site(&mut self, instruction: clif::Inst, node: Value, kind: SiteKind) {

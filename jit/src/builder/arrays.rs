@@ -5,9 +5,9 @@ use vm::{Class, Offset, resolve};
 use super::instructions::storage_of;
 use super::{Builder, Step, routines};
 use crate::ir::{
-    Access, BinaryOp, Condition, Identity, Inputs, Location, Node, Op, Reason, Reference, Storage, Type, Value,
+    Access, BinaryOp, Condition, Identity, Inputs, Location, Node, Op, Reason, Reference, Storage, Test, Type, Value,
 };
-use crate::simplify::{Range, Test};
+use crate::simplify::Range;
 
 impl Builder<'_> {
     /// The array is not null.
@@ -87,7 +87,7 @@ impl Builder<'_> {
             self.guard(Test::new(Condition::Eq, class, declared), Reason::ProfiledClass)?;
             class = declared;
         }
-        let element = match self.ssa.as_class(class).and_then(|class| class.element) {
+        let element = match self.ssa.graph.as_class(class).and_then(|class| class.element) {
             Some(element) if self.ssa.is_instance(value, Identity(element)) == Some(true) => return Ok(()),
             Some(element) => self.class_constant(element),
             None => {
@@ -106,8 +106,7 @@ impl Builder<'_> {
 
     /// Reads the VM's own data.
     pub(super) fn load_immutable(&mut self, storage: Storage, address: Value, offset: usize) -> Value {
-        let access = Access { storage, location: Location::Immutable, offset: offset as i32, shift: 0, ordered: false };
-        self.op(Op::Load(access), storage.ty(), &[address])
+        self.op(Op::Load(Access::plain(storage, Location::Immutable, offset)), storage.ty(), &[address])
     }
 
     /// `class` is the id of an array class.

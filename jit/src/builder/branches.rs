@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::paths::{Arm, Edge};
 use super::{Builder, Step, Stop};
-use crate::ir::{Condition, Op, Reason, Value};
-use crate::simplify::{Decision, Test};
+use crate::ir::{Condition, Op, Reason, Test, Value};
+use crate::simplify::Decision;
 
 /// A case that takes this share of a switch's runs is tested first.
 const DOMINANT_CASE: f32 = 0.6;

@@ -1,8 +1,8 @@
 //! Guesses, and the checks that bytecodes make.
 
 use super::{Builder, Step, Stop, routines, unless_ended};
-use crate::ir::{Condition, Guess, Identity, Node, Op, Reason, Routine, Type, Value};
-use crate::simplify::{Decision, Test};
+use crate::ir::{Condition, Guess, Identity, Node, Op, Reason, Routine, Test, Type, Value};
+use crate::simplify::Decision;
 
 /// The share of a check's runs that is taken to fail, once it has failed at all.
 const FAILING_SHARE: f32 = 0.001;

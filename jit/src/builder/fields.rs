@@ -5,8 +5,9 @@ use vm::{Class, ClassState, Field};
 
 use super::instructions::storage_of;
 use super::{Builder, Step, routines, value_type};
-use crate::ir::{Access, Barriers, Condition, Conversion, Fence, Inputs, Location, Op, Reason, Storage, Type, Value};
-use crate::simplify::Test;
+use crate::ir::{
+    Access, Barriers, Condition, Conversion, Fence, Inputs, Location, Op, Reason, Storage, Test, Type, Value,
+};
 
 /// Lets a class's state be read as a field is, though no Java class declares it.
 const CLASS_STATE: Location = Location::Field(0);
@@ -163,9 +164,9 @@ impl Builder<'_> {
 
     /// With [`Location::Any`] it reads the state afresh, and sees what the initializer wrote.
     fn is_uninitialized(&mut self, class: &'static Class, location: Location) -> Test {
-        let (address, offset) =
-            (self.ssa.long(std::ptr::from_ref(class) as i64), std::mem::offset_of!(Class, state) as i32);
-        let access = Access { storage: Storage::U8, location, offset, shift: 0, ordered: location == Location::Any };
+        let address = self.ssa.long(std::ptr::from_ref(class) as i64);
+        let access = Access::plain(Storage::U8, location, std::mem::offset_of!(Class, state));
+        let access = Access { ordered: location == Location::Any, ..access };
         let state = self.op(Op::Load(access), Type::I32, &[address]);
         Test::new(Condition::Ne, state, self.ssa.int(ClassState::Initialized as i32))
     }

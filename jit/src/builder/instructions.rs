@@ -6,9 +6,8 @@ use vm::resolve::FieldUse;
 
 use super::branches::condition;
 use super::{Builder, Step, routines, type_of, value_type};
-use crate::ir::{BinaryOp, Constant, Op, Reason, Storage, Type, UnaryOp, Value};
+use crate::ir::{BinaryOp, Constant, Op, Reason, Storage, Test, Type, UnaryOp, Value};
 use crate::optimize::Bailout;
-use crate::simplify::Test;
 
 /// How a value of this type lies in a field or an array.
 pub fn storage_of(java_type: vm::Type) -> Storage {

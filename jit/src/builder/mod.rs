@@ -22,6 +22,7 @@ mod frame;
 mod inlining;
 mod instructions;
 mod intrinsics;
+mod monitors;
 mod nesting;
 mod objects;
 mod parse;

@@ -1,13 +1,11 @@
-//! Objects: their making, tests of their classes, and their monitors.
+//! Objects: their making, and tests of their classes.
 
 use smallvec::SmallVec;
 use vm::{Class, ClassId, resolve};
 
-use super::flow::UNBALANCED;
 use super::paths::Arms;
 use super::{Builder, Step, routines};
-use crate::ir::{Assumption, Condition, Identity, Node, Op, Reason, Reference, StateId, Type, Value};
-use crate::simplify::Test;
+use crate::ir::{Assumption, Condition, Identity, Node, Op, Reason, Reference, Test, Type, Value};
 
 /// The classes that the profile saw at an instruction.
 pub struct Seen {
@@ -72,7 +70,7 @@ impl Builder<'_> {
     pub(super) fn is_instance(&mut self, object: Value, class: Value) -> Value {
         let own = self.op(Op::ClassOf, Type::I32, &[object]);
         let is_childless = |class: &Class| !class.is_leaf() && !class.is_array() && class.subclasses().is_empty();
-        match self.ssa.as_class(class).filter(|&class| self.ssa.is_instance(object, class).is_none()) {
+        match self.ssa.graph.as_class(class).filter(|&class| self.ssa.is_instance(object, class).is_none()) {
             Some(known) if self.request.use_profile && known.is_concrete() && is_childless(&known) => {
                 self.assume(Assumption::NoSubclass(known));
                 self.op(Op::Compare(Condition::Eq), Type::I32, &[own, class])
@@ -153,51 +151,5 @@ impl Builder<'_> {
             }
         }
         self.proceed(&arms)
-    }
-
-    pub(super) fn monitor_enter(&mut self) -> Step {
-        let object = self.pop();
-        self.check_not_null(object)?;
-        self.here.frame.monitors.push(object);
-        let state = self.state_at(self.here.next_bci);
-        self.lock(object, state);
-        Ok(())
-    }
-
-    pub(super) fn monitor_exit(&mut self) -> Step {
-        let (object, held) = (self.pop(), *self.here.frame.monitors.last().ok_or(UNBALANCED)?);
-        if object != held && !self.may_guess(Reason::BalancedMonitors) {
-            return Err(UNBALANCED.into());
-        }
-        self.guard(Test::new(Condition::Eq, object, held), Reason::BalancedMonitors)?;
-        self.here.frame.monitors.pop();
-        self.op(Op::MonitorExit, Type::Void, &[held]);
-        Ok(())
-    }
-
-    /// At the start of a synchronized method, takes its monitor.
-    pub(super) fn lock_for_method(&mut self) {
-        let method = self.here.method;
-        if method.is_synchronized() {
-            let object = match method.is_static() {
-                true => self.object_constant(Some(method.class().object())),
-                false => self.here.frame.slots[0].expect("there is a receiver"),
-            };
-            self.here.frame.monitors.push(object);
-            let state = self.state_at(0);
-            self.lock(object, state);
-        }
-    }
-
-    /// Releases a synchronized method's monitor. The frame stays as it is, for other paths.
-    pub(super) fn unlock_for_method(&mut self) {
-        if self.here.method.is_synchronized() {
-            self.op(Op::MonitorExit, Type::Void, &[self.here.frame.monitors[0]]);
-        }
-    }
-
-    fn lock(&mut self, object: Value, state: StateId) {
-        self.add(Node::new(Op::MonitorEnter, Type::Void, &[object]).with_state(state));
-        self.guard_state = Some(state);
     }
 }

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::frame::Frame;
 use super::{Builder, Step, Stop};
-use crate::ir::{Block, Inputs, Op, StateId, Value};
-use crate::simplify::{Decision, Test};
+use crate::ir::{Block, Inputs, Op, StateId, Test, Value};
+use crate::simplify::Decision;
 
 /// An unfinished block, set aside. The arms of one instruction share its frame.
 #[derive(Clone, Copy)]

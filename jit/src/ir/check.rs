@@ -80,6 +80,7 @@ impl Checker<'_> {
             node.inputs.iter().try_for_each(|&input| self.available(input, block, position))?;
         }
         require(self.is_well_typed(value), "ill typed")?;
+        require(node.on_throw != OnThrow::Catch || matches!(node.op, Op::Call(_)), "a catch of no call")?;
         require(node.state.is_some() == node.op.needs_state(), "a missing or needless state")?;
         node.state.map_or(Ok(()), |state| self.state(state, block, position))
     }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::{Block, BlockData, Constant, Graph, Node, Op, StateId, Type, Value};
+use super::{BinaryOp, Block, BlockData, Constant, Conversion, Graph, Node, Op, StateId, Storage, Type, Value};
 
 /// Values that stand in for others. A pass gathers them, and applies them all at its end.
 #[derive(Default)]
@@ -58,6 +58,20 @@ impl Graph {
             Type::F64 => self.constant(Constant::F64(0)),
             Type::Ref => self.constant(Constant::Null),
             _ => self.integer(ty, 0),
+        }
+    }
+
+    /// The node that cuts an `I32` down to what a load gives after it is stored, if the storage is narrow.
+    pub fn truncation(&mut self, value: Value, storage: Storage) -> Option<Node> {
+        let converted = |conversion| Node::new(Op::Convert(conversion), Type::I32, &[value]);
+        let mut masked =
+            |mask| Node::new(Op::Binary(BinaryOp::And), Type::I32, &[value, self.integer(Type::I32, mask)]);
+        match storage {
+            Storage::I8 => Some(converted(Conversion::ToByte)),
+            Storage::I16 => Some(converted(Conversion::ToShort)),
+            Storage::U8 => Some(masked(u8::MAX.into())),
+            Storage::U16 => Some(masked(u16::MAX.into())),
+            _ => None,
         }
     }
 

@@ -31,7 +31,7 @@ pub enum OnThrow {
     /// Record [`super::Reason::NoException`] as failed at the method and bci of the node's state,
     /// discard this code, and deoptimize, throwing there.
     Deoptimize,
-    /// The block ends in [`Op::Catch`].
+    /// The node is a call, and its block ends in [`Op::Catch`].
     Catch,
 }
 
@@ -175,6 +175,13 @@ impl Graph {
         match self.as_constant(value)? {
             Constant::I32(integer) => Some(integer.into()),
             Constant::I64(integer) => Some(integer),
+            _ => None,
+        }
+    }
+
+    pub fn as_class(&self, value: Value) -> Option<ClassRef> {
+        match self.as_constant(value)? {
+            Constant::Class(class) => Some(class),
             _ => None,
         }
     }

@@ -340,6 +340,11 @@ impl Type {
         matches!(self, Type::I32 | Type::I64)
     }
 
+    /// The width of an integer type.
+    pub fn bits(self) -> u32 {
+        if self == Type::I32 { 32 } else { 64 }
+    }
+
     /// Whether it takes two JVM slots.
     pub fn is_wide(self) -> bool {
         matches!(self, Type::I64 | Type::F64)
@@ -420,10 +425,14 @@ impl Storage {
 }
 
 impl Access {
+    /// Unordered, with any index counted in bytes.
+    pub fn plain(storage: Storage, location: Location, offset: usize) -> Access {
+        Access { storage, location, offset: offset as i32, shift: 0, ordered: false }
+    }
+
     /// An element of an array, by an index.
     pub fn element(storage: Storage) -> Access {
-        let offset = heap::ARRAY_DATA_OFFSET as i32;
-        Access { storage, location: Location::Element(storage), offset, shift: storage.shift(), ordered: false }
+        Access { shift: storage.shift(), ..Access::plain(storage, Location::Element(storage), heap::ARRAY_DATA_OFFSET) }
     }
 }
 

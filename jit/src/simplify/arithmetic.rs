@@ -12,13 +12,9 @@ fn is_commutative(op: BinaryOp) -> bool {
     matches!(op, Add | Mul | And | Or | Xor | Min | Max)
 }
 
-pub fn width(ty: Type) -> u32 {
-    if ty == Type::I32 { 32 } else { 64 }
-}
-
 /// `a op b` on integers of type `ty`, held sign-extended. `None` for a division by zero.
 pub fn evaluate(op: BinaryOp, ty: Type, a: i64, b: i64) -> Option<i64> {
-    let bits = width(ty);
+    let bits = ty.bits();
     let unsigned = |value: i64| value as u64 & (u64::MAX >> (64 - bits));
     let count = b as u32 % bits;
     let result = match op {
@@ -95,7 +91,7 @@ impl Simplifier<'_> {
             }
             _ if is_shift(op) => {
                 let (count, mask) = self.graph.as_binary_with(BinaryOp::And, b)?;
-                let needed = i64::from(width(ty) - 1);
+                let needed = i64::from(ty.bits() - 1);
                 (mask & needed == needed).then(|| self.binary(op, a, count))
             }
             _ => None,
@@ -105,7 +101,7 @@ impl Simplifier<'_> {
     fn simplify_with_constant(&mut self, op: BinaryOp, ty: Type, a: Value, constant: i64) -> Option<Value> {
         use BinaryOp::*;
         let is_power_of_two = constant > 0 && constant.count_ones() == 1;
-        let count = constant & i64::from(width(ty) - 1);
+        let count = constant & i64::from(ty.bits() - 1);
         match (op, constant) {
             (Add | Sub | Or | Xor, 0) | (Mul | Div, 1) | (And, -1) => Some(a),
             (Mul | And, 0) | (Rem, 1 | -1) => Some(self.graph.zero(ty)),
@@ -126,7 +122,7 @@ impl Simplifier<'_> {
             _ if is_shift(op) && count != constant => Some(self.binary_with(op, a, count)),
             (Shl | Shr | UnsignedShr, _) => {
                 let (inner, first) = self.graph.as_binary_with(op, a)?;
-                (first + count < width(ty).into()).then(|| self.binary_with(op, inner, first + count))
+                (first + count < ty.bits().into()).then(|| self.binary_with(op, inner, first + count))
             }
             _ => None,
         }
@@ -146,7 +142,7 @@ impl Simplifier<'_> {
     fn as_rotation(&mut self, high: Value, low: Value) -> Option<Value> {
         let (value, left) = self.graph.as_binary_with(BinaryOp::Shl, high)?;
         let (other, right) = self.graph.as_binary_with(BinaryOp::UnsignedShr, low)?;
-        let is_rotation = value == other && left + right == width(self.graph[value].ty).into();
+        let is_rotation = value == other && left + right == self.graph[value].ty.bits().into();
         is_rotation.then(|| self.binary_with(BinaryOp::RotateLeft, value, left))
     }
 
@@ -185,12 +181,12 @@ impl Simplifier<'_> {
             return Some(a);
         }
         let integer = self.graph.as_integer(a)?;
-        let unsigned = integer as u64 & (u64::MAX >> (64 - width(ty)));
+        let unsigned = integer as u64 & (u64::MAX >> (64 - ty.bits()));
         let result = match op {
             UnaryOp::Neg => integer.wrapping_neg(),
             UnaryOp::Abs => integer.wrapping_abs(),
-            UnaryOp::LeadingZeros => (unsigned.leading_zeros() - (64 - width(ty))).into(),
-            UnaryOp::TrailingZeros => unsigned.trailing_zeros().min(width(ty)).into(),
+            UnaryOp::LeadingZeros => (unsigned.leading_zeros() - (64 - ty.bits())).into(),
+            UnaryOp::TrailingZeros => unsigned.trailing_zeros().min(ty.bits()).into(),
             UnaryOp::BitCount => unsigned.count_ones().into(),
             _ => return None,
         };
@@ -219,13 +215,7 @@ impl Simplifier<'_> {
 
     /// The `I32` that a load gives after `value` is stored.
     pub fn truncate(&mut self, value: Value, storage: Storage) -> Value {
-        match storage {
-            Storage::I8 => self.op(Op::Convert(Conversion::ToByte), Type::I32, &[value]),
-            Storage::I16 => self.op(Op::Convert(Conversion::ToShort), Type::I32, &[value]),
-            Storage::U8 => self.binary_with(BinaryOp::And, value, u8::MAX.into()),
-            Storage::U16 => self.binary_with(BinaryOp::And, value, u16::MAX.into()),
-            _ => value,
-        }
+        self.graph.truncation(value, storage).map_or(value, |node| self.add(node))
     }
 }
 

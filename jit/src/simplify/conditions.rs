@@ -233,7 +233,7 @@ impl Simplifier<'_> {
         let node = &self.graph[test.a];
         let (class_id, reference) = match (node.op, test.condition, self.graph.as_constant(test.b)) {
             (Op::ClassOf, Condition::Eq, Some(Constant::Class(class))) => (test.a, Reference::exactly(class)),
-            (Op::IsSubtype, Condition::Ne, Some(Constant::I32(0))) => match self.as_class(node.inputs[1]) {
+            (Op::IsSubtype, Condition::Ne, Some(Constant::I32(0))) => match self.graph.as_class(node.inputs[1]) {
                 Some(class) => (node.inputs[0], Reference::instance_of(class)),
                 None => return,
             },
@@ -241,13 +241,6 @@ impl Simplifier<'_> {
         };
         if self.graph[class_id].op == Op::ClassOf {
             self.refine_reference(self.graph[class_id].inputs[0], reference);
-        }
-    }
-
-    pub fn as_class(&self, value: Value) -> Option<ClassRef> {
-        match self.graph.as_constant(value)? {
-            Constant::Class(class) => Some(class),
-            _ => None,
         }
     }
 
@@ -270,7 +263,7 @@ impl Simplifier<'_> {
 
     pub(super) fn simplify_subtype_test(&mut self, node: &Node) -> Option<Value> {
         let (id, target) = (node.inputs[0], node.inputs[1]);
-        let class = self.as_class(target)?;
+        let class = self.graph.as_class(target)?;
         let known = match self.graph[id].op {
             Op::Constant(Constant::Class(own)) => Some(own.is_subtype_of(&class)),
             Op::ClassOf => self.is_instance(self.graph[id].inputs[0], class),

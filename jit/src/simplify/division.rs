@@ -1,6 +1,5 @@
 //! Division by a constant, as a multiplication (Granlund and Montgomery, 1994).
 
-use super::arithmetic::width;
 use super::{Range, Simplifier};
 use crate::ir::{BinaryOp, Type, Value};
 
@@ -34,7 +33,7 @@ impl Simplifier<'_> {
 
     fn quotient(&mut self, dividend: Value, divisor: i64) -> Value {
         let ty = self.graph[dividend].ty;
-        let bits = width(ty);
+        let bits = ty.bits();
         let sign = match self.range(dividend).low {
             0.. => self.graph.zero(ty),
             _ => self.binary_with(BinaryOp::Shr, dividend, (bits - 1).into()),

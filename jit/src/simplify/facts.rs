@@ -2,9 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Range, Simplifier, Test};
+use super::{Range, Simplifier};
 use crate::ir::{
-    Block, ClassRef, Constant, Conversion, Identity, Location, Node, Op, Reference, Storage, UnaryOp, Value,
+    Block, ClassRef, Constant, Conversion, Identity, Location, Node, Op, Reference, Storage, Test, UnaryOp, Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -166,9 +166,9 @@ impl Simplifier<'_> {
             Op::New(class) => return self.graph.declared[value] = Reference::exactly(class),
             Op::NewArray(_) => {
                 let (class, length) = (inputs[0], inputs[1]);
-                self.graph.declared[value] = match self.graph.as_constant(class) {
-                    Some(Constant::Class(class)) => Reference::exactly(class),
-                    _ => self.graph.declared[value].and(Reference::NON_NULL),
+                self.graph.declared[value] = match self.graph.as_class(class) {
+                    Some(class) => Reference::exactly(class),
+                    None => self.graph.declared[value].and(Reference::NON_NULL),
                 };
                 return self.refine_range(length, Range::LENGTH);
             }

@@ -16,7 +16,6 @@ mod scope;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-pub use crate::ir::Test;
 pub use conditions::Decision;
 pub use facts::Fact;
 pub use range::Range;
@@ -144,10 +143,7 @@ impl<'g> Simplifier<'g> {
             }
             Op::ClassOf => self.exact_class(input?).map(|class| self.graph.constant(Constant::Class(class))),
             Op::IsSubtype => self.simplify_subtype_test(node),
-            Op::ClassAddress => match self.graph.as_constant(input?)? {
-                Constant::Class(class) => Some(self.long(std::ptr::from_ref(class.0) as i64)),
-                _ => None,
-            },
+            Op::ClassAddress => self.graph.as_class(input?).map(|class| self.long(std::ptr::from_ref(class.0) as i64)),
             Op::ArrayLength => {
                 let array = &self.graph[input?];
                 matches!(array.op, Op::NewArray(_)).then(|| array.inputs[1])

@@ -57,7 +57,7 @@ impl Range {
             let (low, high) = results.iter().fold((i128::MAX, i128::MIN), |(low, high), &x| (low.min(x), high.max(x)));
             if low >= full.low.into() && high <= full.high.into() { Range::new(low as i64, high as i64) } else { full }
         };
-        let bits = if ty == Type::I32 { 32 } else { 64 };
+        let bits = i64::from(ty.bits());
         let count = if b.is_within(Range::new(0, bits - 1)) { b } else { Range::new(0, bits - 1) };
         match op {
             BinaryOp::Add => corners(|x, y| x + y, b),

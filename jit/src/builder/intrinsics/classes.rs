@@ -112,8 +112,7 @@ impl Builder<'_> {
     /// The `&Class` of a mirror that is not null.
     pub(super) fn record_of_mirror(&mut self, mirror: Value) -> Value {
         let (location, offset) = (Location::Final(classes::CLASS.loaded().id.0), fields::CLASS_RECORD.offset().bytes());
-        let access = Access { storage: Storage::I64, location, offset: offset as i32, shift: 0, ordered: false };
-        self.op(Op::Load(access), Type::I64, &[mirror])
+        self.op(Op::Load(Access::plain(Storage::I64, location, offset)), Type::I64, &[mirror])
     }
 
     fn id_of_mirror(&mut self, mirror: Value) -> Value {

@@ -6,9 +6,9 @@
 use vm::resolve::Call;
 use vm::{Array, Class, Linker, Method, ObjRef, classes, compiled, fields};
 
-use super::{Builder, Expansion, Site, Test, value_type};
+use super::{Builder, Expansion, Site, value_type};
 use crate::builder::Step;
-use crate::ir::{Assumption, Callee, Condition, Leaf, Op, Reason, Storage, Type, Value};
+use crate::ir::{Assumption, Callee, Condition, Leaf, Op, Reason, Storage, Test, Type, Value};
 
 impl Builder<'_> {
     /// The classes of `java.lang.invoke`.

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod classes;
+mod copying;
 mod handles;
 mod memory;
 mod numbers;
@@ -13,8 +14,7 @@ use vm::{Effect, Kernel, Method};
 use super::instructions::storage_of;
 use super::paths::Arms;
 use super::{Builder, Step, unless_ended, value_type};
-use crate::ir::{Callee, Condition, Conversion, Identity, Inputs, Leaf, Location, Op, Reason, Type, Value};
-use crate::simplify::Test;
+use crate::ir::{Callee, Condition, Conversion, Identity, Inputs, Leaf, Location, Op, Reason, Test, Type, Value};
 
 /// The share of its calls that an intrinsic is taken to leave to the method itself, once it has left any.
 const DECLINED_SHARE: f32 = 0.02;
@@ -88,10 +88,14 @@ impl Builder<'_> {
         }
         if let Some(fails) = fails {
             self.resume(fails);
-            let called = self.call_out(Callee::Direct(Identity(site.method)), site.method, site.arguments);
-            arms.extend(unless_ended(called)?.into_iter().flatten());
+            arms.extend(self.call_after_all(site)?);
         }
         Ok(Some(arms))
+    }
+
+    /// Makes the call itself on the present path. There is no arm if it never completes.
+    fn call_after_all(&mut self, Site { method, arguments, .. }: Site) -> Step<Arms> {
+        Ok(unless_ended(self.call_out(Callee::Direct(Identity(method)), method, arguments))?.unwrap_or_default())
     }
 
     /// Gives what `of_object` makes of an object, and zero for null.

@@ -5,9 +5,9 @@ use std::mem::offset_of;
 use heap::header;
 use vm::{Class, Method, ObjRef, Thread, allocate, classes, fields};
 
-use super::{Builder, Expansion, Site, Step, Test};
+use super::{Builder, Expansion, Site, Step};
 use crate::builder::paths::{Arm, Arms};
-use crate::ir::{Access, BinaryOp, Condition, Identity, Leaf, Location, Op, Reference, Storage, Type, Value};
+use crate::ir::{Access, BinaryOp, Condition, Identity, Leaf, Location, Op, Reference, Storage, Test, Type, Value};
 
 impl Builder<'_> {
     /// `Object`, `System`, `Thread` and `Reference`.
@@ -39,8 +39,7 @@ impl Builder<'_> {
 
     /// A load that the optimizer leaves where it is.
     pub(super) fn load_anything(&mut self, storage: Storage, object: Value, offset: usize) -> Value {
-        let access = Access { storage, location: Location::Any, offset: offset as i32, shift: 0, ordered: false };
-        self.op(Op::Load(access), storage.ty(), &[object])
+        self.op(Op::Load(Access::plain(storage, Location::Any, offset)), storage.ty(), &[object])
     }
 
     /// Before a dispatch of `hashCode`, adds the arm for a receiver that has `Object`'s method and a hash already.

@@ -4,11 +4,11 @@ use heap::ARRAY_DATA_OFFSET;
 use vm::string::{self, Text};
 use vm::{Array, Class, ObjRef, ReferenceArray, classes};
 
-use super::{Builder, DECLINED_SHARE, Expansion, Site, Step, Test, unless_ended};
+use super::{Builder, DECLINED_SHARE, Expansion, Site, Step, unless_ended};
 use crate::builder::Stop;
 use crate::builder::fields::field_access;
 use crate::builder::paths::{Arm, Arms};
-use crate::ir::{Access, BinaryOp, Callee, Condition, Identity, Leaf, Location, Node, Op, Storage, Type, Value};
+use crate::ir::{Access, BinaryOp, Condition, Identity, Leaf, Location, Node, Op, Storage, Test, Type, Value};
 
 /// A concatenation that runs more rarely, or has more arguments, stays a call.
 const MIN_FREQUENCY: f32 = 0.1;
@@ -53,8 +53,7 @@ impl Builder<'_> {
             self.resume(short);
             // Two words that end within the bytes cover them. They may start in the length, which is the same in both.
             let first_end = self.ssa.binary_with(BinaryOp::Min, length, WORD.into());
-            let offset = ARRAY_DATA_OFFSET as i32 - WORD;
-            let word = Access { storage: Storage::I64, location: Location::Any, offset, shift: 0, ordered: false };
+            let word = Access::plain(Storage::I64, Location::Any, ARRAY_DATA_OFFSET - WORD as usize);
             let [first, last] = [first_end, length].map(|end| {
                 let [a, b] = [a, b].map(|array| self.op(Op::Load(word), Type::I64, &[array, end]));
                 self.ssa.binary(BinaryOp::Xor, a, b)
@@ -81,8 +80,7 @@ impl Builder<'_> {
             arms.push(self.arm_with(joined));
         }
         if unless_ended(self.join(&unusual))?.is_some() {
-            let called = self.call_out(Callee::Direct(Identity(site.method)), site.method, site.arguments);
-            arms.extend(unless_ended(called)?.into_iter().flatten());
+            arms.extend(self.call_after_all(site)?);
         }
         Ok(Some(arms))
     }

@@ -7,7 +7,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::{Access, Block, ClassRef, Constant, Graph, Location, Node, Op, Storage, Value};
+use crate::ir::{Access, Block, ClassRef, Graph, Location, Node, Op, Storage, Value};
 
 const MAX_ARRAY_LENGTH: i64 = 32;
 const MAX_MEMBERS: usize = 12;
@@ -146,7 +146,7 @@ fn candidate(graph: &Graph, node: &Node) -> Option<Shape> {
         Op::New(class) if vm::classes::REFERENCE.peek().is_some_and(|it| class.is_subtype_of(it)) => return None,
         Op::New(class) => (class, None),
         Op::NewArray(_) => {
-            let Constant::Class(class) = graph.as_constant(node.inputs[0])? else { return None };
+            let class = graph.as_class(node.inputs[0])?;
             let length = graph.as_integer(node.inputs[1]).filter(|length| (0..=MAX_ARRAY_LENGTH).contains(length))?;
             (class, Some(length as u32))
         }

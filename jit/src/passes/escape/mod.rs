@@ -10,8 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Loops;
 use crate::ir::{
-    Access, BinaryOp, Block, Constant, Conversion, Graph, Inputs, Node, Op, RemovedField, RemovedObject, Replacements,
-    StateId, Storage, Type, Value,
+    Access, Block, Constant, Graph, Inputs, Node, Op, RemovedField, RemovedObject, Replacements, StateId, Type, Value,
 };
 use find::Shape;
 
@@ -177,19 +176,16 @@ impl Pass<'_> {
             }
             Op::Load(access) => {
                 let stored = cells[object.cell(access)].expect("the object has been made");
-                let mut masked = |mask| (Op::Binary(BinaryOp::And), Some(graph.integer(Type::I32, mask)));
-                let (op, operand) = match access.storage {
-                    Storage::I8 => (Op::Convert(Conversion::ToByte), None),
-                    Storage::I16 => (Op::Convert(Conversion::ToShort), None),
-                    Storage::U8 => masked(u8::MAX.into()),
-                    Storage::U16 => masked(u16::MAX.into()),
-                    _ => {
-                        self.replacements.insert(value, stored);
-                        return false;
+                match graph.truncation(stored, access.storage) {
+                    Some(truncation) => {
+                        graph[value] = truncation;
+                        true
                     }
-                };
-                graph[value] = Node::new(op, Type::I32, &[stored].into_iter().chain(operand).collect::<Inputs>());
-                true
+                    None => {
+                        self.replacements.insert(value, stored);
+                        false
+                    }
+                }
             }
             Op::MonitorEnter | Op::MonitorExit => false,
             op @ (Op::ClassOf | Op::ArrayLength) => {
