@@ -36,14 +36,24 @@ impl Liveness {
         };
         let tracked = Tracked::new(graph, &mut liveness.objects);
         liveness.tracked.extend(tracked.values.iter().copied());
-        let live_out = tracked.solve();
+        let (live_out, mut used_out) = (tracked.solve(true), None);
+        let mut visited = EntitySet::with_capacity(graph.blocks.len());
         for &block in &graph.order {
+            visited.insert(block);
             liveness.record_sites(&tracked, block, live_out[block].clone());
+            if graph[block].successors.iter().any(|&successor| visited.contains(successor)) {
+                let used = &used_out.get_or_insert_with(|| tracked.solve(false))[block];
+                let start = liveness.pool.len();
+                let only_named = live_out[block].iter().filter(|&number| !used.contains(number));
+                liveness.pool.extend(only_named.map(|number| tracked.values[number]));
+                liveness.sites[graph[block].terminator()].dying = start..liveness.pool.len();
+            }
         }
         liveness
     }
 
-    /// The values that a site needs to find, and that nothing after it keeps.
+    /// The values that a site needs to find, and that nothing after it keeps. For the jump that ends a loop, those that
+    /// go round only for sites to find.
     pub fn dying(&self, site: Value) -> &[Value] {
         &self.pool[self.sites[site].dying.clone()]
     }
@@ -144,15 +154,15 @@ impl<'a> Tracked<'a> {
     }
 
     fn for_each_firm_input(&self, node: &Node, mut visit: impl FnMut(usize)) {
-        for &input in &node.inputs {
+        for &input in node.inputs.iter().filter(|_| node.op != Op::KeepAlive) {
             if let Some(number) = self.number(input).filter(|_| !may_fold(self.graph[input].op, node.op)) {
                 visit(number);
             }
         }
     }
 
-    /// What is live at the end of each block.
-    fn solve(&self) -> SecondaryMap<Block, Bits> {
+    /// What is live at the end of each block, counting what sites locate or only what instructions use.
+    fn solve(&self, counts_sites: bool) -> SecondaryMap<Block, Bits> {
         let graph = self.graph;
         let empty = Bits::with_room_for(self.values.len());
         let (mut live_in, mut live_out) = (SecondaryMap::<Block, Bits>::new(), SecondaryMap::<Block, Bits>::new());
@@ -170,8 +180,10 @@ impl<'a> Tracked<'a> {
                     live.remove(number);
                     definitions.insert(number);
                 }
-                if graph[value].op != Op::Phi {
+                if counts_sites {
                     self.for_each_located(&graph[value], |number| _ = live.insert(number));
+                }
+                if graph[value].op != Op::Phi {
                     self.for_each_firm_input(&graph[value], |number| _ = live.insert(number));
                 }
             }
@@ -221,6 +233,10 @@ impl Bits {
         let absent = *word & bit == 0;
         *word |= bit;
         absent
+    }
+
+    fn contains(&self, number: usize) -> bool {
+        self.0[number / 64] & 1 << (number % 64) != 0
     }
 
     fn remove(&mut self, number: usize) {

@@ -360,6 +360,7 @@ impl<'a> Lowering<'a> {
             // A call has already jumped to both successors.
             Op::Catch => {}
             Op::Goto => {
+                self.keep_dying(value);
                 self.release_kept();
                 let edge = graph[targets[0]].predecessor_index(block);
                 let arguments: SmallVec<[BlockArg; 8]> =
