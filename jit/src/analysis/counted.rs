@@ -6,7 +6,7 @@ use crate::ir::{BinaryOp, Block, Condition, Graph, Op, Test, Type, Value};
 /// A loop whose counter starts at `first` and moves by `stride` for as long as `counter + lead` is short of `limit`.
 #[derive(Clone, Copy)]
 pub struct Counted {
-    /// An `I32` phi.
+    /// A phi of the header.
     pub counter: Value,
     pub first: Value,
     pub stride: i64,
@@ -19,6 +19,12 @@ pub struct Counted {
 }
 
 impl Counted {
+    /// The relation of `counter + lead` to the limit under which the loop goes on.
+    pub fn condition(&self) -> Condition {
+        let rising = if self.is_inclusive { Condition::Le } else { Condition::Lt };
+        if self.stride > 0 { rising } else { rising.swapped() }
+    }
+
     /// How far beyond the limit the counter can be in an iteration other than the first.
     pub fn overshoot(&self) -> i64 {
         self.stride - self.lead - self.stride.signum() * i64::from(!self.is_inclusive)
@@ -26,12 +32,21 @@ impl Counted {
 }
 
 impl Loop {
+    /// The loop as one that an `I32` counts, which is what the passes over loops need.
     pub fn counted(&self, graph: &Graph) -> Option<Counted> {
+        self.counted_by(graph, Type::I32, false)
+    }
+
+    /// With `by_inequality`, a loop that goes on while its counter is not at the limit passes for one that goes on
+    /// while it is short of it.
+    pub fn counted_by(&self, graph: &Graph, ty: Type, by_inequality: bool) -> Option<Counted> {
         let (test, block) = (graph.test_into(self.latch(graph))?, graph[self.latch(graph)].predecessors[0]);
         [test, test.swapped()].into_iter().find_map(|Test { condition, a: tested, b: limit }| {
             let (counter, lead) = graph.as_offset(tested);
-            let stride = self.stride(graph, counter).filter(|_| graph[counter].ty == Type::I32)?;
+            let stride = self.stride(graph, counter).filter(|_| graph[counter].ty == ty)?;
             let is_inclusive = match (condition, stride > 0) {
+                (Condition::Ne, _) if by_inequality => false,
+                _ if by_inequality => return None,
                 (Condition::Lt, true) | (Condition::Gt, false) => false,
                 (Condition::Le, true) | (Condition::Ge, false) => true,
                 _ => return None,

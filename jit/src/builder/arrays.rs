@@ -9,6 +9,9 @@ use crate::ir::{
 };
 use crate::simplify::Range;
 
+/// A two-dimensional array with more rows, or a variable number, is made by the runtime.
+const MAX_INLINE_ROWS: i64 = 8;
+
 impl Builder<'_> {
     /// The array is not null.
     pub(super) fn array_length(&mut self, array: Value) -> Value {
@@ -130,12 +133,33 @@ impl Builder<'_> {
     }
 
     pub(super) fn new_multi_array(&mut self, index: u16, dimensions: u8) -> Step<Value> {
-        let mut arguments: Inputs = (0..dimensions).map(|_| self.pop()).collect();
-        arguments.reverse();
-        arguments.insert_many(0, self.site(index));
-        let array = self.call_routine(&routines::NEW_MULTI_ARRAY, Type::Ref, &arguments)?;
+        let mut lengths: Inputs = (0..dimensions).map(|_| self.pop()).collect();
+        lengths.reverse();
         let class = resolve::peek_class(self.here.method.class(), index);
+        if let (Some(class), &[rows, columns]) = (class, &lengths[..])
+            && let Some(count @ 1..=MAX_INLINE_ROWS) = self.ssa.graph.as_integer(rows)
+            && self.request.use_profile
+        {
+            return self.new_matrix(class, count as i32, columns);
+        }
+        let id = self.class_at(index)?;
+        let array = self.call_routine(&routines::NEW_MULTI_ARRAY, Type::Ref, &[&[id], &lengths[..]].concat())?;
         self.ssa.graph.declared[array] = class.map_or(Reference::NON_NULL, |class| Reference::exactly(Identity(class)));
         Ok(array)
+    }
+
+    /// The rows come first, so that the stores into the newest array need no barriers.
+    fn new_matrix(&mut self, class: &'static Class, count: i32, columns: Value) -> Step<Value> {
+        let row_class = class.element.expect("the class has two dimensions");
+        let storage = storage_of(row_class.element_type().expect("the class has two dimensions"));
+        let (class, row_class, length) =
+            (self.class_constant(class), self.class_constant(row_class), self.ssa.int(count));
+        let rows = (0..count).map(|_| self.new_array(row_class, storage, columns)).collect::<Step<Inputs>>()?;
+        let matrix = self.new_array(class, Storage::Ref, length)?;
+        for (row, index) in rows.into_iter().zip(0..) {
+            let index = self.ssa.int(index);
+            self.store(Access::element(Storage::Ref), &[matrix, index], row);
+        }
+        Ok(matrix)
     }
 }

@@ -11,7 +11,7 @@ use classfile::{Code, Kind};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
-use vm::Method;
+use vm::{Method, Thread};
 
 use super::nesting::{Nesting, catches_all, handlers_at, may_throw};
 use crate::optimize::Bailout;
@@ -79,8 +79,14 @@ impl Flow {
         Ok(Flow { pieces, liveness: Liveness::compute(code), monitors_at_entry, nesting })
     }
 
-    pub fn for_inlining(method: &'static Method, code: &Code) -> Analysed {
-        INLINED.lock().entry(method).or_insert_with(|| Flow::new(method, code, 0).map(Arc::new)).clone()
+    /// The thread is running, and lets pauses happen while it analyses a method for the first time.
+    pub fn for_inlining(thread: &Thread, method: &'static Method, code: &Code) -> Analysed {
+        if let Some(known) = INLINED.lock().get(method) {
+            return known.clone();
+        }
+        let analysed = thread.blocking_exact(|| Flow::new(method, code, 0).map(Arc::new));
+        INLINED.lock().insert(method, analysed.clone());
+        analysed
     }
 
     pub fn summarize_loop(&self, code: &Code, header: &Piece) -> LoopSummary {

@@ -45,7 +45,7 @@ impl Frame {
 impl Activation {
     fn state(&self, bci: u32, top: usize, resume: Resume) -> FrameState {
         let (live, local_count) = (self.flow.liveness.at(bci as usize), self.code.max_locals);
-        let slots = self.frame.slots[..top].iter().enumerate();
+        let (slots, monitors) = (self.frame.slots[..top].iter().enumerate(), self.frame.monitors.iter().enumerate());
         FrameState {
             method: Identity(self.method),
             bci,
@@ -55,7 +55,9 @@ impl Activation {
                 .map(|(index, slot)| slot.filter(|_| index >= local_count.into() || live.contains(index)))
                 .collect(),
             local_count,
-            monitors: self.frame.monitors.iter().map(|&object| Monitor { object, elided: false }).collect(),
+            monitors: monitors
+                .map(|(index, &object)| Monitor { object, elided: index == 0 && self.is_lock_elided })
+                .collect(),
             removed: Vec::new(),
         }
     }

@@ -77,6 +77,10 @@ impl Builder<'_> {
         let sees_new = arguments.iter().any(is_new);
         let longest = if sees_new || frequency > 4.0 { 2 * LONG_CODE_BYTES } else { LONG_CODE_BYTES };
         refuse_if(code_bytes.is_some_and(|bytes| bytes > longest), "its own code is long")?;
+        let is_locked = |argument| self.activations().any(|it| it.frame.monitors.contains(argument));
+        if size <= MEDIUM_BYTES && nodes <= SMALL_BUDGET && arguments.iter().any(|it| is_new(it) && is_locked(it)) {
+            return Ok("it sees a new object that is locked");
+        }
         if size <= SMALL_BYTES || (method.is_constructor() && size <= 2 * SMALL_BYTES && sees_new) {
             refuse_if(frequency < SMALL_FREQUENCY, "it is rarely called")?;
             refuse_if(
@@ -109,7 +113,8 @@ impl Builder<'_> {
     pub(super) fn try_to_inline(&mut self, method: &'static Method, arguments: &[Value]) -> Step<Option<Arms>> {
         let decision = self.would_inline(method, arguments, 1.0).and_then(|reason| {
             let code = method.code().expect("it has bytecode");
-            Ok((reason, Activation::new(method, code, Flow::for_inlining(method, code).map_err(|bailout| bailout.0)?)))
+            let flow = Flow::for_inlining(self.thread, method, code).map_err(|bailout| bailout.0)?;
+            Ok((reason, Activation::new(method, code, flow)))
         });
         match decision {
             Ok((reason, callee)) => {

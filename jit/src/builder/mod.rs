@@ -96,6 +96,8 @@ struct Activation {
     code: &'static Code,
     flow: Arc<Flow>,
     frame: Frame,
+    /// The method is synchronized, on an object that a caller has locked already.
+    is_lock_elided: bool,
     piece: usize,
     bci: u32,
     next_bci: u32,
@@ -117,6 +119,7 @@ impl Activation {
             method,
             code,
             frame: Frame::new(code),
+            is_lock_elided: false,
             piece: 0,
             bci: flow.pieces[0].start,
             next_bci: 0,

@@ -25,7 +25,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// At the start of a synchronized method, takes its monitor.
+    /// At the start of a synchronized method, takes its monitor, unless a method into which it is inlined has it.
     pub(super) fn lock_for_method(&mut self) {
         let method = self.here.method;
         if method.is_synchronized() {
@@ -34,14 +34,17 @@ impl Builder<'_> {
                 false => self.here.frame.slots[0].expect("there is a receiver"),
             };
             self.here.frame.monitors.push(object);
-            let state = self.state_at(0);
-            self.lock(object, state);
+            self.here.is_lock_elided = self.callers.iter().any(|caller| caller.frame.monitors.contains(&object));
+            if !self.here.is_lock_elided {
+                let state = self.state_at(0);
+                self.lock(object, state);
+            }
         }
     }
 
     /// Releases a synchronized method's monitor. The frame stays as it is, for other paths.
     pub(super) fn unlock_for_method(&mut self) {
-        if self.here.method.is_synchronized() {
+        if self.here.method.is_synchronized() && !self.here.is_lock_elided {
             self.op(Op::MonitorExit, Type::Void, &[self.here.frame.monitors[0]]);
         }
     }

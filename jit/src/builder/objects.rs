@@ -106,8 +106,8 @@ impl Builder<'_> {
         known.class.is_none_or(|bound| if known.exact { bound.0 == class } else { class.is_subtype_of(&bound) })
     }
 
-    /// The id of a class that is resolved only for an object that is not null.
-    fn class_to_test(&mut self, index: u16) -> Step<Value> {
+    /// The id of the class that the constant pool names, resolving it on the present path if need be.
+    pub(super) fn class_at(&mut self, index: u16) -> Step<Value> {
         if let Some(class) = resolve::peek_class(self.here.method.class(), index) {
             return Ok(self.class_constant(class));
         }
@@ -125,7 +125,7 @@ impl Builder<'_> {
         self.expect_profiled(object)?;
         let is_object = self.is_not_null(object);
         self.when(is_object, 0.8, |builder| {
-            let class = builder.class_to_test(index)?;
+            let class = builder.class_at(index)?;
             let fits = builder.is_instance(object, class);
             let test = builder.is_not_zero(fits);
             builder.check(test, Reason::CastCheck, &routines::THROW_CLASS_CAST, &[object, class])
@@ -145,7 +145,7 @@ impl Builder<'_> {
         let mut arms: Arms = none.map(|arm| super::Arm { value: Some(no), ..arm }).into_iter().collect();
         if let Some(arm) = some {
             self.resume(arm);
-            if let Some(class) = super::unless_ended(self.class_to_test(index))? {
+            if let Some(class) = super::unless_ended(self.class_at(index))? {
                 let fits = self.is_instance(object, class);
                 arms.push(self.arm_with(fits));
             }

@@ -57,8 +57,8 @@ routines! {
         allocate::instance_exact(thread, class).map(ObjRef::word)
     };
     NEW_MULTI_ARRAY = "new_multi_array", |thread, words| {
-        let lengths: smallvec::SmallVec<[i32; 4]> = words[2..].iter().map(|&word| word as i32).collect();
-        allocate::multi_array(thread, class_at(thread, words)?, &lengths).map(ObjRef::word)
+        let lengths: smallvec::SmallVec<[i32; 4]> = words[1..].iter().map(|&word| word as i32).collect();
+        allocate::multi_array(thread, class_with_id(words[0]), &lengths).map(ObjRef::word)
     };
     GET_FIELD = "get_field", |thread, words| prepare_field(thread, words).map(|(field, holder)| field.load(thread, holder));
     PREPARE_FIELD = "prepare_field", |thread, words| prepare_field(thread, words).map(|_| 0);

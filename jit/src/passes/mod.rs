@@ -3,9 +3,11 @@
 mod barriers;
 mod constants;
 mod copier;
+mod counters;
 mod escape;
 mod flatten;
 mod hoist;
+mod locks;
 mod polls;
 mod predicate;
 mod preheader;
@@ -55,6 +57,7 @@ pub fn run(graph: &mut Graph, request: &Request) {
     if has_loops && graph.order.iter().any(|&block| graph[block].loop_state.is_some()) {
         optimize_loops(graph, request);
     }
+    locks::run(graph);
     polls::run(graph);
     barriers::run(graph);
     verify(graph, "the last pass");
@@ -63,18 +66,21 @@ pub fn run(graph: &mut Graph, request: &Request) {
     }
 }
 
-/// Whether some field is now carried round a loop, and so may have become its counter.
+/// Whether some loop may have a new counter: one that was made for it, or a field that is now carried round.
 fn move_out_of_loops(graph: &mut Graph, request: &Request) -> bool {
-    let (loops, mut carries_fields) = (Loops::new(graph), false);
+    let (loops, mut has_new_counters) = (Loops::new(graph), false);
     for natural in &loops.all {
         if graph[natural.header].frequency >= MIN_LOOP_FREQUENCY {
             let mut before = Preheader::new(graph, natural, request);
-            carries_fields |= hoist::run(&mut before);
-            predicate::run(&mut before, &loops);
+            has_new_counters |= hoist::run(&mut before);
+            match counters::run(&mut before) {
+                true => has_new_counters = true,
+                false => predicate::run(&mut before, &loops),
+            }
         }
     }
     simplify_after(graph, "hoisting and predication");
-    carries_fields
+    has_new_counters
 }
 
 fn optimize_loops(graph: &mut Graph, request: &Request) {

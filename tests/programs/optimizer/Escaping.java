@@ -1,3 +1,5 @@
+import static support.Show.fails;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
@@ -21,6 +23,21 @@ public class Escaping {
                 System.out.println("holds the lock: " + Thread.holdsLock(this));
             }
             first += amount;
+        }
+
+        synchronized void addTwice(int amount) {
+            add(amount);
+            add(100 / amount);
+        }
+
+        synchronized void step() {
+            if (++first == 5) {
+                grow();
+            }
+        }
+
+        void grow() {
+            third = third * 2 + first;
         }
     }
 
@@ -66,6 +83,50 @@ public class Escaping {
     static int sharedLockStays(Pair pair) {
         pair.add(1);
         return pair.first;
+    }
+
+    // @has 1 MonitorEnter
+    static void nestedLockIsElided(Pair pair, int amount) {
+        pair.addTwice(amount);
+    }
+
+    // @has 1 MonitorEnter, 1 MonitorExit
+    static void adjacentLocksAreJoined(Pair pair, int amount) {
+        pair.add(1);
+        pair.add(amount);
+    }
+
+    // @has 2 MonitorEnter
+    static void locksAroundACheckStayApart(Pair pair, int amount) {
+        pair.add(1);
+        pair.add(100 / amount);
+    }
+
+    // @lacks New, Monitor
+    static double rareCallDoesNotKeepALock(int first) {
+        Pair pair = new Pair(first);
+        pair.step();
+        return pair.third;
+    }
+
+    // @lacks New, Call
+    static double smallMatrixIsRemoved(double a) {
+        double[][] matrix = new double[2][2];
+        matrix[1][0] = a;
+        return matrix[1][0] - matrix[0][0];
+    }
+
+    // @has 4 NewArray
+    // @lacks Call
+    static long[][] rowsAreMadeInline(int columns) {
+        return new long[3][columns];
+    }
+
+    static final String[] NAMES = {"a", "b", null};
+
+    // @lacks New, Call
+    static String shortCloneIsRemoved() {
+        return NAMES.clone()[1];
     }
 
     // @lacks New, Call, RangeCheck
@@ -132,10 +193,16 @@ public class Escaping {
 
     public static void main(String[] args) {
         List<Pair> pairs = new ArrayList<>(List.of(new Pair(1), new Pair(2), new Pair(3)));
+        Pair shared = new Pair(0);
         double sum = 0;
         for (int i = 0; i < 4000; i++) {
             sum += localObjectIsRemoved(i * 50, i % 8) + storedObjectStays(i) + nestedObjectsAreRemoved(i, false);
             sum += mergedObjectsAreRemoved(i, i % 8) + objectWithTwoNamesStays(i) + selectedObjectHasTwoNames(i);
+            nestedLockIsElided(shared, i + 1);
+            adjacentLocksAreJoined(shared, i);
+            locksAroundACheckStayApart(shared, i + 1);
+            sum += rareCallDoesNotKeepALock(i % 500) + smallMatrixIsRemoved(i) + rowsAreMadeInline(i % 4)[2].length;
+            sum += shortCloneIsRemoved().length();
             sum += localLockIsElided(i) + sharedLockStays(pairs.get(0)) + iteratorAndLambdaAreRemoved(pairs, i);
             sum += arrayWithVariableIndexStays(i % 3) + boxesAreRemoved(i - 500) + (comparedBoxesStay(i - 500) ? 1 : 0);
         }
@@ -146,6 +213,12 @@ public class Escaping {
         System.out.println(outer.first + " " + outer.next.first + " " + outer.next.third + " " + longs[1]);
         System.out.println(mergedObjectsAreRemoved(7, 60) + " " + ((Pair) kept).first + " " + ((Pair) kept).second);
         System.out.println(localLockIsElided(-5));
+        fails("within a nested lock", () -> nestedLockIsElided(shared, -1));
+        fails("between nested locks", () -> nestedLockIsElided(shared, 0));
+        fails("within joined locks", () -> adjacentLocksAreJoined(shared, -1));
+        fails("between locks", () -> locksAroundACheckStayApart(shared, 0));
+        System.out.println(shared.first + " " + Thread.holdsLock(shared));
+        fails("negative columns", () -> rowsAreMadeInline(-2));
         pairs.add(1, null);
         try {
             iteratorAndLambdaAreRemoved(pairs, 0);

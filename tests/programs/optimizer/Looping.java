@@ -214,6 +214,41 @@ public class Looping {
         }
     }
 
+    // @loops-lack Guard
+    static long inequalityIsCounted(int[] array, int from, int to) {
+        long sum = 0;
+        for (int i = from; i != to; i++) {
+            sum = sum * 3 + array[i];
+        }
+        return sum;
+    }
+
+    // @loops-lack Guard
+    static long countdownIsCounted(int[] array, int count) {
+        long sum = 0;
+        do {
+            sum = sum * 3 + array[count];
+        } while (count-- != 0);
+        return sum;
+    }
+
+    static int inequalityWraps(int from, int to) {
+        int sum = 0;
+        for (int i = from; i != to; i++) {
+            sum = sum * 3 + i;
+        }
+        return sum;
+    }
+
+    // @loops-lack Guard
+    static long longCounterIsNarrowed(int[] array, long from, long to, long shift) {
+        long sum = 0;
+        for (long i = from; i <= to; i += 2) {
+            sum = sum * 3 + array[(int) (i + shift)] + i;
+        }
+        return sum;
+    }
+
     static int counterWraps(int from, int to) {
         int rounds = 0;
         for (int i = from; i < to; i += 1000) {
@@ -247,6 +282,8 @@ public class Looping {
             sum += shortLoopHasNoPoll(ints, -(i % 100), 20) + uncountedLoopPolls(i + 1) + counterWraps(0, i * 20);
             sum += hashIsUnrolled(bytes, i % 9, 200) + briefLoopIsNotUnrolled(new byte[] {1, 2, (byte) i});
             sum += sumIsVectorized(ints, i % 13, 190) + (long) (1e6 * floatingSumKeepsItsOrder(doubles));
+            sum += inequalityIsCounted(ints, i % 9, 80) + countdownIsCounted(ints, 60 + i % 9) + inequalityWraps(-9, i % 40);
+            sum += longCounterIsNarrowed(ints, i % 9 - 5, 90, 5);
             updatedFieldIsCarried(scale, ints);
             constantArrayIsHeld(bytes);
             sum += COUNTS[i & 255] + checksMoveInFrontWithinTry(indices, ints);
@@ -272,6 +309,13 @@ public class Looping {
         attempt("long after all", () -> shortLoopHasNoPoll(ints, 1000, 3_000_000));
         attempt("caught", () -> checksMoveInFrontWithinTry(ints, indices));
         attempt("overflow", () -> counterWraps(Integer.MAX_VALUE - 5500, Integer.MAX_VALUE));
+        attempt("limit behind", () -> inequalityIsCounted(ints, 190, 5));
+        attempt("at the limit", () -> countdownIsCounted(ints, 0));
+        attempt("past the limit", () -> countdownIsCounted(ints, -1));
+        attempt("round to the limit", () -> inequalityWraps(Integer.MAX_VALUE - 9, Integer.MIN_VALUE + 9));
+        attempt("wide shift", () -> longCounterIsNarrowed(ints, 0, 90, 1L << 32));
+        attempt("across the ints' end", () -> longCounterIsNarrowed(ints, (1L << 31) - 50, (1L << 31) + 50, 50 - (1L << 31)));
+        attempt("wide limit", () -> longCounterIsNarrowed(ints, 0, (1L << 32) + 9, 0));
         fails("copy beyond the end", () -> copyIsVectorizedForDistinctArrays(copy, 100, bytes, 300));
         System.out.println(Arrays.hashCode(copy));
     }

@@ -4,7 +4,10 @@ use heap::ARRAY_DATA_OFFSET;
 use vm::{Class, ObjRef, ReferenceArray, Thread, move_bytes};
 
 use super::{Builder, Expansion, Site, storage_of};
-use crate::ir::{Leaf, Location, Node, Op, Reference, Type, Value};
+use crate::ir::{Access, Leaf, Location, Node, Op, Reference, Type, Value};
+
+/// An array known to be this short, such as an enum's constants, is cloned element by element.
+const MAX_INLINE_ELEMENTS: i64 = 12;
 
 impl Builder<'_> {
     pub(super) fn clone_array(&mut self, original: Value, element: vm::Type) -> Expansion {
@@ -12,8 +15,17 @@ impl Builder<'_> {
         let copy = self.allocate(Node::new(Op::NewArray(storage_of(element)), Type::Ref, &[class, length]));
         let Reference { class, exact, .. } = self.ssa.reference(original);
         self.ssa.refine_reference(copy, Reference { non_null: true, class, exact });
-        let zero = self.ssa.int(0);
-        self.try_to_copy(Some(element), &[original, zero, copy, zero, length]);
+        if let Some(count @ 0..=MAX_INLINE_ELEMENTS) = self.ssa.graph.as_integer(length) {
+            let access = Access::element(storage_of(element));
+            for index in 0..count as i32 {
+                let index = self.ssa.int(index);
+                let value = self.op(Op::Load(access), access.storage.ty(), &[original, index]);
+                self.store(access, &[copy, index], value);
+            }
+        } else {
+            let zero = self.ssa.int(0);
+            self.try_to_copy(Some(element), &[original, zero, copy, zero, length]);
+        }
         self.gives(copy)
     }
 
