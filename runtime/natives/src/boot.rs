@@ -7,6 +7,7 @@ use vm::{Class, KnownClass, KnownMethod, Result, Thread, error, vm};
 use crate::{crash, objects, signals, threads};
 
 const SYSTEM: &str = "java/lang/System";
+const CACHE_LINE_BYTES: u64 = 64;
 
 /// Sets up properties and the standard streams.
 static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
@@ -57,11 +58,8 @@ fn describe_machine(thread: &Thread) -> Result<()> {
     // SAFETY: it only reads a setting.
     let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
     let address_size = size_of::<usize>() as u64;
-    objects::fill_statics(
-        thread,
-        class,
-        [("ADDRESS_SIZE0", address_size), ("PAGE_SIZE", page_size), ("UNALIGNED_ACCESS", 1)],
-    );
+    objects::fill_statics(thread, class, [("ADDRESS_SIZE0", address_size), ("PAGE_SIZE", page_size)]);
+    objects::fill_statics(thread, class, [("UNALIGNED_ACCESS", 1), ("DATA_CACHE_LINE_FLUSH_SIZE", CACHE_LINE_BYTES)]);
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use std::fmt::{Arguments, Display};
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use vm::{Thread, string};
+use vm::Thread;
 
 use crate::jdk::jdk;
 use crate::launch::settings;
@@ -45,7 +45,9 @@ extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &libc:
     if signal == libc::SIGBUS && details.si_code == libc::BUS_ADRERR && survive_truncated_file(address as usize) {
         return;
     }
-    report(format_args!("SIG{} at pc {pc:#x}{}, address {address:p}", signals::name_of(signal), Place(pc)))
+    // It is found when it is shown, which is on a larger stack.
+    let place = std::fmt::from_fn(|out| out.write_str(&locate(pc)));
+    report(format_args!("SIG{} at pc {pc:#x}{place}, address {address:p}", signals::name_of(signal)))
 }
 
 /// Java code has touched a mapped page that its file no longer reaches. Zeroes take the page's place, so that the access
@@ -60,15 +62,7 @@ fn survive_truncated_file(address: usize) -> bool {
     unsafe { libc::mmap(page, PAGE_BYTES, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) == page }
 }
 
-/// An instruction's address, shown as the library and function that hold it.
-struct Place(usize);
-
-impl Display for Place {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(&locate(self.0))
-    }
-}
-
+/// The library and function that hold an instruction, in brackets.
 fn locate(pc: usize) -> String {
     // SAFETY: `dladdr` fills in the structure with C strings or nulls.
     unsafe {
@@ -131,8 +125,7 @@ extern "C" fn write_report(cause: &Arguments) -> ! {
     let (version, home, flags) = (env!("CARGO_PKG_VERSION"), jdk().home.display(), flags.join(" "));
     print_error(format_args!("\nminijvm {version} has crashed: {cause}\nJDK: {home}\nFlags: {flags}\n"));
     if let Some(thread) = Thread::current() {
-        let name = thread.object.get().and_then(|object| threads::NAME.get(object)).map(string::to_rust);
-        print_error(format_args!("Java stack of thread \"{}\":\n", name.unwrap_or_default()));
+        print_error(format_args!("Java stack of thread \"{}\":\n", threads::name_of(thread.object.get())));
         for frame in thread.frames().take(MAX_FRAMES) {
             print_error(format_args!("\tat {}\n", stack::describe(frame)));
         }

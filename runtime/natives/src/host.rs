@@ -4,11 +4,11 @@ use vm::{BootClass, Class, Host, Linked, Method, Name, NativeFn, ObjRef, Result,
 
 use crate::jdk::jdk;
 use crate::table::{self, Table};
-use crate::{boot_path, invoke, jni, lang, management, reflect, signals, threads, unsafe_access};
+use crate::{absent, boot_path, invoke, jni, kernels, lang, management, reflect, signals, threads, unsafe_access};
 
 /// Every native that is written in Rust.
 fn tables() -> impl Iterator<Item = Table> {
-    let others = [unsafe_access::NATIVES, invoke::NATIVES, signals::NATIVES, crate::kernels::NATIVES];
+    let others = [unsafe_access::NATIVES, invoke::NATIVES, signals::NATIVES, kernels::NATIVES, absent::NATIVES];
     [lang::TABLES, reflect::TABLES, management::TABLES].into_iter().flatten().copied().chain(others)
 }
 
@@ -33,7 +33,7 @@ impl Host for JdkHost {
     }
 
     fn kernels(&self, class: &Name) -> &'static [vm::Kernel] {
-        crate::kernels::of_class(class)
+        kernels::of_class(class)
     }
 
     fn link_call_site(&self, thread: &Thread, caller: &'static Class, index: u16) -> Result<Linked> {

@@ -1,6 +1,6 @@
 //! A run of the VM, from its creation to the exit of the process.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -83,6 +83,13 @@ pub(crate) struct Settings {
     pub vm_arguments: Vec<OsString>,
     pub boot_append: Vec<PathBuf>,
     pub assertions: Assertions,
+}
+
+impl Settings {
+    /// A system property that the launcher has set.
+    pub fn property(&self, name: &str) -> Option<&OsStr> {
+        self.properties.iter().rfind(|property| property.0 == name).map(|property| &*property.1)
+    }
 }
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();

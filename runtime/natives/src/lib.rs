@@ -5,9 +5,11 @@
 //! `jni` in a shared library, the JDK's own included. Those libraries call back through `exports`. What differs between
 //! JDK versions is in `jdk::differences`.
 
+mod absent;
 mod actions;
 mod boot;
 mod boot_path;
+mod clocks;
 mod crash;
 mod exit;
 mod exports;

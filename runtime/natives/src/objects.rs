@@ -1,8 +1,37 @@
-//! Filling in the library's objects by the names of their fields, where speed does not matter.
+//! Making and filling in the library's objects.
 
-use vm::{Class, ObjRef, Thread};
+use vm::{Class, KnownField, Method, ObjRef, ReferenceArray, Result, Thread, classes, string};
 
-/// Stores argument words in fields that the object's own class declares.
+pub(crate) type ReferenceField = KnownField<Option<ObjRef>>;
+
+/// Where a direct buffer's memory starts.
+pub(crate) static BUFFER_ADDRESS: KnownField<u64> = KnownField::new("java/nio/Buffer", "address");
+
+/// A `String[]` of texts in modified UTF-8.
+pub(crate) fn string_array<T: AsRef<[u8]>>(
+    thread: &Thread,
+    texts: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+) -> Result<ReferenceArray> {
+    let make = |text: T| string::from_mutf8(thread, text.as_ref()).map(Some);
+    ReferenceArray::collect(thread, classes::STRING.loaded(), texts, make)
+}
+
+/// Puts a method's name and its descriptor in these two fields, where they are null.
+pub(crate) fn fill_name_and_type(
+    thread: &Thread,
+    object: ObjRef,
+    fields: [&ReferenceField; 2],
+    method: &Method,
+) -> Result<()> {
+    for (field, text) in fields.into_iter().zip([method.name(), method.descriptor()]) {
+        if field.get(object).is_none() {
+            field.set(thread, object, Some(string::intern_mutf8(thread, text)?));
+        }
+    }
+    Ok(())
+}
+
+/// Stores argument words in fields that the object's own class declares. It finds each by its name, which is slow.
 pub(crate) fn fill<const N: usize>(thread: &Thread, object: ObjRef, values: [(&str, u64); N]) {
     store(thread, Class::of(object), object, &values);
 }

@@ -97,7 +97,7 @@ fn is_to_stay_ignored(signal: c_int) -> bool {
 }
 
 fn handle(_: &Thread, signal: i32, handler: i64) -> i64 {
-    if signal == libc::SIGQUIT || (crash::SIGNALS.contains(&signal) && signal != libc::SIGABRT) {
+    if signal == libc::SIGQUIT || crash::SIGNALS.contains(&signal) {
         return REFUSED;
     }
     if is_to_stay_ignored(signal) {

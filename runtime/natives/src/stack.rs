@@ -4,11 +4,18 @@ use classfile::mutf8;
 use vm::{Class, Hints, JavaFrame, KnownClass, KnownField, Method, ObjRef, ReferenceArray, Result, Thread};
 use vm::{allocate, fields, string};
 
-type Reference = KnownField<Option<ObjRef>>;
+use crate::objects::ReferenceField;
+use crate::reflect;
 
 /// The most frames that a trace keeps.
 pub(crate) fn max_depth() -> usize {
     vm::vm().options.max_trace_depth
+}
+
+/// Whether a trace shows the frames of a method.
+#[inline]
+pub(crate) fn is_shown(method: &Method) -> bool {
+    !method.is_hidden() || (vm::vm().options.show_hidden_frames && method.linker().is_none())
 }
 
 const ELEMENT: &str = "java/lang/StackTraceElement";
@@ -16,16 +23,15 @@ const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;
 
 pub(crate) static ELEMENT_CLASS: KnownClass = KnownClass::new(ELEMENT);
-static DECLARING_CLASS_OBJECT: Reference = KnownField::new(ELEMENT, "declaringClassObject");
-static LOADER_NAME: Reference = KnownField::new(ELEMENT, "classLoaderName");
-static MODULE_NAME: Reference = KnownField::new(ELEMENT, "moduleName");
-static MODULE_VERSION: Reference = KnownField::new(ELEMENT, "moduleVersion");
-static DECLARING_CLASS: Reference = KnownField::new(ELEMENT, "declaringClass");
-static METHOD_NAME: Reference = KnownField::new(ELEMENT, "methodName");
-static FILE_NAME: Reference = KnownField::new(ELEMENT, "fileName");
+static DECLARING_CLASS_OBJECT: ReferenceField = KnownField::new(ELEMENT, "declaringClassObject");
+static LOADER_NAME: ReferenceField = KnownField::new(ELEMENT, "classLoaderName");
+static MODULE_NAME: ReferenceField = KnownField::new(ELEMENT, "moduleName");
+static MODULE_VERSION: ReferenceField = KnownField::new(ELEMENT, "moduleVersion");
+static DECLARING_CLASS: ReferenceField = KnownField::new(ELEMENT, "declaringClass");
+static METHOD_NAME: ReferenceField = KnownField::new(ELEMENT, "methodName");
+static FILE_NAME: ReferenceField = KnownField::new(ELEMENT, "fileName");
 static LINE_NUMBER: KnownField<i32> = KnownField::new(ELEMENT, "lineNumber");
-static NAME_OF_LOADER: Reference = KnownField::new("java/lang/ClassLoader", "name");
-static NAME_OF_CLASS: Reference = KnownField::new("java/lang/Class", "name");
+static NAME_OF_LOADER: ReferenceField = KnownField::new("java/lang/ClassLoader", "name");
 
 /// Whether a method only carries out a call for reflection or a method handle, and so is nobody's caller.
 pub(crate) fn is_reflection_frame(method: &Method) -> bool {
@@ -59,12 +65,8 @@ pub(crate) fn fill_element(thread: &Thread, element: ObjRef, frame: JavaFrame) -
     let intern = |text: Option<&[u8]>| text.map(|text| string::intern_mutf8(thread, text)).transpose();
     let (class, module) = (frame.method.class(), frame.method.class().module());
     let mirror = class.object();
-    let class_name = match NAME_OF_CLASS.get(mirror) {
-        None => intern(Some(&class.external_name()))?,
-        known => known,
-    };
     DECLARING_CLASS_OBJECT.set(thread, element, Some(mirror));
-    DECLARING_CLASS.set(thread, element, class_name);
+    DECLARING_CLASS.set(thread, element, Some(reflect::class_name(thread, class)?));
     LOADER_NAME.set(thread, element, fields::CLASS_LOADER.get(mirror).and_then(|loader| NAME_OF_LOADER.get(loader)));
     MODULE_NAME.set(thread, element, intern(module.name().map(AsRef::as_ref))?);
     MODULE_VERSION.set(thread, element, intern(module.version().map(AsRef::as_ref))?);
@@ -84,10 +86,10 @@ pub(crate) fn elements(thread: &Thread, frames: &[JavaFrame]) -> Result<Referenc
     })
 }
 
-/// The frames of a thread that is the caller or stopped, as a trace shows them. Their classes stay alive as long as
-/// the local handles that this gives `keeper`.
-pub(crate) fn snapshot(keeper: &Thread, thread: &Thread, max_depth: usize) -> Vec<JavaFrame> {
-    let frames: Vec<_> = thread.frames().filter(|frame| !frame.method.is_hidden()).take(max_depth).collect();
+/// Copies frames of a thread that is stopped. Their classes stay alive as long as the local handles that this gives
+/// `keeper`.
+pub(crate) fn snapshot(keeper: &Thread, frames: impl Iterator<Item = JavaFrame>) -> Vec<JavaFrame> {
+    let frames: Vec<_> = frames.collect();
     for frame in frames.iter().filter(|frame| frame.method.class().group != vm::GroupId::PERMANENT) {
         keeper.locals.push(Some(frame.method.class().object()));
     }

@@ -1,4 +1,9 @@
 //! The life of a Java thread: starting or attaching, ending, and being waited for at exit.
+//!
+//! 1. `attach` makes an OS thread a thread of the VM, and gives it this crate's [`State`].
+//! 2. `begin` ties it to its `java.lang.Thread`, which is alive from then on, and counts it.
+//! 3. `finish` undoes `begin`, and wakes those that have joined it.
+//! 4. `detach` undoes `attach`.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::CString;
@@ -14,6 +19,7 @@ use crate::jdk::differences::{self, ThreadField};
 use crate::jni::Env;
 use crate::lang::stack_walker::Walk;
 use crate::management::thread_times;
+use crate::objects::ReferenceField;
 use crate::os_thread;
 
 const THREAD: &str = "java/lang/Thread";
@@ -21,7 +27,7 @@ const GROUP: &str = "java/lang/ThreadGroup";
 const NORMAL_PRIORITY: i32 = 5;
 const SERVICE_PRIORITY: i32 = 9;
 
-pub(crate) static NAME: KnownField<Option<ObjRef>> = KnownField::new(THREAD, "name");
+pub(crate) static NAME: ReferenceField = KnownField::new(THREAD, "name");
 pub(crate) static ID: KnownField<i64> = KnownField::new(THREAD, "tid");
 pub(crate) static STATUS: ThreadField<i32> = ThreadField::new("threadStatus");
 pub(crate) static DAEMON: ThreadField<bool> = ThreadField::new("daemon");
@@ -81,6 +87,11 @@ pub(crate) fn vm_thread(object: ObjRef) -> Option<&'static Thread> {
 /// The `java.lang.Thread` of a thread that is alive, as that thread or one that has stopped the world sees it.
 pub(crate) fn live_object(thread: &Thread) -> Option<ObjRef> {
     thread.object.get().filter(|&object| RECORD.get(object) != 0 && NAME.get(object).is_some())
+}
+
+/// The name of a `java.lang.Thread`, for a report. It is empty if there is none yet.
+pub(crate) fn name_of(object: Option<ObjRef>) -> String {
+    object.and_then(|object| NAME.get(object)).map(string::to_rust).unwrap_or_default()
 }
 
 pub(crate) fn is_virtual(object: ObjRef) -> bool {
@@ -233,7 +244,7 @@ pub(crate) fn finish(thread: &Thread) {
         && DISPATCH_UNCAUGHT.call(thread, &[object.word(), uncaught.word()]).is_err()
         && let Some(second) = thread.take_exception()
     {
-        let (class, name) = (Class::of(second), NAME.get(object).map(string::to_rust).unwrap_or_default());
+        let (class, name) = (Class::of(second), name_of(thread.object.get()));
         crate::crash::print_error(format_args!(
             "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n"
         ));

@@ -1,4 +1,4 @@
-//! `jdk.internal.misc.Unsafe`, and the closing of memory that threads share.
+//! `jdk.internal.misc.Unsafe`.
 //!
 //! A place is a base and an offset: an object and the offset of a field or element in it, or null and an address. The
 //! base of a static field is its class's mirror. Every `unsafe` block here rests on the Java caller's promise that the
@@ -6,11 +6,12 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64, fence};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use heap::ARRAY_DATA_OFFSET;
-use vm::{Array, Class, Hints, ObjRef, Result, Thread, allocate, classes, error, string};
+use vm::{Array, Class, ObjRef, Result, Thread, error, string};
 
+use crate::clocks;
 use crate::reflect::{self, field_of};
 use crate::table::{Table, natives, nothing};
 
@@ -49,6 +50,8 @@ pub(crate) static NATIVES: Table = natives! {
         "setMemory0" => set_memory,
         "copyMemory0" => copy_memory,
         "copySwapMemory0" => copy_swap_memory,
+        "writeback0" => write_back,
+        "writebackPreSync0" | "writebackPostSync0" => |_: &Thread| fence(SeqCst),
         "objectFieldOffset0" => |thread: &Thread, (): (), field: ObjRef| field_offset(thread, field, false),
         "staticFieldOffset0" => |thread: &Thread, (): (), field: ObjRef| field_offset(thread, field, true),
         "objectFieldOffset1" => named_field_offset,
@@ -57,21 +60,14 @@ pub(crate) static NATIVES: Table = natives! {
         "arrayIndexScale0" => array_index_scale,
         "shouldBeInitialized0" => |_: &Thread, (): (), class: &'static Class| !class.is_initialized(),
         "ensureClassInitialized0" => |thread: &Thread, (): (), class: &'static Class| class.initialize(thread),
-        "allocateInstance" => allocate_instance,
+        "allocateInstance" => |thread: &Thread, (): (), class: &'static Class| reflect::instantiate(thread, class),
         "defineClass0" => define_class,
         "throwException" => |thread: &Thread, (): (), exception: ObjRef| Err::<(), _>(thread.throw_object(exception)),
         "park" => park,
         "unpark" => unpark,
         "getLoadAverage0" => load_average,
     }
-    "jdk/internal/misc/ScopedMemoryAccess" {
-        "registerNatives" => nothing,
-        "closeScope0" => close_scope,
-    }
 };
-
-/// How far from the top of a stack a method that accesses scoped memory can be.
-const SCOPED_DEPTH: usize = 10;
 
 type Base = Option<ObjRef>;
 
@@ -205,6 +201,12 @@ fn copy_swap_memory(
     Ok(())
 }
 
+/// Flushes a line of the cache, which is how a file mapped in a synchronous mode is forced to its device.
+fn write_back(_: &Thread, (): (), line: u64) {
+    // SAFETY: the caller passes a mapped address.
+    unsafe { std::arch::x86_64::_mm_clflush(line as *const u8) }
+}
+
 fn field_offset(thread: &Thread, field: ObjRef, is_static: bool) -> Result<u64> {
     let field = field_of(field);
     match field.is_static() == is_static {
@@ -232,14 +234,6 @@ fn array_base_offset(thread: &Thread, (): (), class: &'static Class) -> Result<i
     array_index_scale(thread, (), class).map(|_| ARRAY_DATA_OFFSET as i32)
 }
 
-fn allocate_instance(thread: &Thread, (): (), class: &'static Class) -> Result<ObjRef> {
-    if classes::CLASS.is(class) {
-        return Err(thread.throw("java/lang/IllegalAccessException", class));
-    }
-    reflect::prepare_instantiation(thread, class)?;
-    allocate::instance(thread, class)
-}
-
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]
 fn define_class(
     thread: &Thread,
@@ -258,9 +252,7 @@ fn define_class(
 fn park(thread: &Thread, (): (), is_deadline: bool, time: i64) {
     let amount = time.max(0) as u64;
     thread.park(match is_deadline {
-        true => {
-            Some(Duration::from_millis(amount).saturating_sub(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()))
-        }
+        true => Some(Duration::from_millis(amount).saturating_sub(clocks::since_epoch())),
         false => (time != 0).then(|| Duration::from_nanos(amount)),
     });
 }
@@ -274,20 +266,4 @@ fn unpark(_: &Thread, (): (), target: Option<ObjRef>) {
 fn load_average(_: &Thread, (): (), averages: Array<f64>, count: i32) -> i32 {
     // SAFETY: the array has room for as many samples as are asked for.
     unsafe { libc::getloadavg(averages.as_mut_slice().as_mut_ptr(), count.min(averages.len() as i32)) }
-}
-
-/// The library has marked a scope closed, and will free its memory. An access checks the mark and touches the memory
-/// within one `@Scoped` method, so it is enough to see each thread outside all of those once.
-fn close_scope(thread: &Thread) -> bool {
-    let is_accessing = |it: &Thread| it.frames().take(SCOPED_DEPTH).any(|it| it.method.hints().contains(Hints::SCOPED));
-    let mut suspects: Option<Vec<u64>> = None;
-    while suspects.as_ref().is_none_or(|ids| !ids.is_empty()) {
-        let is_suspect =
-            |other: &Thread| other.id != thread.id && suspects.as_ref().is_none_or(|it| it.contains(&other.id));
-        suspects = Some(vm::stop_the_world(|stopped| {
-            stopped.threads().iter().filter(|it| is_suspect(it) && is_accessing(it)).map(|it| it.id).collect()
-        }));
-        thread.blocking_exact(std::thread::yield_now);
-    }
-    true
 }

@@ -19,6 +19,8 @@ pub struct Options {
     pub preview: bool,
     /// The most frames in a stack trace.
     pub max_trace_depth: usize,
+    /// Whether traces show the frames of lambdas' classes and method handles.
+    pub show_hidden_frames: bool,
     /// Whether a `NullPointerException` says what was null.
     pub explain_null_pointers: bool,
     pub exit_on_out_of_memory: bool,
@@ -36,6 +38,7 @@ impl Default for Options {
             verbose_class: false,
             preview: false,
             max_trace_depth: 1024,
+            show_hidden_frames: false,
             explain_null_pointers: true,
             exit_on_out_of_memory: false,
         }

@@ -86,6 +86,13 @@ public class Corners {
         copies();
         signals();
         attempt("define", () -> new Definer().define(new byte[4], 2, 4));
+        attempt("define less than nothing", () -> new Definer().define(new byte[4], 2, -1));
+        show("domain of an array", Corners[].class.getProtectionDomain().getCodeSource() == null);
+        try {
+            Class.forName("x".repeat(70_000));
+        } catch (ClassNotFoundException expected) {
+            show("long name", expected.getMessage().substring(0, 60));
+        }
         attempt("clone", () -> new Copied().copy());
         show("metaspace", ManagementFactory.getMemoryPoolMXBeans().stream().filter(pool -> pool.getName().equals("Metaspace"))
                 .map(MemoryPoolMXBean::getUsage).anyMatch(usage -> usage.getUsed() > 100_000));

@@ -11,10 +11,10 @@ use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 use vm::{Thread, error, vm};
 
+use crate::clocks;
 use crate::jdk::jdk;
 use crate::jdk::library::Library;
 use crate::jni::{Env, Text, invocation};
-use crate::lang::system;
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
@@ -23,12 +23,12 @@ extern "C" fn JVM_ActiveProcessorCount() -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_CurrentTimeMillis() -> i64 {
-    system::current_time_millis()
+    clocks::current_time_millis()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_NanoTime() -> i64 {
-    system::nano_time()
+    clocks::nano_time()
 }
 
 /// Milliseconds since the whole heap was last traced, by which RMI decides to collect.

@@ -8,6 +8,7 @@ use vm::{
 };
 
 use super::member_name::invoke_kind;
+use crate::absent;
 use crate::reflect::{boxing, class_array};
 
 static NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
@@ -35,7 +36,7 @@ pub(crate) fn link_polymorphic(
     descriptor: &Name,
 ) -> Result<Linked> {
     if name == "linkToNative" {
-        return Err(thread.throw(error::UNSUPPORTED_OPERATION, "minijvm has no foreign linker"));
+        return Err(absent::refuse(thread, absent::FOREIGN_LINKER));
     }
     let link = upcall(thread, "linkMethod")?;
     let (name, method_type) = (string::intern_mutf8(thread, name)?, method_type(thread, caller, descriptor)?);

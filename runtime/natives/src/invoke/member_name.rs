@@ -7,20 +7,19 @@ use vm::{
     access, classes, error, fields, string,
 };
 
+use crate::objects::{self, ReferenceField};
 use crate::reflect::{self, FIELD_MODIFIERS, METHOD_MODIFIERS, boxing};
-
-type Reference = KnownField<Option<ObjRef>>;
 
 const MEMBER_NAME: &str = "java/lang/invoke/MemberName";
 
-static CLASS: Reference = KnownField::new(MEMBER_NAME, "clazz");
-static NAME: Reference = KnownField::new(MEMBER_NAME, "name");
+static CLASS: ReferenceField = KnownField::new(MEMBER_NAME, "clazz");
+static NAME: ReferenceField = KnownField::new(MEMBER_NAME, "name");
 /// A `MethodType`, a `Class` or a descriptor.
-static TYPE: Reference = KnownField::new(MEMBER_NAME, "type");
+static TYPE: ReferenceField = KnownField::new(MEMBER_NAME, "type");
 /// The modifiers, the bits below, and the reference kind.
 static FLAGS: KnownField<u32> = KnownField::new(MEMBER_NAME, "flags");
-static RESULT_TYPE: Reference = KnownField::new("java/lang/invoke/MethodType", "rtype");
-static PARAMETER_TYPES: Reference = KnownField::new("java/lang/invoke/MethodType", "ptypes");
+static RESULT_TYPE: ReferenceField = KnownField::new("java/lang/invoke/MethodType", "rtype");
+static PARAMETER_TYPES: ReferenceField = KnownField::new("java/lang/invoke/MethodType", "ptypes");
 static REFLECTED_FIELD: KnownClass = KnownClass::new("java/lang/reflect/Field");
 
 const IS_METHOD: u32 = 1 << 16;
@@ -102,12 +101,7 @@ fn set_field(thread: &Thread, member: ObjRef, field: Field, is_setter: bool) {
 /// Fills in the name and type of a member that [`init_method_member`] made.
 pub(super) fn expand(thread: &Thread, member: ObjRef) -> Result<()> {
     let method = Method::of_member_name(member).ok_or_else(|| thread.throw(error::INTERNAL, "nothing to expand"))?;
-    for (field, text) in [(&NAME, method.name()), (&TYPE, method.descriptor())] {
-        if field.get(member).is_none() {
-            field.set(thread, member, Some(string::intern_mutf8(thread, text)?));
-        }
-    }
-    Ok(())
+    objects::fill_name_and_type(thread, member, [&NAME, &TYPE], method)
 }
 
 /// Resolves the member's class, name and type. A speculative look-up answers null instead of throwing.

@@ -8,13 +8,13 @@ use vm::{Class, KnownClass, KnownField, ObjRef, ReferenceArray, Result, Thread, 
 
 use super::{Env, JObject};
 use crate::jdk::differences;
+use crate::objects::BUFFER_ADDRESS;
 
 /// The modes of `Release<Type>ArrayElements` other than zero, which both copies back and frees.
 const COMMIT: i32 = 1;
 const ABORT: i32 = 2;
 
 static DIRECT_BUFFER: KnownClass = KnownClass::new("sun/nio/ch/DirectBuffer");
-static BUFFER_ADDRESS: KnownField<u64> = KnownField::new("java/nio/Buffer", "address");
 static BUFFER_CAPACITY: KnownField<i32> = KnownField::new("java/nio/Buffer", "capacity");
 
 /// A `jboolean *isCopy`.

@@ -3,11 +3,12 @@
 //! One function serves all ten result types: it fills both result registers, and the caller reads the one it declared.
 
 use smallvec::SmallVec;
-use vm::{Class, Method, ObjRef, Result, Thread, Type, allocate, error};
+use vm::{Class, Method, ObjRef, Result, Thread, Type, error};
 
 use super::abi::{Returned, VaList, forward_variadic};
 use super::binding::from_c;
 use super::{Env, JObject, Text};
+use crate::reflect::{self, instantiate};
 
 /// A `jmethodID`.
 pub(super) type MethodId = &'static Method;
@@ -112,17 +113,6 @@ pub(super) extern "C" fn allocate_object(env: &Env, class: JObject) -> JObject {
     env.enter_for_object(|thread| instantiate(thread, class.class(thread)?))
 }
 
-fn instantiate(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
-    if vm::classes::CLASS.is(class) {
-        return Err(thread.throw("java/lang/IllegalAccessException", class));
-    }
-    if !class.is_concrete() {
-        return Err(thread.throw("java/lang/InstantiationException", class));
-    }
-    class.initialize(thread)?;
-    allocate::instance(thread, class)
-}
-
 pub(super) extern "C" fn method_id<const STATIC: bool>(
     env: &Env,
     class: JObject,
@@ -150,12 +140,12 @@ pub(super) extern "C" fn method_id<const STATIC: bool>(
 
 pub(super) extern "C" fn from_reflected(env: &Env, method: JObject) -> Option<MethodId> {
     env.enter(|thread| {
-        let method = crate::reflect::method_of(method.object(thread)?);
+        let method = reflect::method_of(method.object(thread)?);
         method.class().initialize(thread)?;
         Ok(Some(method))
     })
 }
 
 pub(super) extern "C" fn to_reflected(env: &Env, _class: JObject, method: MethodId) -> JObject {
-    env.enter_for_object(|thread| crate::reflect::method_object(thread, method))
+    env.enter_for_object(|thread| reflect::method_object(thread, method))
 }

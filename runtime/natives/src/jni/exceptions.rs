@@ -1,7 +1,7 @@
 //! Throwing and catching from C.
 
 use classfile::mutf8;
-use vm::{KnownMethod, string};
+use vm::KnownMethod;
 
 use super::{Env, FAILED, JObject, OK, Text};
 use crate::{crash, threads};
@@ -38,8 +38,7 @@ pub(super) extern "C" fn describe(env: &Env) {
 /// Prints the pending exception, if there is one, and clears it.
 pub(crate) fn describe_pending(thread: &vm::Thread) {
     let Some(exception) = thread.take_exception() else { return };
-    let name = thread.object.get().and_then(|object| threads::NAME.get(object)).map(string::to_rust);
-    crash::print_error(format_args!("Exception in thread \"{}\" ", name.unwrap_or_default()));
+    crash::print_error(format_args!("Exception in thread \"{}\" ", threads::name_of(thread.object.get())));
     if PRINT_STACK_TRACE.call(thread, &[exception.word()]).is_err() {
         thread.take_exception();
     }

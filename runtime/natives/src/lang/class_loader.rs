@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use vm::{Array, Class, Definition, Hidden, KnownField, Loader, Name, ObjRef, ReferenceArray, Result, Thread};
-use vm::{classes, error, resolve, string, vm};
+use classfile::mutf8;
+use vm::{Array, Class, Definition, Hidden, Loader, Name, ObjRef, ReferenceArray, Result, Thread};
+use vm::{error, resolve, string, vm};
 
 use super::assertions;
+use crate::objects::{self, BUFFER_ADDRESS};
 use crate::table::{Table, natives, nothing};
 use crate::{boot_path, jni};
 
@@ -14,8 +16,6 @@ const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
 const STRONG: i32 = 4;
 const VM_ANNOTATIONS: i32 = 8;
-
-static BUFFER_ADDRESS: KnownField<u64> = KnownField::new("java/nio/Buffer", "address");
 
 pub(super) const NATIVES: Table = natives! {
     "java/lang/ClassLoader" {
@@ -33,14 +33,27 @@ pub(super) const NATIVES: Table = natives! {
     }
 };
 
-pub(super) fn internal_name(name: ObjRef) -> Vec<u8> {
+/// A class's or package's name with slashes for its dots.
+pub(crate) fn internal_name(name: ObjRef) -> Vec<u8> {
     let mut name = string::to_mutf8(name);
     name.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b'/');
     name
 }
 
+/// Throws `exception` for a name that no class file has room for.
+pub(crate) fn check_name_length(thread: &Thread, name: &[u8], exception: &str) -> Result<()> {
+    if name.len() <= u16::MAX.into() {
+        return Ok(());
+    }
+    let (most, name) = (u16::MAX, mutf8::to_string(name));
+    Err(thread.throw(exception, format_args!("Class name exceeds maximum length of {most}: {name}")))
+}
+
 /// A copy, as another thread could change the array while the class is being checked.
 fn class_bytes(thread: &Thread, bytes: Array<u8>, offset: i32, length: i32) -> Result<Vec<u8>> {
+    if length < 0 {
+        return Err(thread.throw_without_message(error::ARRAY_INDEX));
+    }
     jni::array_region(thread, bytes.object(), offset, length).map(|bytes| bytes.to_vec())
 }
 
@@ -53,6 +66,7 @@ fn define(
     source: Option<ObjRef>,
 ) -> Result<&'static Class> {
     let (name, source) = (name.map(internal_name), source.map(string::to_rust));
+    check_name_length(thread, name.as_deref().unwrap_or_default(), error::NO_CLASS_DEF)?;
     let (name, source) = (name.as_deref().map(Name::new), source.as_deref());
     Loader::of(thread, loader).define(thread, Definition { name, source, protection_domain, ..Definition::new(bytes) })
 }
@@ -108,13 +122,11 @@ fn define_for_lookup(
     let (strong, privileged) = (flags & STRONG != 0, flags & VM_ANNOTATIONS != 0);
     let source = lookup.to_string();
     let definition = Definition {
-        lasting: None,
-        bytes: &bytes,
         name: name.as_deref().map(Name::new),
         source: Some(&source),
         protection_domain,
-        trusted: false,
         hidden: (flags & HIDDEN != 0).then_some(Hidden { nest_host, strong, privileged, class_data }),
+        ..Definition::new(&bytes)
     };
     thread.locals.scope(|| {
         let class = lookup.loader().define(thread, definition)?;
@@ -137,18 +149,16 @@ fn find_loaded_class(thread: &Thread, loader: ObjRef, name: Option<ObjRef>) -> O
     Loader::of(thread, Some(loader)).find(Name::new(&internal_name(name?)))
 }
 
-/// The packages in which the boot loader has defined a class.
 /// Where the boot loader found a class. Those made at run time, such as proxies, have no location.
 fn boot_location(class: &'static Class) -> Option<String> {
     class.module().location().map(str::to_owned).or_else(|| boot_path::find(class.name()).map(|found| found.source))
 }
 
+/// The packages in which the boot loader has defined a class.
 fn boot_packages(thread: &Thread) -> Result<ReferenceArray> {
     let found = vm().boot_loader.defined_classes().into_iter().filter(|&class| boot_location(class).is_some());
     let packages: BTreeSet<_> = found.map(Class::package).filter(|package| !package.is_empty()).collect();
-    ReferenceArray::collect(thread, classes::STRING.loaded(), Vec::from_iter(packages), |name| {
-        string::from_mutf8(thread, name).map(Some)
-    })
+    objects::string_array(thread, packages)
 }
 
 fn boot_package_location(thread: &Thread, package: ObjRef) -> Result<Option<ObjRef>> {

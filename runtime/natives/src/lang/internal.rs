@@ -1,12 +1,10 @@
 //! The small classes through which the library asks what the VM can do.
 
-use vm::{Array, Class, ObjRef, ReferenceArray, Result, Thread, error, string, vm};
+use vm::{Class, ObjRef, ReferenceArray, Result, Thread, string, vm};
 
-use super::system::{nano_time, read_clock};
-use crate::jdk::differences;
 use crate::launch::settings;
 use crate::table::{Table, natives, nothing, zero};
-use crate::{properties, stack};
+use crate::{clocks, properties, stack};
 
 pub(super) const NATIVES: Table = natives! {
     "jdk/internal/misc/VM" {
@@ -38,49 +36,18 @@ pub(super) const NATIVES: Table = natives! {
         "getVMTemporaryDirectory" => |thread: &Thread| string::new(thread, "/tmp"),
         "initAgentProperties" => |_: &Thread, properties: ObjRef| properties,
     }
-    // The counters are private to the process: there is no file for `jstat` to attach to.
-    "jdk/internal/perf/Perf" {
-        "registerNatives" | "detach" => nothing,
-        "createLong" => create_long_counter,
-        "createByteArray" => create_bytes_counter,
-        "highResCounter" => |_: &Thread| nano_time(),
-        "highResFrequency" => |_: &Thread| 1_000_000_000_i64,
-        "attach" | "attach0" => |thread: &Thread| refuse(thread, "shared performance counters"),
-    }
     // With no vector registers on offer, the library computes with arrays.
     "jdk/internal/vm/vector/VectorSupport" {
         "registerNatives" => zero,
         "getMaxLaneCount" => |_: &Thread| -1_i32,
         "getCPUFeatures" => |thread: &Thread| string::new(thread, ""),
     }
-    // Claimed, so that the first use is refused by name and not as an unknown platform.
-    "jdk/internal/vm/ForeignLinkerSupport" {
-        "isSupported0" => |_: &Thread| true,
-    }
-    "jdk/internal/foreign/abi/NativeEntryPoint" {
-        "registerNatives" => nothing,
-        "makeDowncallStub" => |thread: &Thread| refuse(thread, "the foreign linker"),
-    }
-    "jdk/internal/foreign/abi/UpcallLinker" {
-        "registerNatives" => nothing,
-        "makeUpcallStub" => |thread: &Thread| refuse(thread, "the foreign linker"),
-    }
-    "jdk/internal/invoke/NativeEntryPoint" {
-        "registerNatives" => nothing,
-        "vmStorageToVMReg" => |thread: &Thread| refuse(thread, "the foreign linker"),
-    }
-    "jdk/jfr/internal/JVM" {
-        "registerNatives" => |thread: &Thread| refuse(thread, "the flight recorder"),
-    }
 };
-
-pub(crate) fn refuse(thread: &Thread, feature: &str) -> Result<()> {
-    Err(thread.throw(error::UNSUPPORTED_OPERATION, format_args!("minijvm does not support {feature}")))
-}
 
 /// The time in nanoseconds since `offset` seconds after the epoch, or -1 if that is too far away.
 fn nano_time_adjustment(_: &Thread, offset: i64) -> i64 {
-    let (seconds, nanos) = read_clock(libc::CLOCK_REALTIME).unwrap_or_default();
+    let now = clocks::since_epoch();
+    let (seconds, nanos) = (now.as_secs() as i64, i64::from(now.subsec_nanos()));
     seconds.checked_sub(offset).filter(|it| it.unsigned_abs() < 1 << 32).map_or(-1, |it| it * 1_000_000_000 + nanos)
 }
 
@@ -105,30 +72,4 @@ fn is_containerized(_: &Thread) -> bool {
     let setting = |name| unsafe { libc::sysconf(name) } as usize;
     heap::container::processors() < setting(libc::_SC_NPROCESSORS_ONLN)
         || heap::container::memory_limit() < setting(libc::_SC_PHYS_PAGES) * setting(libc::_SC_PAGESIZE)
-}
-
-fn create_long_counter(
-    thread: &Thread,
-    _: ObjRef,
-    _name: ObjRef,
-    _variability: i32,
-    _units: i32,
-    value: i64,
-) -> Result<ObjRef> {
-    differences::new_direct_buffer(thread, Box::into_raw(Box::new(value)) as u64, size_of::<i64>() as i64)
-}
-
-fn create_bytes_counter(
-    thread: &Thread,
-    _: ObjRef,
-    _name: ObjRef,
-    _variability: i32,
-    _units: i32,
-    value: Array<u8>,
-    capacity: i32,
-) -> Result<ObjRef> {
-    let mut bytes = value.as_slice().to_vec();
-    bytes.resize(capacity.max(0) as usize + 1, 0);
-    let bytes = bytes.leak();
-    differences::new_direct_buffer(thread, bytes.as_mut_ptr() as u64, bytes.len() as i64)
 }

@@ -3,13 +3,15 @@
 mod array_copy;
 pub(crate) mod assertions;
 pub(crate) mod class_loader;
-pub(crate) mod internal;
+mod counters;
+mod internal;
 mod module;
 mod object;
 mod reference;
+mod scoped_memory;
 mod security;
 pub(crate) mod stack_walker;
-pub(crate) mod system;
+mod system;
 mod thread;
 pub(crate) mod throwable;
 
@@ -25,5 +27,7 @@ pub(crate) static TABLES: &[Table] = &[
     reference::NATIVES,
     security::NATIVES,
     stack_walker::NATIVES,
+    scoped_memory::NATIVES,
+    counters::NATIVES,
     internal::NATIVES,
 ];

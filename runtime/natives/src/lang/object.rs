@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use vm::{Class, ObjRef, Result, Thread, allocate, error, monitor, string};
+use vm::{Class, ObjRef, Result, Thread, allocate, monitor, string};
 
+use super::thread::check_timeout;
 use crate::table::{Table, natives, zero};
 
 pub(super) const NATIVES: Table = natives! {
@@ -41,7 +42,6 @@ fn clone(thread: &Thread, object: ObjRef) -> Result<ObjRef> {
 }
 
 fn wait(thread: &Thread, object: ObjRef, millis: i64) -> Result<()> {
-    let millis =
-        u64::try_from(millis).map_err(|_| thread.throw(error::ILLEGAL_ARGUMENT, "timeout value is negative"))?;
+    let millis = check_timeout(thread, millis)?;
     monitor::wait(thread, object, (millis > 0).then(|| Duration::from_millis(millis)))
 }

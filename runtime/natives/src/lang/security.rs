@@ -2,10 +2,9 @@
 
 use vm::{Class, KnownClass, KnownField, ObjRef, ReferenceArray, Result, Thread, allocate, classes, fields};
 
+use crate::objects::ReferenceField;
 use crate::stack;
 use crate::table::{Table, natives, nothing};
-
-type Reference = KnownField<Option<ObjRef>>;
 
 const CONTEXT: &str = "java/security/AccessControlContext";
 /// The locals of `executePrivileged`.
@@ -15,11 +14,11 @@ const CALLER_LOCAL: usize = 2;
 static CONTROLLER: KnownClass = KnownClass::new("java/security/AccessController");
 static CONTEXT_CLASS: KnownClass = KnownClass::new(CONTEXT);
 static DOMAIN_CLASS: KnownClass = KnownClass::new("java/security/ProtectionDomain");
-static DOMAINS: Reference = KnownField::new(CONTEXT, "context");
-static PRIVILEGED_CONTEXT: Reference = KnownField::new(CONTEXT, "privilegedContext");
+static DOMAINS: ReferenceField = KnownField::new(CONTEXT, "context");
+static PRIVILEGED_CONTEXT: ReferenceField = KnownField::new(CONTEXT, "privilegedContext");
 static IS_PRIVILEGED: KnownField<bool> = KnownField::new(CONTEXT, "isPrivileged");
 static IS_AUTHORIZED: KnownField<bool> = KnownField::new(CONTEXT, "isAuthorized");
-static INHERITED: Reference = KnownField::new("java/lang/Thread", "inheritedAccessControlContext");
+static INHERITED: ReferenceField = KnownField::new("java/lang/Thread", "inheritedAccessControlContext");
 
 pub(super) const NATIVES: Table = natives! {
     "java/security/AccessController" {

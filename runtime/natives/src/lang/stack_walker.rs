@@ -1,10 +1,11 @@
 //! `StackWalker`. The library asks for frames in batches, from inside a call that the walk itself makes.
 
-use vm::{Class, Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, error, string};
+use vm::{Class, Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, error};
 
-use crate::jdk::differences::{self, WalkBuffer};
+use crate::jdk::differences::walks::{self, WalkBuffer};
+use crate::objects::ReferenceField;
 use crate::table::{Table, natives, nothing};
-use crate::{stack, threads};
+use crate::{absent, objects, stack, threads};
 
 const ONLY_CLASSES: u64 = 0x2;
 const FOR_CALLER_CLASS: u64 = 0x4;
@@ -54,13 +55,13 @@ fn frames_below(thread: &Thread, mode: u64, younger_walks: usize) -> impl Iterat
     let starts_walk = |frame: &JavaFrame| frame.method.name() == "callStackWalk" && is_walker(frame.method.class());
     frames.by_ref().filter(starts_walk).nth(younger_walks);
     let shows_hidden = mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0;
-    frames.skip_while(is_machinery).filter(move |frame| shows_hidden || !frame.method.is_hidden())
+    frames.skip_while(is_machinery).filter(move |frame| shows_hidden || stack::is_shown(frame.method))
 }
 
 fn walk(thread: &Thread, _: &'static Method, words: &[u64]) -> Result<u64> {
     let (walker, mode) = (vm::reference(words[0]), words[1]);
     if mode & LIVE_FRAMES != 0 {
-        return Err(thread.throw(error::UNSUPPORTED_OPERATION, "minijvm does not show frames' locals and operands"));
+        return Err(absent::refuse(thread, "showing frames' locals and operands"));
     }
     let buffer = WalkBuffer::from_arguments(thread, words)?;
     let mut frames: Vec<_> = frames_below(thread, mode, 0).take(buffer.end - buffer.start).collect();
@@ -100,7 +101,7 @@ fn fill(thread: &Thread, mode: u64, anchor: usize, buffer: &WalkBuffer) -> Resul
     let only_class = mode & ONLY_CLASSES != 0;
     let mut count = 0;
     for (index, frame) in (buffer.start..buffer.end).zip(std::iter::from_fn(next)) {
-        differences::describe_frame(thread, buffer.frames, index, frame.method, only_class)?;
+        walks::describe_frame(thread, buffer.frames, index, frame.method, only_class)?;
         if let Some(info) = buffer.frames.get(index).filter(|_| !only_class) {
             BCI.set(thread, info, frame.bci as i32);
         }
@@ -110,19 +111,13 @@ fn fill(thread: &Thread, mode: u64, anchor: usize, buffer: &WalkBuffer) -> Resul
 }
 
 fn method_of(thread: &Thread, info: ObjRef) -> Result<&'static Method> {
-    differences::method_of_frame(info).ok_or_else(|| thread.throw(error::INTERNAL, "the frame has not been filled in"))
+    walks::method_of_frame(info).ok_or_else(|| thread.throw(error::INTERNAL, "the frame has not been filled in"))
 }
 
 fn expand(thread: &Thread, info: ObjRef) -> Result<()> {
-    static NAME: KnownField<Option<ObjRef>> = KnownField::new(FRAME_INFO, "name");
-    static TYPE: KnownField<Option<ObjRef>> = KnownField::new(FRAME_INFO, "type");
-    let method = method_of(thread, info)?;
-    for (field, text) in [(&NAME, method.name()), (&TYPE, method.descriptor())] {
-        if field.get(info).is_none() {
-            field.set(thread, info, Some(string::intern_mutf8(thread, text)?));
-        }
-    }
-    Ok(())
+    static NAME: ReferenceField = KnownField::new(FRAME_INFO, "name");
+    static TYPE: ReferenceField = KnownField::new(FRAME_INFO, "type");
+    objects::fill_name_and_type(thread, info, [&NAME, &TYPE], method_of(thread, info)?)
 }
 
 fn init_element(thread: &Thread, element: ObjRef, info: ObjRef) -> Result<()> {

@@ -4,20 +4,21 @@ use heap::Cause;
 use vm::{KnownClass, KnownField, ObjRef, Thread, vm};
 
 use super::array_copy::array_copy;
+use crate::objects::ReferenceField;
 use crate::table::{Table, natives, nothing};
-use crate::{exit, properties};
+use crate::{clocks, exit, properties};
 
-pub(crate) static SYSTEM: KnownClass = KnownClass::new("java/lang/System");
-static IN: KnownField<Option<ObjRef>> = KnownField::new("java/lang/System", "in");
-static OUT: KnownField<Option<ObjRef>> = KnownField::new("java/lang/System", "out");
-static ERR: KnownField<Option<ObjRef>> = KnownField::new("java/lang/System", "err");
+static SYSTEM: KnownClass = KnownClass::new("java/lang/System");
+static IN: ReferenceField = KnownField::new("java/lang/System", "in");
+static OUT: ReferenceField = KnownField::new("java/lang/System", "out");
+static ERR: ReferenceField = KnownField::new("java/lang/System", "err");
 
 pub(super) const NATIVES: Table = natives! {
     "java/lang/System" {
         "registerNatives" => nothing,
         "arraycopy" => array_copy,
-        "nanoTime" => |_: &Thread| nano_time(),
-        "currentTimeMillis" => |_: &Thread| current_time_millis(),
+        "nanoTime" => |_: &Thread| clocks::nano_time(),
+        "currentTimeMillis" => |_: &Thread| clocks::current_time_millis(),
         "identityHashCode" => |thread: &Thread, object: Option<ObjRef>| object.map_or(0, |it| thread.identity_hash(it)),
         "setIn0" => |thread: &Thread, stream: Option<ObjRef>| IN.set(thread, SYSTEM.loaded().object(), stream),
         "setOut0" => |thread: &Thread, stream: Option<ObjRef>| OUT.set(thread, SYSTEM.loaded().object(), stream),
@@ -46,20 +47,4 @@ fn free_memory(_: &Thread) -> u64 {
 
 fn halt(thread: &Thread, status: i32) {
     exit::halt(thread, status)
-}
-
-/// Seconds and nanoseconds. None if there is no such clock.
-#[inline]
-pub(crate) fn read_clock(clock: libc::clockid_t) -> Option<(i64, i64)> {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: it writes only `time`.
-    (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then_some((time.tv_sec, time.tv_nsec))
-}
-
-pub(crate) fn nano_time() -> i64 {
-    read_clock(libc::CLOCK_MONOTONIC).map_or(0, |(seconds, nanos)| seconds * 1_000_000_000 + nanos)
-}
-
-pub(crate) fn current_time_millis() -> i64 {
-    read_clock(libc::CLOCK_REALTIME).map_or(0, |(seconds, nanos)| seconds * 1000 + nanos / 1_000_000)
 }

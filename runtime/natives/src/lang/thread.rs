@@ -48,9 +48,12 @@ pub(super) const NATIVES: Table = natives! {
     }
 };
 
+pub(super) fn check_timeout(thread: &Thread, amount: i64) -> Result<u64> {
+    u64::try_from(amount).map_err(|_| thread.throw(error::ILLEGAL_ARGUMENT, "timeout value is negative"))
+}
+
 fn sleep(thread: &Thread, amount: i64, unit: fn(u64) -> Duration) -> Result<()> {
-    let amount =
-        u64::try_from(amount).map_err(|_| thread.throw(error::ILLEGAL_ARGUMENT, "timeout value is negative"))?;
+    let amount = check_timeout(thread, amount)?;
     if amount == 0 {
         thread.blocking_exact(std::thread::yield_now);
     }
@@ -72,9 +75,9 @@ fn all_threads(thread: &Thread) -> Result<ReferenceArray> {
     })
 }
 
-/// The frames of a thread that is alive. The world is stopped.
+/// All the frames of a thread that is alive, as a dump shows them. The world is stopped.
 fn frames_of(keeper: &Thread, object: Option<ObjRef>) -> Option<Vec<JavaFrame>> {
-    Some(stack::snapshot(keeper, threads::vm_thread(object?)?, stack::max_depth()))
+    Some(stack::snapshot(keeper, threads::vm_thread(object?)?.frames()))
 }
 
 fn dump_threads(thread: &Thread, objects: ReferenceArray) -> Result<ReferenceArray> {
@@ -88,9 +91,13 @@ fn dump_threads(thread: &Thread, objects: ReferenceArray) -> Result<ReferenceArr
     })
 }
 
+/// Unlike a dump, this shows what a throwable would.
 fn stack_trace(thread: &Thread, object: ObjRef) -> Result<Option<ReferenceArray>> {
     thread.locals.scope(|| {
-        let frames = thread.pinning(|| stop_the_world(|_| frames_of(thread, Some(object))));
+        let trace = |target: &Thread| {
+            stack::snapshot(thread, target.frames().filter(|it| stack::is_shown(it.method)).take(stack::max_depth()))
+        };
+        let frames = thread.pinning(|| stop_the_world(|_| threads::vm_thread(object).map(trace)));
         frames.map(|frames| stack::elements(thread, &frames)).transpose()
     })
 }

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use vm::{Array, Class, GroupId, JavaFrame, KnownField, Method, ObjRef, ReferenceArray, Result, Thread};
 use vm::{classes, error, string};
 
+use crate::objects::ReferenceField;
 use crate::stack;
 use crate::table::{Table, natives};
 
@@ -14,7 +15,7 @@ const BCI_BITS: u32 = 16;
 /// Set on the first frame if the exception came from a hidden one above it. Addresses leave the top bit free.
 const BELOW_HIDDEN: i64 = i64::MIN;
 
-static BACKTRACE: KnownField<Option<ObjRef>> = KnownField::new("java/lang/Throwable", "backtrace");
+static BACKTRACE: ReferenceField = KnownField::new("java/lang/Throwable", "backtrace");
 static DEPTH: KnownField<i32> = KnownField::new("java/lang/Throwable", "depth");
 
 pub(super) const NATIVES: Table = natives! {
@@ -48,7 +49,7 @@ fn fill_in_stack_trace(thread: &Thread, throwable: ObjRef) -> ObjRef {
     let (mut packed, mut mortal) = (SmallVec::<[i64; 64]>::new(), SmallVec::<[&Class; 4]>::new());
     let (mut flag, max_depth) = (0, stack::max_depth());
     for frame in frames {
-        if frame.method.is_hidden() {
+        if !stack::is_shown(frame.method) {
             flag = if packed.is_empty() { BELOW_HIDDEN } else { 0 };
             continue;
         }

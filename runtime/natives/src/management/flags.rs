@@ -1,8 +1,9 @@
-//! The flags that libraries read through `HotSpotDiagnosticMXBean` to learn how objects and the heap are laid out.
+//! The flags that libraries read through `HotSpotDiagnosticMXBean` to learn how the VM is set up.
 
-use vm::{KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, Thread, classes, string, vm};
+use vm::{KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, Thread, compiled, string, vm};
 
 use crate::launch::settings;
+use crate::objects;
 use crate::table::{Table, natives, nothing};
 
 static ORIGIN: KnownClass = KnownClass::new("com/sun/management/VMOption$Origin");
@@ -21,13 +22,27 @@ pub(super) const NATIVES: Table = natives! {
     }
 };
 
-fn flags() -> Vec<(&'static str, String)> {
-    let heap = vm().heap.settings();
+/// The short options that set a flag.
+const SYNONYMS: [(&str, &str); 3] = [("InitialHeapSize", "-Xms"), ("MaxHeapSize", "-Xmx"), ("ThreadStackSize", "-Xss")];
+
+/// Each flag's name and value.
+pub(super) fn flags() -> Vec<(&'static str, String)> {
+    let (heap, options) = (vm().heap.settings(), &vm().options);
+    let direct_memory = settings().property("sun.nio.MaxDirectMemorySize").and_then(|it| it.to_str()?.parse().ok());
     let switches = [
         ("UseCompressedOops", true),
         ("UseCompressedClassPointers", true),
         ("CompactStrings", true),
+        ("ClassUnloading", true),
         ("UseG1GC", true),
+        ("UseSerialGC", false),
+        ("UseParallelGC", false),
+        ("UseZGC", false),
+        ("UseShenandoahGC", false),
+        ("HeapDumpOnOutOfMemoryError", false),
+        ("OmitStackTraceInFastThrow", false),
+        ("ExitOnOutOfMemoryError", options.exit_on_out_of_memory),
+        ("ShowCodeDetailsInExceptionMessages", options.explain_null_pointers),
         ("DisableExplicitGC", heap.disable_explicit_gc),
         ("ExplicitGCInvokesConcurrent", heap.explicit_gc_invokes_concurrent),
         ("VerifyAfterGC", heap.verify_after_gc),
@@ -42,14 +57,20 @@ fn flags() -> Vec<(&'static str, String)> {
         ("MaxTenuringThreshold", heap.max_tenuring_threshold),
         ("ParallelGCThreads", heap.parallel_threads),
         ("ConcGCThreads", heap.concurrent_threads),
-        ("ThreadStackSize", vm().options.stack_size >> 10),
+        ("ThreadStackSize", options.stack_size >> 10),
+        ("MaxDirectMemorySize", direct_memory.unwrap_or(0)),
+        (
+            "MaxJavaStackTraceDepth",
+            if options.max_trace_depth == i32::MAX as usize { 0 } else { options.max_trace_depth },
+        ),
+        ("ReservedCodeCacheSize", compiled::inspect(|_| ()).0.reserved_bytes),
     ];
     let switches = switches.map(|(name, value)| (name, value.to_string()));
     switches.into_iter().chain(numbers.map(|(name, value)| (name, value.to_string()))).collect()
 }
 
 fn names(thread: &Thread) -> Result<ReferenceArray> {
-    ReferenceArray::collect(thread, classes::STRING.loaded(), flags(), |(name, _)| string::new(thread, name).map(Some))
+    objects::string_array(thread, flags().into_iter().map(|flag| flag.0))
 }
 
 /// Describes the named flags that exist, or all, and counts them.
@@ -67,11 +88,18 @@ fn describe(thread: &Thread, names: Option<ReferenceArray>, results: ReferenceAr
     Ok(flags.len() as i32)
 }
 
+fn was_given(name: &str) -> bool {
+    settings().vm_arguments.iter().filter_map(|argument| argument.to_str()).any(|argument| {
+        let flag = argument.strip_prefix("-XX:").and_then(|flag| flag.trim_start_matches(['+', '-']).split('=').next());
+        flag == Some(name) || SYNONYMS.iter().any(|&(flag, option)| flag == name && argument.starts_with(option))
+    })
+}
+
 /// None can be written.
 fn new_flag(thread: &Thread, name: &str, value: &str) -> Result<ObjRef> {
-    let was_given = settings().vm_arguments.iter().any(|argument| argument.to_string_lossy().contains(name));
     let origins = ORIGIN.initialized(thread)?;
-    let origin = origins.field_named(if was_given { "VM_CREATION" } else { "DEFAULT" }).expect("a field of every JDK");
+    let origin =
+        origins.field_named(if was_given(name) { "VM_CREATION" } else { "DEFAULT" }).expect("a field of every JDK");
     let (name, value) = (string::new(thread, name)?, string::new(thread, value)?);
     NEW_FLAG.construct(thread, &[name.word(), value.word(), 0, 0, origin.load(thread, origins.object())])
 }

@@ -11,6 +11,7 @@ use vm::{
 };
 
 use crate::jdk::differences;
+use crate::objects::ReferenceField;
 use crate::table::{Table, natives};
 
 const POOL: &str = "sun/management/MemoryPoolImpl";
@@ -21,8 +22,8 @@ const UNDEFINED: u64 = u64::MAX;
 
 static POOL_CLASS: KnownClass = KnownClass::new("java/lang/management/MemoryPoolMXBean");
 static MANAGER_CLASS: KnownClass = KnownClass::new("java/lang/management/MemoryManagerMXBean");
-static POOL_NAME: KnownField<Option<ObjRef>> = KnownField::new(POOL, "name");
-static MANAGER_NAME: KnownField<Option<ObjRef>> = KnownField::new(MANAGER, "name");
+static POOL_NAME: ReferenceField = KnownField::new(POOL, "name");
+static MANAGER_NAME: ReferenceField = KnownField::new(MANAGER, "name");
 
 pub(super) const NATIVES: Table = natives! {
     "sun/management/MemoryImpl" {
@@ -63,9 +64,9 @@ pub(super) enum Manager {
     Code,
     Classes,
     Young,
-    Full,
     /// The pauses of concurrent marking.
     Concurrent,
+    Full,
 }
 
 /// The most of a pool that has been seen in use.
@@ -90,7 +91,7 @@ impl Peak {
 
 static PEAKS: Mutex<[Peak; Pool::ALL.len()]> = Mutex::new([Peak::NONE; _]);
 
-fn has_name(field: &KnownField<Option<ObjRef>>, bean: ObjRef, name: &str) -> bool {
+fn has_name(field: &ReferenceField, bean: ObjRef, name: &str) -> bool {
     field.get(bean).is_some_and(|it| string::to_rust(it) == name)
 }
 
@@ -171,20 +172,22 @@ impl Pool {
     }
 
     pub fn describe(self, thread: &Thread, usage: SpaceUsage) -> Result<ObjRef> {
-        new_usage(thread, 0, usage, self.max())
+        // The generations have no sizes of their own at first, so the old one is given the whole heap's.
+        let initial = if self == Pool::Old { vm().heap.settings().initial_heap } else { 0 };
+        new_usage(thread, initial, usage, self.max())
     }
 }
 
 impl Manager {
-    pub const ALL: [Manager; 5] = [Manager::Code, Manager::Classes, Manager::Young, Manager::Full, Manager::Concurrent];
+    pub const ALL: [Manager; 5] = [Manager::Code, Manager::Classes, Manager::Young, Manager::Concurrent, Manager::Full];
 
     /// Those that programs for this JDK expect.
-    fn shown() -> impl Iterator<Item = Manager> {
+    fn shown() -> impl DoubleEndedIterator<Item = Manager> {
         Manager::ALL.into_iter().filter(|&it| it != Manager::Concurrent || differences::has_concurrent_collector_bean())
     }
 
     pub fn name(self) -> &'static str {
-        ["CodeCacheManager", "Metaspace Manager", "G1 Young Generation", "G1 Old Generation", "G1 Concurrent GC"]
+        ["CodeCacheManager", "Metaspace Manager", "G1 Young Generation", "G1 Concurrent GC", "G1 Old Generation"]
             [self as usize]
     }
 
@@ -240,8 +243,9 @@ fn manager_beans(thread: &Thread, managers: impl Iterator<Item = Manager>) -> Re
     ReferenceArray::collect(thread, MANAGER_CLASS.load(thread)?, managers, |manager| manager.bean(thread).map(Some))
 }
 
+/// In the order that HotSpot gives them.
 fn managers_of_pool(thread: &Thread, bean: ObjRef) -> Result<ReferenceArray> {
-    manager_beans(thread, Manager::shown().filter(|it| it.pools().contains(&Pool::of(bean))))
+    manager_beans(thread, Manager::shown().rev().filter(|it| it.pools().contains(&Pool::of(bean))))
 }
 
 fn new_usage(thread: &Thread, initial: usize, usage: SpaceUsage, max: Option<usize>) -> Result<ObjRef> {

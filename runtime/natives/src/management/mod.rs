@@ -1,5 +1,6 @@
 //! Looking into a running VM: the beans of `java.lang.management`, and thread dumps.
 
+mod commands;
 mod flags;
 mod memory;
 mod notifications;
@@ -17,5 +18,6 @@ pub(crate) static TABLES: &[Table] = &[
     thread_info::NATIVES,
     thread_times::NATIVES,
     flags::NATIVES,
+    commands::NATIVES,
     notifications::NATIVES,
 ];

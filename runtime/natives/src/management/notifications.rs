@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use heap::{PauseKind, PauseSummary, SpaceUsage, Usage};
 use parking_lot::{Condvar, Mutex};
-use vm::{Handle, KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, Thread, classes, string, vm};
+use vm::{Array, Handle, KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, Thread, Type, classes, string, vm};
 
 use super::memory::{Manager, Pool};
-use crate::table::{Table, natives, nothing, zero};
-use crate::{jni, threads};
+use crate::reflect::boxing;
+use crate::table::{Table, natives};
+use crate::{clocks, jni, threads};
 
 const COLLECTOR: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
 const SENSOR: &str = "sun/management/Sensor";
@@ -31,8 +32,8 @@ pub(super) const NATIVES: Table = natives! {
         "setNotificationEnabled" => listen,
     }
     "com/sun/management/internal/GcInfoBuilder" {
-        "getNumGcExtAttributes" => zero,
-        "fillGcAttributeInfo" => nothing,
+        "getNumGcExtAttributes" => |_: &Thread| 1_i32,
+        "fillGcAttributeInfo" => describe_extra,
         "getLastGcInfo0" => last_info,
     }
 };
@@ -129,7 +130,7 @@ fn tell_of_pause(thread: &Thread, pause: &PauseSummary) -> Result<()> {
         let info = new_info(thread, builder, pause)?;
         let (name, action) = (string::new(thread, manager.name())?, string::new(thread, action)?);
         let cause = string::new(thread, pause.cause.map_or("No GC", heap::Cause::name))?;
-        let now = crate::lang::system::current_time_millis() as u64;
+        let now = clocks::current_time_millis() as u64;
         SEND.call(thread, &[bean.word(), now, name.word(), action.word(), cause.word(), info.word()])?;
     }
     Ok(())
@@ -156,6 +157,22 @@ fn check_alarms(thread: &Thread, watched: Watched, heap: &Usage) -> Result<()> {
     Ok(())
 }
 
+/// A `GcInfo` has one attribute beyond the standard ones.
+fn describe_extra(
+    thread: &Thread,
+    (): (),
+    _collector: ObjRef,
+    _count: i32,
+    names: ReferenceArray,
+    types: Array<u16>,
+    descriptions: ReferenceArray,
+) -> Result<()> {
+    names.set(thread, 0, Some(string::new(thread, "GcThreadCount")?));
+    types.set(thread, 0, Type::Int.letter().into());
+    descriptions.set(thread, 0, Some(string::new(thread, "Number of GC threads")?));
+    Ok(())
+}
+
 fn last_info(thread: &Thread, builder: ObjRef, collector: ObjRef) -> Result<Option<ObjRef>> {
     let last = Manager::of(collector).pauses(&vm().heap.statistics()).last;
     last.map(|pause| new_info(thread, Some(builder), &pause)).transpose()
@@ -169,7 +186,8 @@ fn new_info(thread: &Thread, builder: Option<ObjRef>, pause: &PauseSummary) -> R
         })
     };
     let (before, after) = (usages(&pause.before)?.object(), usages(&pause.after)?.object());
-    let extras = ReferenceArray::new(thread, classes::OBJECT.loaded(), 0)?.object();
+    let workers = boxing::to_object(thread, Type::Int, vm().heap.settings().parallel_threads as u64)?;
+    let extras = ReferenceArray::collect(thread, classes::OBJECT.loaded(), [workers], Ok)?.object();
     let [start, end] = [pause.start, pause.start + pause.duration].map(|time| time.as_millis() as u64);
     static NEW: KnownMethod = KnownMethod::new(
         "com/sun/management/GcInfo",

@@ -3,10 +3,9 @@
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use vm::{Class, ClassKind, KnownClass, Result, Thread, compiled, string, vm};
+use vm::{Class, ClassKind, KnownClass, Thread, compiled, string, vm};
 
-use crate::lang::internal::refuse;
-use crate::lang::system::current_time_millis;
+use crate::clocks::current_time_millis;
 use crate::objects;
 use crate::table::{Table, natives};
 
@@ -22,25 +21,11 @@ pub(super) const NATIVES: Table = natives! {
         "getVerboseClass" => |_: &Thread| vm().verbose_class.load(Relaxed),
         "getVerboseGC" => |_: &Thread| vm().heap.is_verbose(),
         "getTotalCompileTime" => |_: &Thread| compiled::compile_time().unwrap_or_default().as_millis() as u64,
-        "getSafepointCount" | "getTotalSafepointTime" | "getSafepointSyncTime" => internal_counter,
-        "getTotalApplicationNonStoppedTime" | "getLoadedClassSize" | "getUnloadedClassSize" => internal_counter,
-        "getClassLoadingTime" | "getMethodDataSize" | "getInitializedClassCount" => internal_counter,
-        "getClassInitializationTime" | "getClassVerificationTime" => internal_counter,
     }
     "sun/management/ClassLoadingImpl" {
         "setVerboseClass" => |_: &Thread, is_on: bool| vm().verbose_class.store(is_on, Relaxed),
     }
-    "sun/management/HotspotThread" {
-        "getInternalThreadCount" | "getInternalThreadTimes0" => internal_counter,
-    }
-    "com/sun/management/internal/HotSpotDiagnostic" {
-        "dumpHeap0" => |thread: &Thread| refuse(thread, "heap dumps"),
-    }
 };
-
-fn internal_counter(thread: &Thread) -> Result<()> {
-    refuse(thread, "HotSpot's internal counters")
-}
 
 fn declare_support(thread: &Thread) {
     static MANAGEMENT: KnownClass = KnownClass::new("sun/management/VMManagementImpl");
@@ -53,6 +38,7 @@ fn declare_support(thread: &Thread) {
         "synchronizerUsageSupport",
         "threadAllocatedMemorySupport",
         "gcNotificationSupport",
+        "remoteDiagnosticCommandsSupport",
     ];
     objects::fill_statics(thread, MANAGEMENT.loaded(), supported.map(|name| (name, 1)));
 }
@@ -67,6 +53,5 @@ fn start_time(_: &Thread) -> i64 {
 }
 
 fn total_class_count(_: &Thread) -> u64 {
-    Class::all().into_iter().filter(|class| !matches!(class.kind, ClassKind::Primitive(_))).count() as u64
-        + Class::unloaded_count()
+    Class::all().into_iter().filter(|class| class.kind == ClassKind::Declared).count() as u64 + Class::unloaded_count()
 }

@@ -4,19 +4,22 @@ use rustc_hash::FxHashMap;
 use vm::{Handle, JavaFrame, KnownClass, KnownField, ObjRef, Stopped, Thread, ThreadStatus, stop_the_world};
 
 use super::thread_times::{self, Waits};
+use crate::jni::binding;
+use crate::objects::ReferenceField;
 use crate::{stack, threads};
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 static SYNCHRONIZER_CLASS: KnownClass = KnownClass::new(SYNCHRONIZER);
-static SYNCHRONIZER_OWNER: KnownField<Option<ObjRef>> = KnownField::new(SYNCHRONIZER, "exclusiveOwnerThread");
-static PARK_BLOCKER: KnownField<Option<ObjRef>> = KnownField::new("java/lang/Thread", "parkBlocker");
+static SYNCHRONIZER_OWNER: ReferenceField = KnownField::new(SYNCHRONIZER, "exclusiveOwnerThread");
+static PARK_BLOCKER: ReferenceField = KnownField::new("java/lang/Thread", "parkBlocker");
 
 /// How much to find out.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Detail {
     pub max_depth: usize,
     /// This takes a search of the heap.
     pub synchronizers: bool,
+    pub hidden_frames: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,6 +42,8 @@ pub(super) struct Surveyed {
     pub object: Handle,
     pub id: i64,
     pub status: i32,
+    pub is_in_c: bool,
+    pub is_suspended: bool,
     pub frames: Vec<JavaFrame>,
     pub obstacle: Option<Obstacle>,
     /// Youngest first, each with its place among `frames`, unless JNI entered it.
@@ -60,7 +65,7 @@ pub(super) fn take(surveyor: &Thread, detail: Detail, is_wanted: impl Fn(ObjRef)
 
 struct Survey<'a> {
     surveyor: &'a Thread,
-    max_depth: usize,
+    detail: Detail,
     /// The `java.lang.Thread` inside each monitor.
     owners: FxHashMap<ObjRef, ObjRef>,
     /// Those of each `java.lang.Thread`.
@@ -89,7 +94,7 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        Survey { surveyor, max_depth: detail.max_depth, owners, synchronizers }
+        Survey { surveyor, detail, owners, synchronizers }
     }
 
     fn keep(&self, object: ObjRef) -> Handle {
@@ -98,13 +103,19 @@ impl<'a> Survey<'a> {
 
     fn of(&self, thread: &Thread, object: ObjRef) -> Surveyed {
         let status = threads::STATUS.get(object);
-        let shown_depth = |depth: usize| thread.frames().take(depth).filter(|frame| !frame.method.is_hidden()).count();
+        let is_shown = |frame: &JavaFrame| self.detail.hidden_frames || stack::is_shown(frame.method);
+        let shown_depth = |depth: usize| match self.detail.hidden_frames {
+            true => depth,
+            false => thread.frames().take(depth).filter(is_shown).count(),
+        };
         let monitors = held_monitors(thread).filter(|&(monitor, _)| thread.blocked_on.get() != Some(monitor));
         Surveyed {
             object: self.keep(object),
             id: threads::ID.get(object),
             status,
-            frames: stack::snapshot(self.surveyor, thread, self.max_depth),
+            is_in_c: thread.frames().next().is_some_and(|frame| binding::is_bound(frame.method)),
+            is_suspended: thread.is_suspended(),
+            frames: stack::snapshot(self.surveyor, thread.frames().filter(is_shown).take(self.detail.max_depth)),
             obstacle: self.obstacle(thread, object, status),
             monitors: monitors.map(|(monitor, depth)| (self.keep(monitor), depth.map(shown_depth))).collect(),
             synchronizers: self.synchronizers.get(&object).into_iter().flatten().map(|&it| self.keep(it)).collect(),

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write as _};
 use std::io::Write as _;
 
-use vm::{Class, Handle, Thread, ThreadStatus, classes, string};
+use vm::{Class, Handle, Thread, ThreadStatus, classes};
 
 use super::survey::{self, Detail, Obstacle, Surveyed, Wish};
 use crate::{stack, threads};
@@ -19,18 +19,29 @@ const STATES: [(ThreadStatus, &str); 7] = [
 ];
 
 pub(crate) fn print(thread: &Thread) {
-    let mut text = String::new();
-    thread.locals.scope(|| {
-        let all = survey::take(thread, Detail { max_depth: stack::max_depth(), synchronizers: false }, |_| true);
-        write_dump(&mut text, &all).expect("a string takes any text");
-    });
+    let text = text(thread, false);
     // A closed pipe must not stop the program.
     let _ = thread.blocking_exact(|| std::io::stdout().write_all(text.as_bytes()));
 }
 
-fn write_dump(out: &mut String, all: &[Surveyed]) -> fmt::Result {
+/// With `synchronizers`, it also lists the locks of `java.util.concurrent` that each thread holds.
+pub(super) fn text(thread: &Thread, synchronizers: bool) -> String {
+    let mut text = String::new();
+    thread.locals.scope(|| {
+        let detail = Detail { max_depth: stack::max_depth(), synchronizers, hidden_frames: true };
+        write_dump(&mut text, &survey::take(thread, detail, |_| true), synchronizers).expect("a string takes any text");
+    });
+    text
+}
+
+fn write_dump(out: &mut String, all: &[Surveyed], with_synchronizers: bool) -> fmt::Result {
     writeln!(out, "Full thread dump minijvm ({}):\n", env!("CARGO_PKG_VERSION"))?;
-    all.iter().try_for_each(|thread| write_thread(out, thread))?;
+    for thread in all {
+        write_thread(out, thread)?;
+        if with_synchronizers {
+            write_synchronizers(out, &thread.synchronizers)?;
+        }
+    }
     let deadlocks = survey::deadlocks(all, true);
     for cycle in &deadlocks {
         writeln!(out, "Found one Java-level deadlock:\n=============================")?;
@@ -73,8 +84,14 @@ fn write_thread(out: &mut String, thread: &Surveyed) -> fmt::Result {
     writeln!(out)
 }
 
+fn write_synchronizers(out: &mut String, held: &[Handle]) -> fmt::Result {
+    writeln!(out, "   Locked ownable synchronizers:")?;
+    held.iter().try_for_each(|&synchronizer| writeln!(out, "\t- {}", identify(synchronizer)))?;
+    writeln!(out, "{}", if held.is_empty() { "\t- None\n" } else { "" })
+}
+
 fn name_of(thread: Handle) -> String {
-    thread.get().and_then(|thread| threads::NAME.get(thread)).map(string::to_rust).unwrap_or_default()
+    threads::name_of(thread.get())
 }
 
 fn identify(object: Handle) -> String {

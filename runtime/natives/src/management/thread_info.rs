@@ -15,7 +15,8 @@ static NEW_INFO: KnownMethod = KnownMethod::new(
     "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
      [Ljava/lang/Object;[I[Ljava/lang/Object;)V",
 );
-/// The flag in a `ThreadInfo`'s state for a thread that is in a native method.
+/// The flags in a `ThreadInfo`'s state.
+const SUSPENDED: i32 = 0x10_0000;
 const IN_NATIVE: i32 = 0x40_0000;
 
 pub(super) const NATIVES: Table = natives! {
@@ -56,7 +57,8 @@ fn infos(
     let wanted: Option<FxHashSet<i64>> = ids.as_ref().map(|ids| ids.iter().copied().collect());
     let is_wanted =
         |object| !threads::is_virtual(object) && wanted.as_ref().is_none_or(|it| it.contains(&threads::ID.get(object)));
-    let detail = Detail { max_depth: usize::try_from(max_depth).unwrap_or(usize::MAX), synchronizers };
+    let detail =
+        Detail { max_depth: usize::try_from(max_depth).unwrap_or(usize::MAX), synchronizers, hidden_frames: true };
     thread.locals.scope(|| {
         let found = survey::take(thread, detail, is_wanted);
         let by_id: FxHashMap<i64, &Surveyed> = found.iter().map(|it| (it.id, it)).collect();
@@ -80,10 +82,10 @@ fn new_info(thread: &Thread, surveyed: &Surveyed, with_monitors: bool) -> Result
     let monitors = handle_array(thread, &classes::OBJECT, monitors.iter())?;
     let depths = Array::<i32>::from_slice(thread, &depths)?;
     let synchronizers = handle_array(thread, &classes::OBJECT, surveyed.synchronizers.iter())?;
-    let is_in_c = |frame: &vm::JavaFrame| crate::jni::binding::is_bound(frame.method);
+    let flags = if surveyed.is_in_c { IN_NATIVE } else { 0 } | if surveyed.is_suspended { SUSPENDED } else { 0 };
     let arguments = [
         vm::word(object.get()),
-        (status | if frames.first().is_some_and(is_in_c) { IN_NATIVE } else { 0 }) as u64,
+        (status | flags) as u64,
         vm::word(obstacle.as_ref().and_then(|obstacle| obstacle.object.get())),
         vm::word(obstacle.as_ref().and_then(|obstacle| obstacle.owner?.get())),
         waits.blocked_count,
@@ -100,7 +102,7 @@ fn new_info(thread: &Thread, surveyed: &Surveyed, with_monitors: bool) -> Result
 
 fn deadlocked(thread: &Thread, with_synchronizers: bool) -> Result<Option<ReferenceArray>> {
     thread.locals.scope(|| {
-        let all = survey::take(thread, Detail { max_depth: 0, synchronizers: false }, |it| !threads::is_virtual(it));
+        let all = survey::take(thread, Detail::default(), |it| !threads::is_virtual(it));
         let stuck = survey::deadlocks(&all, with_synchronizers).concat();
         (!stuck.is_empty())
             .then(|| handle_array(thread, &classes::THREAD, stuck.iter().map(|it| &it.object)))
@@ -112,7 +114,7 @@ fn snapshot(thread: &Thread, target: ObjRef) -> Result<Option<ObjRef>> {
     static SNAPSHOT: KnownClass = KnownClass::new("jdk/internal/vm/ThreadSnapshot");
     static LOCK: KnownClass = KnownClass::new("jdk/internal/vm/ThreadSnapshot$ThreadLock");
     thread.locals.scope(|| {
-        let detail = Detail { max_depth: usize::MAX, synchronizers: false };
+        let detail = Detail { max_depth: usize::MAX, ..Detail::default() };
         let Some(surveyed) = survey::take(thread, detail, |object| object == target).pop() else { return Ok(None) };
         let lock_class = LOCK.initialized(thread)?;
         let locks = ReferenceArray::collect(thread, lock_class, &surveyed.monitors, |(monitor, depth)| {

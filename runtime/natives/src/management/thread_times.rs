@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use vm::{Array, Thread, ThreadStatus};
 
-use crate::lang::system::read_clock;
+use crate::clocks;
 use crate::table::{Table, natives};
 use crate::threads::{self, CENSUS};
 
@@ -74,7 +74,7 @@ fn measure_each(ids: Array<i64>, results: Array<i64>, measure: Measure) {
 /// Linux names a thread's clock by its id and the kind of time, so a thread that has ended gives only an error.
 fn processor_time(thread: &Thread, kind: libc::clockid_t) -> Option<i64> {
     const OF_ONE_THREAD: libc::clockid_t = 4;
-    read_clock(!thread.os_id << 3 | OF_ONE_THREAD | kind).map(|(seconds, nanos)| seconds * 1_000_000_000 + nanos)
+    clocks::read(!thread.os_id << 3 | OF_ONE_THREAD | kind).map(|time| time.as_nanos() as i64)
 }
 
 fn total_time(thread: &Thread) -> Option<i64> {

@@ -1,10 +1,10 @@
 //! `Method.invoke` and `Constructor.newInstance`, where the library leaves them to the VM.
 
 use smallvec::SmallVec;
-use vm::{Class, KnownMethod, Method, ObjRef, ReferenceArray, Result, Thread, Thrown, allocate, error};
+use vm::{Class, KnownMethod, Method, ObjRef, ReferenceArray, Result, Thread, Thrown, error};
 
 use super::members::{method_of, parameter_types};
-use super::{boxing, prepare_instantiation};
+use super::{boxing, instantiate};
 use crate::table::{Table, natives};
 
 pub(super) const NATIVES: Table = natives! {
@@ -40,8 +40,7 @@ fn invoke(
 
 fn construct(thread: &Thread, reflected: ObjRef, arguments: Option<ReferenceArray>) -> Result<ObjRef> {
     let constructor = method_of(reflected);
-    prepare_instantiation(thread, constructor.class())?;
-    let object = allocate::instance(thread, constructor.class())?;
+    let object = instantiate(thread, constructor.class())?;
     call(thread, constructor, reflected, Some(object), arguments).map(|_| object)
 }
 

@@ -3,6 +3,9 @@
 use vm::{Class, ClassKind, Loader, ObjRef, ReferenceArray, Result, Thread, Type, allocate, error, fields, string, vm};
 
 use super::{class_array, optional_bytes, optional_text};
+use crate::lang::assertions;
+use crate::lang::class_loader::{check_name_length, internal_name};
+use crate::objects::ReferenceField;
 use crate::table::{Table, natives, nothing};
 
 pub(super) const NATIVES: Table = natives! {
@@ -10,7 +13,7 @@ pub(super) const NATIVES: Table = natives! {
         "registerNatives" => nothing,
         "forName0" => for_name,
         "getPrimitiveClass" => primitive,
-        "initClassName" => name,
+        "initClassName" => class_name,
         "isInstance" => is_instance,
         "isAssignableFrom" => |_: &Thread, class: &'static Class, other: &'static Class| other.is_subtype_of(class),
         "isInterface" => |_: &Thread, class: &'static Class| class.is_interface(),
@@ -25,11 +28,11 @@ pub(super) const NATIVES: Table = natives! {
         "getInterfaces0" => interfaces,
         "getSigners" => signers,
         "setSigners" => set_signers,
-        "getProtectionDomain0" => protection_domain,
+        "getProtectionDomain0" => |_: &Thread, mirror: ObjRef| fields::CLASS_PROTECTION_DOMAIN.get(mirror),
         "getGenericSignature0" => generic_signature,
         "getRawAnnotations" => annotations,
         "getRawTypeAnnotations" => type_annotations,
-        "desiredAssertionStatus0" => |_: &Thread, class: &'static Class| crate::lang::assertions::desired_status(class),
+        "desiredAssertionStatus0" => |_: &Thread, class: &'static Class| assertions::desired_status(class),
     }
     "jdk/internal/reflect/Reflection" {
         "getCallerClass" => crate::stack::caller_class,
@@ -38,11 +41,11 @@ pub(super) const NATIVES: Table = natives! {
 };
 
 fn for_name(thread: &Thread, name: ObjRef, initialize: bool, loader: Option<ObjRef>) -> Result<&'static Class> {
-    let given = string::to_mutf8(name);
-    if given.contains(&b'/') {
+    let internal = internal_name(name);
+    check_name_length(thread, &internal, error::CLASS_NOT_FOUND)?;
+    if string::to_mutf8(name).contains(&b'/') {
         return Err(thread.throw(error::CLASS_NOT_FOUND, string::to_rust(name)));
     }
-    let internal: Vec<u8> = given.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
     if !classfile::is_class_name(&internal) {
         return Err(thread.throw(error::CLASS_NOT_FOUND, classfile::mutf8::to_string(&internal)));
     }
@@ -59,8 +62,12 @@ fn primitive(thread: &Thread, name: ObjRef) -> Result<&'static Class> {
     found.map(Class::primitive).ok_or_else(|| thread.throw(error::CLASS_NOT_FOUND, name))
 }
 
-fn name(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
-    static NAME: vm::KnownField<Option<ObjRef>> = vm::KnownField::new("java/lang/Class", "name");
+/// What `getName` gives, which the mirror keeps.
+pub(crate) fn class_name(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
+    static NAME: ReferenceField = vm::KnownField::new("java/lang/Class", "name");
+    if let Some(name) = NAME.get(class.object()) {
+        return Ok(name);
+    }
     let name = string::intern_mutf8(thread, &class.external_name())?;
     NAME.set(thread, class.object(), Some(name));
     Ok(name)
@@ -96,10 +103,6 @@ fn set_signers(thread: &Thread, class: &'static Class, signers: Option<ObjRef>) 
     if class.kind == ClassKind::Declared {
         fields::CLASS_SIGNERS.set(thread, class.object(), signers);
     }
-}
-
-fn protection_domain(_: &Thread, class: &'static Class) -> Option<ObjRef> {
-    fields::CLASS_PROTECTION_DOMAIN.get(class.innermost_element().object())
 }
 
 fn generic_signature(thread: &Thread, class: &'static Class) -> Result<Option<ObjRef>> {

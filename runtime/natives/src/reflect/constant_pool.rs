@@ -2,11 +2,11 @@
 
 use classfile::{Constant, MemberRef};
 use vm::{
-    Class, KnownClass, KnownField, Method, Name, ObjRef, ReferenceArray, Result, Thread, allocate, classes, error,
-    resolve, string,
+    Class, KnownClass, KnownField, Method, ObjRef, ReferenceArray, Result, Thread, allocate, error, resolve, string,
 };
 
 use super::{field_object, method_object};
+use crate::objects::{ReferenceField, string_array};
 use crate::table::{Table, natives};
 
 pub(super) const NATIVES: Table = natives! {
@@ -30,7 +30,7 @@ pub(super) const NATIVES: Table = natives! {
 };
 
 static POOL: KnownClass = KnownClass::new("jdk/internal/reflect/ConstantPool");
-static OWNER: KnownField<Option<ObjRef>> = KnownField::new("jdk/internal/reflect/ConstantPool", "constantPoolOop");
+static OWNER: ReferenceField = KnownField::new("jdk/internal/reflect/ConstantPool", "constantPoolOop");
 
 fn pool_object(thread: &Thread, class: &'static Class) -> Result<Option<ObjRef>> {
     if class.file().is_none() {
@@ -127,19 +127,15 @@ fn name_and_type_index(thread: &Thread, (): (), owner: &'static Class, index: i3
     })
 }
 
-fn strings(thread: &Thread, texts: &[&Name]) -> Result<ReferenceArray> {
-    ReferenceArray::collect(thread, classes::STRING.loaded(), texts, |text| string::from_mutf8(thread, text).map(Some))
-}
-
 fn name_and_type(thread: &Thread, (): (), owner: &'static Class, index: i32) -> Result<ReferenceArray> {
     entry(thread, owner, index, |constant| matches!(constant, Constant::NameAndType { .. }).then_some(()))?;
     let (name, descriptor) = owner.pool().name_and_type(index as u16);
-    strings(thread, &[name, descriptor])
+    string_array(thread, [name, descriptor])
 }
 
 fn member_names(thread: &Thread, (): (), owner: &'static Class, index: i32) -> Result<ReferenceArray> {
     let member = member(thread, owner, index)?;
-    strings(thread, &[member.class_name, member.name, member.descriptor])
+    string_array(thread, [member.class_name, member.name, member.descriptor])
 }
 
 fn member_object(thread: &Thread, native: &'static Method, words: &[u64]) -> Result<u64> {

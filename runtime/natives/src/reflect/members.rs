@@ -9,6 +9,7 @@ use vm::{
 };
 
 use super::{FIELD_MODIFIERS, METHOD_MODIFIERS, class_array, optional_bytes, optional_text};
+use crate::objects::ReferenceField;
 use crate::table::{Table, natives};
 
 pub(super) const NATIVES: Table = natives! {
@@ -27,24 +28,22 @@ pub(super) const NATIVES: Table = natives! {
     }
 };
 
-type Reference = KnownField<Option<ObjRef>>;
-
 /// What the classes `Field`, `Method` and `Constructor` each declare.
 struct MemberClass {
     class: KnownClass,
-    holder: Reference,
+    holder: ReferenceField,
     slot: KnownField<i32>,
     modifiers: KnownField<i32>,
-    signature: Reference,
-    annotations: Reference,
+    signature: ReferenceField,
+    annotations: ReferenceField,
 }
 
 /// What `Method` and `Constructor` each declare besides.
 struct ExecutableClass {
     member: MemberClass,
-    parameter_types: Reference,
-    exception_types: Reference,
-    parameter_annotations: Reference,
+    parameter_types: ReferenceField,
+    exception_types: ReferenceField,
+    parameter_annotations: ReferenceField,
 }
 
 const FIELD_CLASS: &str = "java/lang/reflect/Field";
@@ -61,7 +60,7 @@ static NEW_PARAMETER: KnownMethod =
 /// Sets a reference field that only this place names.
 macro_rules! set {
     ($thread:expr, $object:expr, $class:expr, $name:literal, $value:expr) => {{
-        static FIELD: Reference = KnownField::new($class, $name);
+        static FIELD: ReferenceField = KnownField::new($class, $name);
         let value = $value;
         FIELD.set($thread, $object, value);
     }};

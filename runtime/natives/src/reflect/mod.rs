@@ -8,8 +8,9 @@ mod constant_pool;
 mod members;
 mod nesting;
 
+pub(crate) use class::class_name;
 pub(crate) use members::{field_object, field_of, is_trusted_final, method_object, method_of};
-use vm::{Array, Class, ObjRef, ReferenceArray, Result, Thread, classes, string};
+use vm::{Array, Class, ObjRef, ReferenceArray, Result, Thread, allocate, classes, string};
 
 use crate::table::Table;
 
@@ -31,12 +32,16 @@ pub(crate) fn class_array<I>(
     ReferenceArray::collect(thread, classes::CLASS.loaded(), items, |item| Ok(Some(find(item)?.object())))
 }
 
-/// Throws what reflection throws for a class that cannot have instances, and initializes any other.
-pub(crate) fn prepare_instantiation(thread: &Thread, class: &'static Class) -> Result<()> {
-    match class.file().is_some() && class.is_concrete() {
-        true => class.initialize(thread),
-        false => Err(thread.throw("java/lang/InstantiationException", class)),
+/// A new instance on which no constructor has run, or what reflection throws for a class that cannot have one.
+pub(crate) fn instantiate(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
+    if classes::CLASS.is(class) {
+        return Err(thread.throw("java/lang/IllegalAccessException", class));
     }
+    if class.file().is_none() || !class.is_concrete() {
+        return Err(thread.throw("java/lang/InstantiationException", class));
+    }
+    class.initialize(thread)?;
+    allocate::instance(thread, class)
 }
 
 /// The `Utf8` entry at `index`, or null for index zero.

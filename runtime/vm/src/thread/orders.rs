@@ -42,6 +42,10 @@ impl Thread {
         }
     }
 
+    pub fn is_suspended(&self) -> bool {
+        self.orders.pending.load(SeqCst) & SUSPEND != 0
+    }
+
     /// Says that the thread has touched a page beyond the end of a mapped file. A signal handler may call this.
     pub fn note_memory_fault(&self) {
         self.orders.pending.fetch_or(MEMORY_FAULT, SeqCst);

@@ -1,11 +1,12 @@
 //! Where JDK 17, 21 and 25 ask different things of the VM. A native that was only renamed lists its names in its table.
 
-use vm::{KnownField, KnownMethod, Method, ObjRef, Result, Thread, error, fields, string};
+pub(crate) mod walks;
+
+use vm::{KnownField, KnownMethod, Method, ObjRef, Result, Thread, fields, string};
 
 use super::Version::*;
 use super::jdk;
-
-type Reference = KnownField<Option<ObjRef>>;
+use crate::objects::ReferenceField;
 
 const THREAD: &str = "java/lang/Thread";
 const THREAD_HOLDER: &str = "java/lang/Thread$FieldHolder";
@@ -24,7 +25,7 @@ impl<T: vm::FieldValue + Default> ThreadField<T> {
 
     /// None while a thread that is attaching has no holder yet.
     fn place(&self, thread: ObjRef) -> Option<(&KnownField<T>, ObjRef)> {
-        static HOLDER: Reference = KnownField::new(THREAD, "holder");
+        static HOLDER: ReferenceField = KnownField::new(THREAD, "holder");
         if jdk().version == Jdk17 {
             Some((&self.in_thread, thread))
         } else {
@@ -123,88 +124,23 @@ pub(crate) fn source_launcher() -> &'static str {
     }
 }
 
-/// The arguments of `callStackWalk` and `fetchStackFrames` end with these three in every version.
-pub(crate) struct WalkBuffer {
-    pub frames: vm::ReferenceArray,
-    pub start: usize,
-    pub end: usize,
-}
-
-impl WalkBuffer {
-    pub fn from_arguments(thread: &Thread, words: &[u64]) -> Result<WalkBuffer> {
-        let [.., size, start, frames] = *words else { unreachable!("every version takes these") };
-        let frames = vm::ReferenceArray::of(vm::reference(frames).ok_or_else(|| thread.throw_null_pointer())?);
-        let (size, start) = (size as u32 as usize, start as u32 as usize);
-        // 25 gives the size of the buffer, and the others of the batch.
-        let end = if jdk().version >= Jdk25 { size } else { start + size };
-        match end <= frames.len() {
-            true => Ok(WalkBuffer { frames, start, end }),
-            false => Err(thread.throw(error::ILLEGAL_ARGUMENT, "not enough space in buffers")),
-        }
+/// A `DiagnosticCommandInfo`, from its three texts and its list of options. Before 25 it could also ask for a permission.
+pub(crate) fn new_command_info(thread: &Thread, texts: [ObjRef; 3], options: ObjRef) -> Result<ObjRef> {
+    const INFO: &str = "com/sun/management/internal/DiagnosticCommandInfo";
+    static NEW: KnownMethod =
+        KnownMethod::new(INFO, "<init>", "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;ZLjava/util/List;)V");
+    static NEW_WITH_PERMISSION: KnownMethod = KnownMethod::new(
+        INFO,
+        "<init>",
+        "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;\
+         ZLjava/util/List;)V",
+    );
+    let ([name, description, impact], is_enabled) = (texts.map(ObjRef::word), 1);
+    if jdk().version >= Jdk25 {
+        return NEW.construct(thread, &[name, description, impact, is_enabled, options.word()]);
     }
-
-    /// What `fetchStackFrames` returns once it has filled in `count` frames.
-    pub fn fetched(&self, count: usize) -> u64 {
-        (if jdk().version >= Jdk25 { count } else { self.start + count }) as u64
-    }
-}
-
-const FRAME_INFO: &str = "java/lang/StackFrameInfo";
-const CLASS_FRAME_INFO: &str = "java/lang/ClassFrameInfo";
-static FRAME_MEMBER: Reference = KnownField::new(FRAME_INFO, "memberName");
-static FRAME_CLASS_OR_MEMBER: Reference = KnownField::new(CLASS_FRAME_INFO, "classOrMemberName");
-
-/// Makes `frames[index]` describe `method`, or only its class.
-pub(crate) fn describe_frame(
-    thread: &Thread,
-    frames: vm::ReferenceArray,
-    index: usize,
-    method: &'static Method,
-    only_class: bool,
-) -> Result<()> {
-    static FLAGS: KnownField<i32> = KnownField::new(CLASS_FRAME_INFO, "flags");
-    const CALLER_SENSITIVE: i32 = 1 << 20;
-    const HIDDEN: i32 = 1 << 22;
-    const MEMBER_FLAGS: i32 = 0xFF_FFFF;
-
-    if jdk().version < Jdk25 && only_class {
-        frames.set(thread, index, Some(method.class().object()));
-        return Ok(());
-    }
-    let info = frames.get(index).ok_or_else(|| thread.throw_null_pointer())?;
-    if jdk().version < Jdk25 {
-        let member = FRAME_MEMBER.get(info).ok_or_else(|| thread.throw_null_pointer())?;
-        crate::invoke::init_method_member(thread, member, method);
-        return Ok(());
-    }
-    let flag = |is_set: bool, bit: i32| if is_set { bit } else { 0 };
-    let flags = i32::from(method.access())
-        | flag(method.hints().contains(vm::Hints::CALLER_SENSITIVE), CALLER_SENSITIVE)
-        | flag(method.is_hidden(), HIDDEN);
-    FLAGS.set(thread, info, FLAGS.get(info) & !MEMBER_FLAGS | flags);
-    let described = if only_class { method.class().object() } else { resolved_method_name(thread, method)? };
-    FRAME_CLASS_OR_MEMBER.set(thread, info, Some(described));
-    Ok(())
-}
-
-const RESOLVED_METHOD: &str = "java/lang/invoke/ResolvedMethodName";
-static RESOLVED_HOLDER: Reference = KnownField::new(RESOLVED_METHOD, "vmholder");
-/// Injected: the method's place in its class.
-static RESOLVED_INDEX: KnownField<u64> = KnownField::new(RESOLVED_METHOD, "vmindex");
-
-fn resolved_method_name(thread: &Thread, method: &'static Method) -> Result<ObjRef> {
-    static CLASS: vm::KnownClass = vm::KnownClass::new(RESOLVED_METHOD);
-    let name = vm::allocate::instance(thread, CLASS.initialized(thread)?)?;
-    RESOLVED_HOLDER.set(thread, name, Some(method.class().object()));
-    RESOLVED_INDEX.set(thread, name, method.index().into());
-    Ok(name)
-}
-
-/// The method that a `StackFrameInfo` describes.
-pub(crate) fn method_of_frame(info: ObjRef) -> Option<&'static Method> {
-    if jdk().version < Jdk25 {
-        return Method::of_member_name(FRAME_MEMBER.get(info)?);
-    }
-    let name = FRAME_CLASS_OR_MEMBER.get(info)?;
-    vm::Class::of_mirror(RESOLVED_HOLDER.get(name)?).methods().get(RESOLVED_INDEX.get(name) as usize)
+    let class = string::new(thread, "java.lang.management.ManagementPermission")?.word();
+    let permission = string::new(thread, "monitor")?.word();
+    NEW_WITH_PERMISSION
+        .construct(thread, &[name, description, impact, class, permission, 0, is_enabled, options.word()])
 }

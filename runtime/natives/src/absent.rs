@@ -1,0 +1,55 @@
+//! The features that this VM lacks. The first native that each needs refuses it by name.
+
+use vm::{Result, Thread, Thrown, error};
+
+use crate::table::{Table, natives, nothing};
+
+pub(crate) const NATIVES: Table = natives! {
+    // Claimed, so that the first use is refused by name and not as an unknown platform.
+    "jdk/internal/vm/ForeignLinkerSupport" { "isSupported0" => |_: &Thread| true }
+    "jdk/internal/foreign/abi/NativeEntryPoint" { "registerNatives" => nothing, "makeDowncallStub" => foreign_linker }
+    "jdk/internal/foreign/abi/UpcallLinker" { "registerNatives" => nothing, "makeUpcallStub" => foreign_linker }
+    // The linker as it incubates in JDK 17.
+    "jdk/internal/invoke/NativeEntryPoint" { "registerNatives" => nothing, "vmStorageToVMReg" => foreign_linker }
+    "jdk/internal/foreign/abi/ProgrammableInvoker" { "registerNatives" => nothing, "generateAdapter" => foreign_linker }
+    "jdk/internal/foreign/abi/ProgrammableUpcallHandler" {
+        "registerNatives" => nothing,
+        "supportsOptimizedUpcalls" | "allocateUpcallStub" => foreign_linker,
+    }
+    "jdk/jfr/internal/JVM" { "registerNatives" => flight_recorder }
+    "com/sun/management/internal/HotSpotDiagnostic" { "dumpHeap0" => heap_dumps }
+    "jdk/internal/perf/Perf" { "attach" | "attach0" => shared_counters }
+    "sun/management/VMManagementImpl" {
+        "getSafepointCount" | "getTotalSafepointTime" | "getSafepointSyncTime" => internal_counters,
+        "getTotalApplicationNonStoppedTime" | "getLoadedClassSize" | "getUnloadedClassSize" => internal_counters,
+        "getClassLoadingTime" | "getMethodDataSize" | "getInitializedClassCount" => internal_counters,
+        "getClassInitializationTime" | "getClassVerificationTime" => internal_counters,
+    }
+    "sun/management/HotspotThread" { "getInternalThreadCount" | "getInternalThreadTimes0" => internal_counters }
+};
+
+pub(crate) const FOREIGN_LINKER: &str = "the foreign linker";
+
+pub(crate) fn refuse(thread: &Thread, feature: &str) -> Thrown {
+    thread.throw(error::UNSUPPORTED_OPERATION, format_args!("minijvm does not support {feature}"))
+}
+
+fn foreign_linker(thread: &Thread) -> Result<()> {
+    Err(refuse(thread, FOREIGN_LINKER))
+}
+
+fn flight_recorder(thread: &Thread) -> Result<()> {
+    Err(refuse(thread, "the flight recorder"))
+}
+
+fn heap_dumps(thread: &Thread) -> Result<()> {
+    Err(refuse(thread, "heap dumps"))
+}
+
+fn shared_counters(thread: &Thread) -> Result<()> {
+    Err(refuse(thread, "shared performance counters"))
+}
+
+fn internal_counters(thread: &Thread) -> Result<()> {
+    Err(refuse(thread, "HotSpot's internal counters"))
+}
