@@ -26,6 +26,8 @@ pub enum Effect {
     Reads,
     /// It reads, and writes arrays of this primitive type.
     Writes(Type),
+    /// It reads, and writes primitive arrays and fields.
+    WritesAnything,
 }
 
 impl Kernel {

@@ -8,9 +8,14 @@ import static support.Show.show;
 import static support.Table.mix;
 
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Random;
+import java.util.zip.Adler32;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
+import java.util.zip.Checksum;
 
 public class Kernels {
     static long numbers(Random random) {
@@ -37,6 +42,20 @@ public class Kernels {
         return mix(digest, Arrays.hashCode(text.toCharArray()) + Arrays.mismatch(text.toCharArray(), other.toCharArray()));
     }
 
+    static long checksums(Random random, Checksum checksum) {
+        byte[] bytes = new byte[7000];
+        random.nextBytes(bytes);
+        ByteBuffer direct = ByteBuffer.allocateDirect(bytes.length).put(bytes);
+        for (int round = 0; round < 1500; round++) {
+            int start = random.nextInt(70);
+            int length = random.nextInt(bytes.length - start) >> round % 12;
+            checksum.update(round);
+            checksum.update(bytes, start, length);
+            checksum.update(direct.limit(start + length).position(start));
+        }
+        return checksum.getValue();
+    }
+
     public static void main(String[] args) throws Exception {
         Random random = new Random(1);
         long digest = 0;
@@ -55,6 +74,9 @@ public class Kernels {
                 System.arraycopy(bytes, round % 7, bytes, round % 11, round % 40);
             }
             show(algorithm, Arrays.hashCode(bytes));
+        }
+        for (Checksum checksum : new Checksum[] {new CRC32(), new CRC32C(), new Adler32()}) {
+            show("checksum", checksums(random, checksum));
         }
         double[] edges = {0.0, -0.0, 1, -1, 2, -2, 0.5, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.NaN};
         for (double x : edges) {

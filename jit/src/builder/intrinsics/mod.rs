@@ -123,6 +123,7 @@ impl Builder<'_> {
         let words: Inputs = site.arguments.iter().map(to_word).collect();
         let writes = match kernel.effect {
             Effect::Writes(element) => Some(Location::Element(storage_of(element))),
+            Effect::WritesAnything => Some(Location::Any),
             Effect::None | Effect::Reads => None,
         };
         let leaf =

@@ -6,8 +6,7 @@ use vm::Effect::{Reads, Writes};
 use vm::Type::{Byte, Char, Double, Int, Long, Short};
 use vm::{Array, Class, ObjRef};
 
-use super::strings::units;
-use super::{Kernels, between, kernels, span};
+use super::{Kernels, between, kernels, span, units};
 
 pub(super) const KERNELS: &[Kernels] = kernels! {
     "jdk/internal/util/ArraysSupport" {

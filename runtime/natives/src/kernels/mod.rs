@@ -3,22 +3,33 @@
 //! A kernel is a safe function with a parameter for each Java argument. It declines by returning `None`, and a null
 //! for a parameter that is not an `Option` declines too.
 
+mod aes;
 mod arrays;
+mod base64;
 mod big_integers;
+mod checksums;
 mod digests;
 mod math;
 mod strings;
 
 use std::ops::Range;
 
-pub(crate) use digests::NATIVES;
-use vm::{Kernel, Name, ObjRef};
+pub(crate) use checksums::NATIVES;
+use vm::{Class, Kernel, Name, ObjRef};
 
 /// The kernels of one class, each named by its method's name and descriptor.
 type Kernels = (&'static str, &'static [Kernel]);
 
-static TABLES: [&[Kernels]; 5] =
-    [digests::KERNELS, strings::KERNELS, arrays::KERNELS, math::KERNELS, big_integers::KERNELS];
+static TABLES: [&[Kernels]; 8] = [
+    digests::KERNELS,
+    checksums::KERNELS,
+    strings::KERNELS,
+    arrays::KERNELS,
+    math::KERNELS,
+    big_integers::KERNELS,
+    aes::KERNELS,
+    base64::KERNELS,
+];
 
 pub(crate) fn of_class(name: &Name) -> &'static [Kernel] {
     TABLES.iter().copied().flatten().find(|(class, _)| name == class).map_or(&[], |(_, kernels)| kernels)
@@ -102,4 +113,24 @@ fn span(start: i32, length: i32) -> Range<usize> {
 #[inline(always)]
 fn between(start: i32, end: i32) -> Range<usize> {
     start as u32 as usize..end as u32 as usize
+}
+
+/// The length of the prefix whose units pass. Testing a whole row at a time lets the compiler use vectors.
+#[inline(always)]
+fn count_while<T: Copy>(text: &[T], passes: impl Fn(T) -> bool) -> usize {
+    const ROW: usize = 16;
+    let row_passes = |row: &&[T; ROW]| row.iter().fold(true, |all, &unit| all & passes(unit));
+    let passed = ROW * text.as_chunks::<ROW>().0.iter().take_while(row_passes).count();
+    passed + text[passed..].iter().take_while(|&&unit| passes(unit)).count()
+}
+
+/// The content of a `byte[]` or a `char[]`, as Latin-1 or UTF-16.
+#[inline(always)]
+fn units<'a, T>(array: ObjRef) -> &'a mut [T] {
+    let bytes = match size_of::<T>() {
+        1 => array.array_length(),
+        _ => array.array_length() << Class::of(array).element_shift,
+    };
+    // SAFETY: the array has this many bytes, suitably aligned, and any bits are a unit.
+    unsafe { std::slice::from_raw_parts_mut(array.field(heap::ARRAY_DATA_OFFSET), bytes / size_of::<T>()) }
 }

@@ -4,11 +4,11 @@ use std::arch::x86_64::*;
 
 use bstr::ByteSlice;
 use vm::Effect::{Reads, Writes};
+use vm::ObjRef;
 use vm::Type::{Byte, Char};
-use vm::{Class, ObjRef};
 
 use super::arrays::{equal_bytes, hash, mismatch};
-use super::{Kernels, between, kernels, span};
+use super::{Kernels, between, count_while, kernels, span, units};
 
 pub(super) const KERNELS: &[Kernels] = kernels! {
     "java/lang/StringLatin1" {
@@ -43,17 +43,6 @@ pub(super) const KERNELS: &[Kernels] = kernels! {
 
 /// How many occurrences of its first byte a search tries one by one.
 const CHEAP_ATTEMPTS: usize = 8;
-
-/// The content of a `byte[]` or a `char[]`, as Latin-1 or UTF-16.
-#[inline(always)]
-pub(super) fn units<'a, T>(array: ObjRef) -> &'a mut [T] {
-    let bytes = match size_of::<T>() {
-        1 => array.array_length(),
-        _ => array.array_length() << Class::of(array).element_shift,
-    };
-    // SAFETY: the array has this many bytes, suitably aligned, and any bits are a unit.
-    unsafe { std::slice::from_raw_parts_mut(array.field(heap::ARRAY_DATA_OFFSET), bytes / size_of::<T>()) }
-}
 
 fn compare<T: Copy + Into<i32>>(a: ObjRef, b: ObjRef) -> i32 {
     let common = a.array_length().min(b.array_length());
@@ -132,15 +121,6 @@ fn inflate(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32) -> Op
 fn copy_chars(value: ObjRef, start: i32, end: i32, to: ObjRef, offset: i32) -> Option<()> {
     let from = units::<u16>(value).get(between(start, end))?;
     units::<u16>(to).get_mut(span(offset, end - start)).map(|to| to.copy_from_slice(from))
-}
-
-/// The length of the prefix whose units pass. Testing a whole row at a time lets the compiler use vectors.
-#[inline(always)]
-fn count_while<T: Copy>(text: &[T], passes: impl Fn(T) -> bool) -> usize {
-    const ROW: usize = 16;
-    let row_passes = |row: &&[T; ROW]| row.iter().fold(true, |all, &unit| all & passes(unit));
-    let passed = ROW * text.as_chunks::<ROW>().0.iter().take_while(row_passes).count();
-    passed + text[passed..].iter().take_while(|&&unit| passes(unit)).count()
 }
 
 fn count_positives(bytes: ObjRef, start: i32, length: i32) -> Option<i32> {
