@@ -50,6 +50,7 @@ fn run() -> Result<ExitCode> {
     for line in config.notices.iter().chain(&config.warning()) {
         print(Stream::Error, &format!("{line}\n"));
     }
+    config.echoes.iter().for_each(|line| print(Stream::Output, &format!("{line}\n")));
     match config.task {
         Task::Help(page, stream) => {
             print(stream, &help::text(page));

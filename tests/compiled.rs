@@ -55,6 +55,26 @@ fn compilations_and_loop_replacements_are_printed() {
 }
 
 #[test]
+fn compile_commands_choose_what_is_compiled_and_inlined() {
+    let log = |command: &str| stores(&["-XX:+PrintCompilation", "-XX:+PrintInlining", command]).stdout;
+    let excluded = log("-XX:CompileCommand=exclude,*ores::st*");
+    assert!(excluded.starts_with("CompileCommand: exclude *ores.st* bool exclude = true\n"), "{excluded}");
+    let mut mentions = excluded.lines().filter(|line| line.contains("Stores::store")).peekable();
+    assert!(mentions.peek().is_some() && mentions.all(|line| line.ends_with("command forbids it")), "{excluded}");
+
+    let only = log("-XX:CompileOnly=Stores::store");
+    assert!(only.contains("Stores::store") && !only.contains("Stores::main"), "{only}");
+
+    let file = compile_source("Stores", STORES).join("commands");
+    fs::write(&file, "quiet\n# Only one overload exists.\ndontinline Stores.store ([Ljava/lang/Object;I)V\n").unwrap();
+    let kept_apart = log(&format!("-XX:CompileCommandFile={}", file.display()));
+    assert!(kept_apart.contains("command forbids it") && !kept_apart.contains("CompileCommand"), "{kept_apart}");
+
+    let improper = stores(&["-XX:CompileCommand=exclude,Stores", "-XX:CompileCommand=log,Stores::store"]);
+    assert_eq!((&improper.stdout[..], improper.stderr.lines().count()), (STORED_SUM, 2), "{improper}");
+}
+
+#[test]
 fn code_outlives_a_rare_failure_but_not_a_frequent_one() {
     let source = r#"
 public class Guesses {

@@ -59,6 +59,25 @@ fn assert_refused(command: &mut Command, parts: &[&str]) {
 }
 
 #[test]
+fn finalization_can_be_disabled() {
+    let source = r#"
+        public class Mortal {
+            static final java.util.concurrent.CountDownLatch FINALIZED = new java.util.concurrent.CountDownLatch(1);
+            protected void finalize() { FINALIZED.countDown(); }
+            public static void main(String[] args) throws Exception {
+                var phantom = new java.lang.ref.PhantomReference<>(new Mortal(), null);
+                System.gc();
+                if (phantom.refersTo(null)) System.out.print("freed at once");
+                else { FINALIZED.await(); System.out.print("finalized"); }
+            }
+        }"#;
+    for (option, fate) in [("--finalization=enabled", "finalized"), ("--finalization=disabled", "freed at once")] {
+        let outcome = minijvm().args([option, "-cp"]).arg(compile_source("Mortal", source)).arg("Mortal").run();
+        assert_eq!((&outcome.stdout[..], &outcome.stderr[..]), (fate, ""), "{outcome}");
+    }
+}
+
+#[test]
 fn a_class_file_brings_its_class_path() {
     assert_prints(minijvm().arg(class_file()).arg("a"), "[a] p=null");
     assert_prints(minijvm().current_dir(classes()).arg("com/x/Echo.class"), "[] p=null");

@@ -29,12 +29,14 @@ pub enum Place {
     File(fn(&mut Config) -> &mut Option<PathBuf>),
     /// `Class::method`.
     Pattern(fn(&mut Config) -> &mut Option<String>),
+    /// Text that may be given again and again, with a word that stands for it.
+    List(&'static str, fn(&mut Config) -> &mut Vec<String>),
     /// A number with a setter and a getter of its own.
     Custom(&'static str, fn(&mut Config, usize) -> Result, fn(&Config) -> Option<usize>),
 }
 
 use Group::{Checking, Compiler, Information, Memory, Programs, Reports};
-use Place::{Custom, File, Inverse, Number, Pattern, Percentage, Switch};
+use Place::{Custom, File, Inverse, List, Number, Pattern, Percentage, Switch};
 
 const fn flag(group: Group, name: &'static str, place: Place, help: &'static str) -> Flag {
     Flag { name, group, place, help, common: false }
@@ -97,6 +99,11 @@ pub static FLAGS: &[Flag] = &[
     flag(Compiler, "DumpPerfMap", Switch(|c| &mut c.jit.perf_map), "Name compiled methods for perf, in /tmp/perf-PID.map"),
     flag(Compiler, "CompileThreshold", Custom("N", set_threshold, |c| c.jit.threshold.map(|calls| calls as usize)),
         "How many calls make a method hot"),
+    flag(Compiler, "CompileCommand", List("WHAT,Class::method", |c| &mut c.compile_commands.lines),
+        "exclude, compileonly, dontinline or inline the matching methods; quiet stops the echo"),
+    flag(Compiler, "CompileCommandFile", File(|c| &mut c.compile_commands.file), "Read such commands, one to a line"),
+    flag(Compiler, "CompileOnly", List("Class::method,...", |c| &mut c.compile_commands.only),
+        "Compile no other methods"),
     flag(Compiler, "CICompilerCount", Number("N", |c| &mut c.jit.threads), "Threads that compile"),
     flag(Compiler, "BackgroundCompilation", Switch(|c| &mut c.jit.background), "Make a thread wait for its compilations"),
     flag(Compiler, "ReservedCodeCacheSize", Custom("SIZE", set_code_cache_size, |c| Some(c.jit.reserved_bytes)),
@@ -169,6 +176,7 @@ impl Flag {
             (Percentage(place), None, Some(value)) => *place(config) = Some(values::percentage(value)?),
             (File(place), None, Some(value)) => *place(config) = Some(values::file(value)?),
             (Pattern(place), None, Some(value)) => *place(config) = Some(value.to_string_lossy().into()),
+            (List(_, place), None, Some(value)) => place(config).push(value.to_string_lossy().into()),
             (Custom(_, set, _), None, Some(value)) => set(config, values::number(value)?)?,
             _ => return Err(format!("write {}", self.usage())),
         }
@@ -183,6 +191,7 @@ impl Flag {
             Number(_, place) | Percentage(place) => ("size_t", place(config).map(|number| number.to_string())),
             File(place) => ("ccstr", place(config).as_ref().map(|file| file.display().to_string())),
             Pattern(place) => ("ccstr", place(config).clone()),
+            List(_, place) => ("ccstrlist", Some(place(config).join(" ")).filter(|all| !all.is_empty())),
             Custom(_, _, get) => ("size_t", get(config).map(|number| number.to_string())),
         }
     }
@@ -193,7 +202,7 @@ impl Flag {
         match self.place {
             Switch(place) if !*place(&mut Config::default()) => format!("-XX:+{name}"),
             Switch(_) | Inverse(_) => format!("-XX:-{name}"),
-            Number(value, _) | Custom(value, ..) => format!("-XX:{name}={value}"),
+            Number(value, _) | List(value, _) | Custom(value, ..) => format!("-XX:{name}={value}"),
             Percentage(_) => format!("-XX:{name}=N"),
             Pattern(_) => format!("-XX:{name}=Class::method"),
             File(_) => format!("-XX:{name}=FILE"),

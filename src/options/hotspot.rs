@@ -19,7 +19,6 @@ const SATISFIED: &[&str] = &[
     "-XX:+UnlockExperimentalVMOptions",
     "-XX:-OmitStackTraceInFastThrow",
     "-XX:-UsePerfData",
-    "--finalization=enabled",
 ];
 
 /// Options other than flags that change nothing here. One that ends in `:` or `=` takes a value.
@@ -38,7 +37,6 @@ const MEANINGLESS: &[&str] = &[
     "-verbose:jni",
     "-verbose:module",
     "--illegal-access=",
-    "--finalization=",
 ];
 
 /// The beginnings of options for features that are absent, where running without would mislead.

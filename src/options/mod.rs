@@ -3,6 +3,7 @@
 //! One table ([`table`], with the `-XX:` part in [`flags`]) drives the parser, `--help`, `-XX:+PrintFlagsFinal` and
 //! `docs/options.md`. Parsing touches the outside world only through an [`Environment`].
 
+mod compile_commands;
 mod flags;
 pub mod help;
 mod hotspot;
@@ -56,7 +57,10 @@ pub struct Config {
     pub repeatable: Vec<OsString>,
     /// Lines for standard error, before anything else.
     pub notices: Vec<String>,
+    /// Lines for standard output, after those.
+    pub echoes: Vec<String>,
     pub hide_warnings: bool,
+    compile_commands: compile_commands::CompileCommands,
     /// HotSpot's options that mean nothing here.
     ignored: Vec<String>,
 }

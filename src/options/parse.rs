@@ -8,7 +8,7 @@ use super::hotspot::{self, Treatment};
 use super::table::{self, Entry, Form, OPTIONS};
 use super::values::strip_prefix;
 use super::words::{Environment, Words, read_text, split_quoted};
-use super::{Config, Program, Result, Task, flags, long};
+use super::{Config, Program, Result, Task, compile_commands, flags, long};
 
 /// Options for the launcher alone, which the program is not shown.
 const LAUNCHER_ONLY: &[&str] =
@@ -192,6 +192,7 @@ impl Parser<'_> {
             None => {}
         }
         long::apply(&mut self.config, &self.long)?;
+        compile_commands::apply(&mut self.config, self.environment)?;
         if let (Task::Density(_), Some(_)) = (&self.config.task, &self.config.program) {
             return Err("--density takes one module, jar or folder and runs no program: use -cp for libraries".into());
         }

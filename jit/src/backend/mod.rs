@@ -198,6 +198,7 @@ fn for_the_vm(assumption: Assumption) -> compiled::Assumption {
     match assumption {
         Assumption::NotOverridden(method) => compiled::Assumption::NotOverridden(method.0),
         Assumption::NoSubclass(class) => compiled::Assumption::NoSubclass(class.0),
+        Assumption::NoFinalizer(class) => compiled::Assumption::NoFinalizer(class.0),
         Assumption::CallSiteUnchanged(version) => compiled::Assumption::CallSiteUnchanged(version),
     }
 }

@@ -53,6 +53,8 @@ impl Builder<'_> {
         let refuse_if = |refused: bool, reason: &'static str| if refused { Err(reason) } else { Ok(()) };
         refuse_if(!method.class().has_reached(ClassState::Linked), "its class is not linked")?;
         refuse_if(method.hints().contains(Hints::DONT_INLINE), "it is annotated so")?;
+        let directive = vm::vm().options.directives.on_inlining(method);
+        refuse_if(directive == Some(false), "a compile command forbids it")?;
         refuse_if(super::frame::slot_count(code) > MAX_SLOTS, "its frame is too large")?;
         refuse_if(self.callers.len() >= MAX_FORCED_DEPTH || nodes > FORCED_BUDGET, "the graph is too large")?;
         if is_forced(method) && self.request.use_profile {
@@ -60,6 +62,9 @@ impl Builder<'_> {
         }
         let recursion = self.activations().filter(|activation| activation.method == method).count();
         refuse_if(recursion > MAX_RECURSION || (recursion > 0 && size > 4 * SMALL_BYTES), "it is recursive")?;
+        if directive == Some(true) {
+            return Ok("a compile command asks for it");
+        }
         let has_run = self.request.use_profile && method.profile().is_some();
         if size <= TRIVIAL_BYTES && (has_run || self.is_self_contained(method)) {
             return Ok("it is trivial");

@@ -51,9 +51,7 @@ routines! {
     NEW = "new", |thread, words| {
         let class = class_at(thread, words)?;
         allocate::prepare_instantiation(thread, class)?;
-        if !class.has_finalizer() {
-            count_unresolved_run(thread);
-        }
+        count_unresolved_run(thread);
         allocate::instance_exact(thread, class).map(ObjRef::word)
     };
     NEW_MULTI_ARRAY = "new_multi_array", |thread, words| {

@@ -70,6 +70,8 @@ pub enum Assumption {
     NotOverridden(MethodRef),
     /// No loaded class extends this one.
     NoSubclass(ClassRef),
+    /// Neither this class nor any loaded subclass has a finalizer.
+    NoFinalizer(ClassRef),
     /// A mutable call site keeps its target.
     CallSiteUnchanged(vm::compiled::CallSiteVersion),
 }

@@ -13,15 +13,20 @@ static REGISTER_FINALIZER: KnownMethod =
 /// A zeroed instance of a concrete class. Initializing the class is the caller's part.
 #[inline]
 pub fn instance(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
-    match class.has_finalizer() {
-        false if let Some(object) = bump(thread, header::new(class.id), class.instance_size as usize) => Ok(object),
-        _ => thread.pinning(|| instance_exact(thread, class)),
+    match try_instance(thread, class) {
+        Some(object) => Ok(object),
+        None => thread.pinning(|| instance_exact(thread, class)),
     }
 }
 
 pub fn instance_exact(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
-    let object = sized_exact(thread, class, class.instance_size as usize, None)?;
-    register_finalizer(thread, object)
+    sized_exact(thread, class, class.instance_size as usize, None)
+}
+
+/// A zeroed instance from the thread's buffer, if there is room. It never collects.
+#[inline(always)]
+pub(crate) fn try_instance(thread: &Thread, class: &Class) -> Option<ObjRef> {
+    bump(thread, header::new(class.id), class.instance_size as usize)
 }
 
 /// Throws what `new` throws for a class that cannot have instances, and initializes any other.
@@ -70,7 +75,7 @@ pub fn copy(thread: &Thread, original: ObjRef) -> Result<ObjRef> {
     };
     // SAFETY: the two have the same class and size.
     unsafe { vm().heap.copy_object(&thread.mutator, original, copy) };
-    Ok(copy)
+    register_finalizer(thread, copy).map(|()| copy)
 }
 
 /// Whether `Object.clone` copies an instance of the class.
@@ -84,7 +89,7 @@ pub fn is_cloneable(class: &Class) -> bool {
 #[inline]
 pub fn try_clone_instance(thread: &Thread, original: ObjRef) -> Option<ObjRef> {
     let class = Some(Class::of(original)).filter(|it| !it.is_array() && !it.has_finalizer() && is_cloneable(it))?;
-    let copy = bump(thread, header::new(class.id), class.instance_size as usize)?;
+    let copy = try_instance(thread, class)?;
     let bytes = class.instance_size as usize - HEADER_BYTES;
     // SAFETY: the two have the same class. The copy is in eden, so needs no barriers, and no move splits a field.
     unsafe { crate::move_bytes(original.field(HEADER_BYTES), copy.field(HEADER_BYTES), bytes) };
@@ -135,9 +140,10 @@ fn checked_length(thread: &Thread, length: i32) -> Result<usize> {
     usize::try_from(length).map_err(|_| thread.throw(error::NEGATIVE_ARRAY_SIZE, length))
 }
 
-fn register_finalizer(thread: &Thread, object: ObjRef) -> Result<ObjRef> {
+/// What `Object`'s constructor does (JLS 12.6.1), so that an object whose construction fails sooner is never finalized.
+pub(crate) fn register_finalizer(thread: &Thread, object: ObjRef) -> Result<()> {
     if Class::of(object).has_finalizer() {
         REGISTER_FINALIZER.call(thread, &[object.word()])?;
     }
-    Ok(object)
+    Ok(())
 }

@@ -221,6 +221,11 @@ impl Method {
         self.name == "<init>"
     }
 
+    /// Its bytecode is empty, but it registers the object for finalization.
+    pub fn is_object_constructor(&self) -> bool {
+        self.class.super_class.is_none() && self.is_constructor()
+    }
+
     pub fn is_initializer(&self) -> bool {
         self.name == "<clinit>"
     }

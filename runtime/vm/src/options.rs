@@ -3,6 +3,8 @@
 use heap::HeapConfig;
 use streams::Transforms;
 
+use crate::compiled::Directives;
+
 #[derive(Clone)]
 pub struct Options {
     pub heap: HeapConfig,
@@ -24,6 +26,10 @@ pub struct Options {
     /// Whether a `NullPointerException` says what was null.
     pub explain_null_pointers: bool,
     pub exit_on_out_of_memory: bool,
+    /// Whether `finalize` methods are called.
+    pub finalization: bool,
+    /// `-XX:CompileCommand`.
+    pub directives: Directives,
 }
 
 impl Default for Options {
@@ -41,6 +47,8 @@ impl Default for Options {
             show_hidden_frames: false,
             explain_null_pointers: true,
             exit_on_out_of_memory: false,
+            finalization: true,
+            directives: Directives::default(),
         }
     }
 }

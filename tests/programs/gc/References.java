@@ -30,6 +30,40 @@ public class References {
         }
     }
 
+    static class Base {
+        Base(int value) {}
+    }
+
+    static class Checked extends Base {
+        static final AtomicInteger FINALIZED = new AtomicInteger();
+
+        Checked(int divisor) {
+            super(1 / divisor);
+            if (divisor < 0) throw new IllegalArgumentException();
+        }
+
+        @SuppressWarnings({"deprecation", "removal"})
+        @Override protected void finalize() {
+            FINALIZED.incrementAndGet();
+        }
+    }
+
+    /** The superclass's constructor is compiled before any subclass has a finalizer. */
+    static void failedConstructors() throws Exception {
+        for (int i = 0; i < 20_000; i++) new Base(i);
+        for (int i = 0; i < 12_000; i++) {
+            try {
+                new Checked(i % 3 - 1);
+            } catch (RuntimeException expected) {
+                continue;
+            }
+        }
+        collected(() -> Checked.FINALIZED.get() >= 8000);
+        System.gc();
+        Thread.sleep(20);
+        show("only once Object's constructor has run", Checked.FINALIZED);
+    }
+
     /** Collects only on the last call, by when it is compiled. */
     static String lifetime(boolean collect) {
         Object object = new Object();
@@ -71,6 +105,7 @@ public class References {
         for (int i = 0; i < 50_000; i++) lifetime(false);
         show("lifetime when hot", lifetime(true));
         finalizers();
+        failedConstructors();
         softReferences();
 
         Map<Object, Integer> table = new WeakHashMap<>();

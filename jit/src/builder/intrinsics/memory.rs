@@ -94,10 +94,7 @@ impl Builder<'_> {
                 return self.new_array_by_mirror(site, arguments[1], arguments[2]);
             }
             (b"allocateInstance", Some(class))
-                if class.file().is_some()
-                    && class.is_concrete()
-                    && !class.has_finalizer()
-                    && !vm::classes::CLASS.is(class) =>
+                if class.file().is_some() && class.is_concrete() && !vm::classes::CLASS.is(class) =>
             {
                 let object = self.allocate(Node::new(Op::New(Identity(class)), Type::Ref, &[]));
                 return self.gives(object);

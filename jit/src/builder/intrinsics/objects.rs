@@ -7,7 +7,10 @@ use vm::{Class, Method, ObjRef, Thread, allocate, classes, fields};
 
 use super::{Builder, Expansion, Site, Step};
 use crate::builder::paths::{Arm, Arms};
-use crate::ir::{Access, BinaryOp, Condition, Identity, Leaf, Location, Op, Reference, Storage, Test, Type, Value};
+use crate::ir::{
+    Access, Assumption, BinaryOp, Callee, Condition, Identity, Leaf, Location, Op, Reference, Storage, Test, Type,
+    Value,
+};
 
 impl Builder<'_> {
     /// `Object`, `System`, `Thread` and `Reference`.
@@ -17,6 +20,7 @@ impl Builder<'_> {
                 self.op(Op::KeepAlive, Type::Void, arguments);
                 return self.gives_nothing();
             }
+            _ if method.is_object_constructor() => return self.construct_object(site),
             _ if !method.is_native() => return Ok(None),
             b"getClass" => self.mirror_of_class_of(arguments[0]),
             b"hashCode" | b"identityHashCode" => return self.unless_null(arguments[0], |it| it.identity_hash(site)),
@@ -35,6 +39,19 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         self.gives(result)
+    }
+
+    /// `Object`'s constructor has work to do only for a class with a finalizer, and that is the interpreter's.
+    fn construct_object(&mut self, Site { method, arguments, .. }: Site) -> Expansion {
+        let receiver = self.ssa.reference(arguments[0]);
+        match receiver.class.filter(|class| !class.is_interface() && !class.has_finalizer()) {
+            Some(_) if receiver.exact => {}
+            Some(class) if vm::compiled::Assumption::NoFinalizer(class.0).holds() => {
+                self.assume(Assumption::NoFinalizer(class))
+            }
+            _ => return self.call_out(Callee::Direct(Identity(method)), method, arguments).map(Some),
+        }
+        self.gives_nothing()
     }
 
     /// A load that the optimizer leaves where it is.

@@ -17,7 +17,7 @@ pub(super) const NATIVES: Table = natives! {
         "clear0" => clear,
     }
     "java/lang/ref/Finalizer" {
-        "isFinalizationEnabled" => |_: &Thread| true,
+        "isFinalizationEnabled" => |_: &Thread| vm::vm().options.finalization,
         "reportComplete" => nothing,
     }
 };

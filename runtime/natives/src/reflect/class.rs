@@ -49,7 +49,15 @@ fn for_name(thread: &Thread, name: ObjRef, initialize: bool, loader: Option<ObjR
     if !classfile::is_class_name(&internal) {
         return Err(thread.throw(error::CLASS_NOT_FOUND, classfile::mutf8::to_string(&internal)));
     }
-    let class = Loader::of(thread, loader).load_by_request(thread, internal.as_slice().into())?;
+    let loader = Loader::of(thread, loader);
+    let class = loader.load_by_request(thread, internal.as_slice().into())?;
+    if vm::resolve::has_security_manager() {
+        let is_caller =
+            |method: &&vm::Method| !vm::classes::CLASS.is(method.class()) && !crate::stack::is_reflection_frame(method);
+        let caller = thread.frames().map(|frame| frame.method).find(is_caller);
+        let domain = caller.and_then(|caller| vm::fields::CLASS_PROTECTION_DOMAIN.get(caller.class().object()));
+        vm::resolve::check_package_access(thread, loader, domain, class)?;
+    }
     if initialize {
         class.initialize(thread)?;
     }

@@ -110,6 +110,9 @@ pub(super) struct Candidate {
 fn define(thread: &Thread, loader: &'static Loader, definition: &Definition) -> Result<Outcome> {
     let mut candidate = Candidate::read(thread, loader, definition)?;
     let supertypes = Supertypes::load(thread, &candidate)?;
+    for supertype in supertypes.super_class.iter().chain(&supertypes.interfaces) {
+        crate::resolve::check_package_access(thread, loader, definition.protection_domain, supertype)?;
+    }
     candidate.inherit_traits(&supertypes);
     let plan = TablePlan::new(thread, &candidate, supertypes.super_class)?;
     let layout = layout::lay_out(&candidate, supertypes.super_class);
@@ -208,7 +211,7 @@ impl Candidate {
         let mut instance_methods = methods.iter().filter(|method| method.access & access::STATIC == 0);
         if self.is_interface() {
             self.traits.has_default_methods = instance_methods.any(|method| method.access & access::ABSTRACT == 0);
-        } else {
+        } else if vm().options.finalization {
             let finalizer =
                 instance_methods.find(|it| pool.utf8(it.name) == "finalize" && pool.utf8(it.descriptor) == "()V");
             self.traits.has_finalizer = finalizer.map_or(inherited.has_finalizer, |finalizer| {

@@ -5,6 +5,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use streams::compiled::Dependency;
 
 use super::call_sites::{CALL_SITE, CallSiteVersion};
@@ -17,6 +19,8 @@ pub enum Assumption {
     NotOverridden(&'static Method),
     /// No linked class extends this one.
     NoSubclass(&'static Class),
+    /// Neither this class nor any linked subclass has a finalizer.
+    NoFinalizer(&'static Class),
     /// A mutable call site keeps its target.
     CallSiteUnchanged(CallSiteVersion),
 }
@@ -24,13 +28,17 @@ pub enum Assumption {
 const NOT_OVERRIDDEN: u32 = 0;
 const NO_SUBCLASS: u32 = 1;
 const CALL_SITE_UNCHANGED: u32 = 2;
+const NO_FINALIZER: u32 = 3;
+
+/// The linked classes that have a finalizer, and their superclasses. An id that is reused only costs an optimization.
+static ABOVE_FINALIZERS: Mutex<FxHashSet<ClassId>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
 
 impl Assumption {
     /// The class that it is filed under: the one whose new subtypes can break it, or else `CallSite`.
     pub fn class(self) -> &'static Class {
         match self {
             Assumption::NotOverridden(method) => method.class(),
-            Assumption::NoSubclass(class) => class,
+            Assumption::NoSubclass(class) | Assumption::NoFinalizer(class) => class,
             Assumption::CallSiteUnchanged(_) => CALL_SITE.loaded(),
         }
     }
@@ -39,6 +47,7 @@ impl Assumption {
         let (kind, member) = match self {
             Assumption::NotOverridden(method) => (NOT_OVERRIDDEN, method.index().into()),
             Assumption::NoSubclass(_) => (NO_SUBCLASS, 0),
+            Assumption::NoFinalizer(_) => (NO_FINALIZER, 0),
             Assumption::CallSiteUnchanged(version) => (CALL_SITE_UNCHANGED, version.0),
         };
         Dependency { class: self.class().id.0, kind, member }
@@ -49,14 +58,16 @@ impl Assumption {
         match dependency.kind {
             NOT_OVERRIDDEN => Assumption::NotOverridden(&class.methods()[dependency.member as usize]),
             NO_SUBCLASS => Assumption::NoSubclass(class),
+            NO_FINALIZER => Assumption::NoFinalizer(class),
             _ => Assumption::CallSiteUnchanged(CallSiteVersion(dependency.member)),
         }
     }
 
-    pub(super) fn holds(self) -> bool {
+    pub fn holds(self) -> bool {
         match self {
             Assumption::NotOverridden(method) => !method.is_overridden(),
             Assumption::NoSubclass(class) => class.subclasses().is_empty(),
+            Assumption::NoFinalizer(class) => !ABOVE_FINALIZERS.lock().contains(&class.id),
             Assumption::CallSiteUnchanged(version) => version.is_current(),
         }
     }
@@ -78,6 +89,9 @@ pub(crate) fn class_defined(thread: &Thread, class: &'static Class) {
                 registry::invalidate(stopped, &registry::matching(|code| code.trusts_tables));
             })
         });
+    }
+    if class.has_finalizer() {
+        ABOVE_FINALIZERS.lock().extend(class.ancestors().map(|class| class.id));
     }
     let supertypes = || class.ancestors().skip(1).chain(class.all_interfaces.iter().copied());
     if !registry::broken_dependents(supertypes()).is_empty() {

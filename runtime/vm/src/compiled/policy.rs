@@ -60,8 +60,12 @@ impl Task {
     fn request(self, thread: &Thread, engine: &Engine) {
         let (flags, requested) = (&self.method.compiled.flags, self.flag(REQUESTED));
         let claim = |flags| (flags & (requested | self.flag(REFUSED)) == 0).then_some(flags | requested);
-        if flags.fetch_update(Relaxed, Relaxed, claim).is_ok() {
-            engine.compiler.request(thread, self);
+        if flags.fetch_update(Relaxed, Relaxed, claim).is_err() {
+            return;
+        }
+        match vm().options.directives.allow_compiling(self.method) && !self.method.is_object_constructor() {
+            true => engine.compiler.request(thread, self),
+            false => self.finish(true),
         }
     }
 }

@@ -33,6 +33,13 @@ pub(super) enum Entry {
     Failed(Handle),
 }
 
+impl PoolCache {
+    /// Whether an entry has resolved to the class, or to an array of it.
+    pub(super) fn names(&self, class: &Class) -> bool {
+        self.0.lock().values().any(|entry| matches!(entry, Entry::Class(named) if named.innermost_element() == class))
+    }
+}
+
 impl Entry {
     fn handle(self) -> Option<Handle> {
         match self {

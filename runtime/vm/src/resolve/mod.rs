@@ -7,6 +7,7 @@ mod access;
 mod cache;
 mod lookup;
 mod members;
+mod packages;
 
 use std::fmt::Display;
 
@@ -17,6 +18,7 @@ use classfile::Constant as PoolEntry;
 pub use classfile::bytecode::InvokeKind;
 pub use lookup::{lookup_field, lookup_method};
 pub use members::{Accessor, link_field, link_method};
+pub use packages::{check_package_access, has_security_manager};
 
 use crate::{Class, Field, Handle, Linked, Method, ObjRef, Result, Thread, Thrown, Type, string, vm};
 
@@ -137,7 +139,7 @@ pub fn peek_constant(class: &'static Class, index: u16) -> Option<Constant> {
     Resolver(None).constant(class, index).ok()
 }
 
-/// With no thread, `Thrown` only means that the resolver gave up, and it must not read the heap, even for a message.
+/// With no thread, `Thrown` only means that the resolver gave up. Either way, the calling thread is running.
 #[derive(Clone, Copy)]
 struct Resolver<'a>(Option<&'a Thread>);
 
@@ -161,6 +163,7 @@ impl<'a> Resolver<'a> {
                 Some(thread) => from.loader().load(thread, name)?,
                 None => from.loader().find(name).ok_or(Thrown)?,
             };
+            self.check_package(from, class)?;
             if !can_access_class(from, class) {
                 check_class_access(self.thread()?, from, class)?;
             }

@@ -79,7 +79,7 @@ mod mode {
     pub const STATIC: u8 = 0;
     /// A known method, with a receiver.
     pub const BOUND: u8 = 1;
-    /// As `BOUND`, of a method that does nothing, such as `Object`'s constructor.
+    /// As `BOUND`, of a method that does nothing, such as `Object`'s constructor for a class with no finalizer.
     pub const EMPTY: u8 = 2;
     pub const VIRTUAL: u8 = 3;
     pub const INTERFACE: u8 = 4;
@@ -186,7 +186,7 @@ fn call<const N: usize, const MODE: u8, const GAP: usize>(at: Cursor) -> Exit {
             return at.throw_null_pointer();
         }
         count(tail.counter(WIDE));
-        if MODE == mode::EMPTY {
+        if MODE == mode::EMPTY && at.object(A).is_some_and(|receiver| !Class::of(receiver).has_finalizer()) {
             return at.next(tail_index + 1);
         }
         tail.data()

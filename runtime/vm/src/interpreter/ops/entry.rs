@@ -8,7 +8,9 @@ use crate::interpreter::cursor::{Cursor, Exit, Handler, Next, handler};
 use crate::interpreter::frame::Frame;
 use crate::interpreter::program::Program;
 use crate::interpreter::unit::{B, Pc, Unit, count};
-use crate::{Class, Effect, Kernel, Linker, Method, ObjRef, Result, Thread, Thrown, compiled, error, fields, monitor};
+use crate::{
+    Class, Effect, Kernel, Linker, Method, ObjRef, Result, Thread, Thrown, allocate, compiled, error, fields, monitor,
+};
 
 /// Instructions that take the place of a method's first one.
 #[derive(Clone, Copy)]
@@ -19,16 +21,18 @@ pub enum Start {
     Native,
     Kernel,
     Linker,
+    ObjectConstructor,
     /// Enters the method as a call's fast path would.
     Counted,
 }
 
-static STARTS: [Unit; 6] = [
+static STARTS: [Unit; 7] = [
     Unit::new(handler(|at| at.slow(prepare)), 0, 0, 0),
     Unit::new(handler(|at| at.slow(call_compiled)), 0, 0, 0),
     Unit::new(handler(|at| at.slow(call_native)), 0, 0, 0),
     Unit::new(handler(try_kernel), 0, 0, 0),
     Unit::new(handler(jump_through_linker), 0, 0, 0),
+    Unit::new(handler(|at| at.slow(construct_object)), 0, 0, 0),
     Unit::new(handler(|at| start(at.thread, at.frame, at.frame.method())), 0, 0, 0),
 ];
 
@@ -70,6 +74,8 @@ fn prepare(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
         Start::Native.pc()
     } else if method.code().is_none() {
         return Err(thread.throw(error::ABSTRACT_METHOD, method.external_name()));
+    } else if method.is_object_constructor() {
+        Start::ObjectConstructor.pc()
     } else if method.kernel().is_some() {
         Start::Kernel.pc()
     } else {
@@ -82,6 +88,11 @@ fn prepare(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
 fn first_instruction(thread: &Thread, method: &'static Method) -> Result<Pc> {
     method.class().link(thread)?;
     Ok(Program::of(method).ok_or_else(|| thread.throw_without_message(error::STACK_OVERFLOW))?.main.start())
+}
+
+fn construct_object(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
+    allocate::register_finalizer(thread, crate::reference(frame.get(0)).expect("a receiver is not null"))?;
+    Ok(Next::returning(frame.caller(), 0))
 }
 
 #[inline(always)]

@@ -3,8 +3,6 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use heap::header;
-
 use crate::interpreter::cursor::{Cursor, Exit, Handler, Next, handler};
 use crate::interpreter::profile::{SAW_NULL, count_receiver};
 use crate::interpreter::unit::{B, Pc};
@@ -16,13 +14,12 @@ pub const THROW: Handler = handler(|at| {
 
 pub fn link_new(pc: Pc, class: &'static Class) -> Handler {
     pc.plus(1).set_data(class);
-    if class.has_finalizer() { handler(|at| at.slow(new_slowly)) } else { handler(new) }
+    handler(new)
 }
 
 #[inline(always)]
 fn new(at: Cursor) -> Exit {
-    let class: &Class = at.pc.plus(1).data();
-    match allocate::bump(at.thread, header::new(class.id), class.instance_size as usize) {
+    match allocate::try_instance(at.thread, at.pc.plus(1).data()) {
         Some(object) => at.produce(2, Some(object)),
         None => at.slow(new_slowly),
     }
