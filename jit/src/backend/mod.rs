@@ -119,7 +119,8 @@ impl Backend {
             link::link(&self.isa, &graph.method.to_string(), bytes, references, &block);
             Ok((emitted, block))
         });
-        let (emitted, block) = placed.inspect_err(|_| tables.free_objects())?;
+        let (emitted, block) = placed.inspect_err(|_| tables.objects.free())?;
+        tables.complete(thread, graph);
         let compiled_methods = graph.inlined.iter().chain([&graph.method]);
         Ok(Code {
             method: graph.method.0,
@@ -134,7 +135,7 @@ impl Backend {
             catches: emitted.catches,
             trusts_tables: tables.trusts_method_tables,
             metadata: emitted.metadata,
-            objects: tables.take_objects(thread),
+            objects: tables.objects,
             methods: tables.methods.into(),
             classes: tables.classes.into(),
             groups: tables.groups.into(),

@@ -1,9 +1,10 @@
 //! The methods, classes and objects that one method's code and metadata name.
 
 use rustc_hash::FxHashMap;
-use vm::{Class, GroupId, Handle, Method, Thread};
+use vm::compiled::Constants;
+use vm::{Class, GroupId, Method, Thread};
 
-use crate::ir::{ClassRef, Graph, MethodRef, ObjectId};
+use crate::ir::{ClassRef, Graph, Identity, Kept, MethodRef, ObjectId};
 
 pub struct Tables {
     /// What scopes index; the compiled method first.
@@ -13,7 +14,7 @@ pub struct Tables {
     /// The groups that can be unloaded.
     pub groups: Vec<GroupId>,
     pub trusts_method_tables: bool,
-    objects: Vec<Handle>,
+    pub objects: Constants,
     object_indices: FxHashMap<ObjectId, u32>,
     /// Lambda forms' classes, which can be unloaded although they have no instances to show that they are in use.
     lambda_forms: Vec<&'static Class>,
@@ -29,7 +30,7 @@ fn index_in<T: PartialEq>(table: &mut Vec<T>, item: T) -> u32 {
 }
 
 impl Tables {
-    /// Moves the `used` objects to handles that die with the method's class, and frees the graph's. The thread is
+    /// Moves the `used` objects to handles that die with their keepers, and frees the graph's. The thread is
     /// running.
     pub fn new(graph: &Graph, used: &[ObjectId]) -> Tables {
         let (heap, own_group) = (vm::vm().heap, graph.method.class().group);
@@ -38,11 +39,12 @@ impl Tables {
             classes: Vec::new(),
             groups: Vec::new(),
             trusts_method_tables: false,
-            objects: used.iter().map(|&object| heap.new_group_handle(own_group, graph.objects[object].get())).collect(),
+            objects: Constants::new(own_group, used.len()),
             object_indices: used.iter().copied().zip(0..).collect(),
             lambda_forms: Vec::new(),
             own_group,
         };
+        used.iter().for_each(|&id| tables.objects.push(graph.objects[id].get(), graph.keepers[&Kept::Object(id)]));
         graph.objects.values().for_each(|&handle| heap.free_global(handle));
         tables.method_index(graph.method);
         graph.inlined.iter().for_each(|method| tables.depend_on(method.class()));
@@ -84,20 +86,17 @@ impl Tables {
     }
 
     pub fn object_slot(&self, object: ObjectId) -> usize {
-        self.objects[self.object_index(object) as usize].slot_address()
+        self.objects.handle(self.object_index(object)).slot_address()
     }
 
-    /// Hands over the handles, with one more for each class that the code must keep. The thread is running.
-    pub fn take_objects(&mut self, thread: &Thread) -> Box<[Handle]> {
+    /// Adds the groups that the compilation has kept, and a handle for each lambda form. The thread is running.
+    pub fn complete(&mut self, thread: &Thread, graph: &Graph) {
         for group in thread.compiled.kept_groups() {
             index_in(&mut self.groups, group);
         }
-        let keep = |class: &Class| vm::vm().heap.new_group_handle(self.own_group, class.mirror.get());
-        self.objects.drain(..).chain(self.lambda_forms.drain(..).map(keep)).collect()
-    }
-
-    /// For code that is not installed. The thread is running.
-    pub fn free_objects(&mut self) {
-        self.objects.drain(..).for_each(|handle| vm::vm().heap.free_group_handle(self.own_group, handle));
+        for &class in &self.lambda_forms {
+            let keeper = graph.keepers.get(&Kept::Class(Identity(class)));
+            self.objects.push(class.mirror.get(), keeper.copied().unwrap_or(self.own_group));
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! Constants, and what is known of values from their declarations.
 
 use classfile::descriptor;
-use vm::{Class, Name, ObjRef, resolve, vm};
+use vm::{Class, GroupId, Name, ObjRef, resolve, vm};
 
 use super::instructions::storage_of;
 use super::{Builder, Step, routines, type_of};
-use crate::ir::{Constant, Identity, Reference, Type, Value};
+use crate::ir::{Constant, Identity, Kept, Reference, Type, Value};
 use crate::simplify::Range;
 
 impl Builder<'_> {
@@ -13,7 +13,28 @@ impl Builder<'_> {
         self.ssa.graph.constant(Constant::Class(Identity(class)))
     }
 
+    /// The innermost class that is running here and can be unloaded, the JDK's lambda forms aside; or else the root's.
+    pub(super) fn running_class(&self) -> &'static Class {
+        let mut classes = self.activations().map(|activation| activation.method.class());
+        let is_mortal = |class: &&Class| class.group != GroupId::PERMANENT && !class.loader().is_boot();
+        classes.find(is_mortal).unwrap_or(self.ssa.graph.method.class())
+    }
+
+    /// Notes a use of `kept` that is reached only while `user` is loaded. The root's class keeps what two groups use.
+    pub(super) fn keep_with(&mut self, kept: Kept, user: &Class) {
+        self.thread.compiled.keep_class(user);
+        let graph = &mut *self.ssa.graph;
+        let keeper = graph.keepers.entry(kept).or_insert(user.group);
+        if *keeper != user.group {
+            *keeper = graph.method.class().group;
+        }
+    }
+
     pub(super) fn object_constant(&mut self, object: Option<ObjRef>) -> Value {
+        self.object_constant_for(self.running_class(), object)
+    }
+
+    pub(super) fn object_constant_for(&mut self, user: &Class, object: Option<ObjRef>) -> Value {
         let Some(object) = object else { return self.ssa.null() };
         let graph = &mut *self.ssa.graph;
         let known = graph.objects.iter().find(|(_, handle)| handle.get() == Some(object)).map(|(id, _)| id);
@@ -21,6 +42,7 @@ impl Builder<'_> {
         let value = graph.constant(Constant::Object(id));
         self.thread.compiled.keep_class(Class::of(object));
         graph.declared[value] = Reference::exactly(Identity(Class::of(object)));
+        self.keep_with(Kept::Object(id), user);
         value
     }
 

@@ -76,6 +76,13 @@ pub enum Assumption {
     CallSiteUnchanged(vm::compiled::CallSiteVersion),
 }
 
+/// Something that the code must keep alive.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kept {
+    Object(ObjectId),
+    Class(ClassRef),
+}
+
 /// What is known of a reference.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Reference {
@@ -100,6 +107,9 @@ pub struct Graph {
     pub switches: Vec<Vec<(i32, u32)>>,
     /// The objects that [`Constant::Object`] names, all different. Not all are still used.
     pub objects: PrimaryMap<ObjectId, vm::Handle>,
+    /// The root group that is to keep each of those, and each class that a method handle leads to: one that is alive
+    /// wherever the code uses it.
+    pub keepers: FxHashMap<Kept, vm::GroupId>,
     /// What declarations say of references, wherever they stand.
     pub declared: SecondaryMap<Value, Reference>,
     pub assumptions: Vec<Assumption>,
@@ -145,6 +155,7 @@ impl Graph {
             states: PrimaryMap::with_capacity(32),
             switches: Vec::new(),
             objects: PrimaryMap::new(),
+            keepers: FxHashMap::default(),
             declared: SecondaryMap::new(),
             assumptions: Vec::new(),
             inlined: Vec::new(),

@@ -22,7 +22,7 @@ mod test;
 
 pub use check::check;
 pub use edit::Replacements;
-pub use graph::{Assumption, Block, BlockData, Graph, Inputs, Node, ObjectId, OnThrow, Reference, Value};
+pub use graph::{Assumption, Block, BlockData, Graph, Inputs, Kept, Node, ObjectId, OnThrow, Reference, Value};
 pub use op::{
     Access, AtomicOp, Barriers, BinaryOp, Callee, Condition, Constant, Conversion, Fence, Lanes, Leaf, Location, Op,
     Routine, Storage, Type, UnaryOp,

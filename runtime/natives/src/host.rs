@@ -55,6 +55,14 @@ impl Host for JdkHost {
         invoke::resolve_constant(thread, class, index)
     }
 
+    fn reserve_trace(&self, thread: &Thread, throwable: ObjRef) -> Result<()> {
+        lang::throwable::reserve_trace(thread, throwable)
+    }
+
+    fn fill_reserved_trace(&self, thread: &Thread, throwable: ObjRef) {
+        lang::throwable::fill_reserved_trace(thread, throwable);
+    }
+
     fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) {
         management::thread_times::note_status(thread, status);
         if let Some(object) = thread.object.get() {

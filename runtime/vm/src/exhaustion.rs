@@ -3,8 +3,10 @@
 use std::io::Write;
 use std::sync::OnceLock;
 
+use parking_lot::Mutex;
+
 use crate::error::{OUT_OF_MEMORY, STACK_OVERFLOW, fail_to_start};
-use crate::{Handle, Hints, JavaFrame, KnownClass, Result, Thread, Thrown, allocate, fields, string, vm};
+use crate::{Handle, Hints, JavaFrame, KnownClass, ObjRef, Result, Thread, Thrown, allocate, fields, string, vm};
 
 const HEAP_SPACE: &str = "Java heap space";
 /// How far down the stack an overflow looks for a method annotated `@ReservedStackAccess`.
@@ -12,8 +14,14 @@ const RESERVED_ACCESS_DEPTH: usize = 16;
 /// When a smaller allocation fails, there is no point in trying to allocate the error.
 const ROOM_FOR_AN_ERROR: usize = 16 << 10;
 
-/// Errors that need no memory and no stack to throw. They have no stack trace, and cannot be changed.
+/// As many as `java` has.
+const TRACED_ERRORS: usize = 4;
+
+/// Errors that need no memory and no stack to throw.
 struct Preallocated {
+    /// `OutOfMemoryError`s with room for a stack trace, each to be thrown once.
+    traced: Mutex<Vec<Handle>>,
+    /// This and the next are shared, have no stack trace, and cannot be changed.
     out_of_memory: Handle,
     stack_overflow: Handle,
 }
@@ -21,14 +29,23 @@ struct Preallocated {
 static PREALLOCATED: OnceLock<Preallocated> = OnceLock::new();
 
 pub(crate) fn prepare(thread: &Thread) -> Result<()> {
-    let make = |class: &'static str, message| -> Result<Handle> {
+    let make = |class: &'static str, message| -> Result<ObjRef> {
         let error = allocate::instance(thread, KnownClass::new(class).load(thread)?)?;
         fields::THROWABLE_MESSAGE.set(thread, error, message);
-        Ok(vm().heap.new_global(Some(error)))
+        Ok(error)
     };
-    let out_of_memory = make(OUT_OF_MEMORY, Some(string::new(thread, HEAP_SPACE)?))?;
-    let stack_overflow = make(STACK_OVERFLOW, None)?;
-    PREALLOCATED.get_or_init(|| Preallocated { out_of_memory, stack_overflow });
+    let keep = |error| vm().heap.new_global(Some(error));
+    let message = Some(string::new(thread, HEAP_SPACE)?);
+    let make_traced = |_| {
+        let error = make(OUT_OF_MEMORY, message)?;
+        vm().host.reserve_trace(thread, error).map(|()| keep(error))
+    };
+    let errors = Preallocated {
+        traced: Mutex::new((0..TRACED_ERRORS).map(make_traced).collect::<Result<_>>()?),
+        out_of_memory: keep(make(OUT_OF_MEMORY, message)?),
+        stack_overflow: keep(make(STACK_OVERFLOW, None)?),
+    };
+    PREALLOCATED.get_or_init(|| errors);
     Ok(())
 }
 
@@ -50,7 +67,7 @@ impl Thread {
             std::process::exit(3);
         }
         if bytes < ROOM_FOR_AN_ERROR || self.making_out_of_memory.replace(true) {
-            return self.throw_shared(preallocated().out_of_memory);
+            return self.throw_preallocated_out_of_memory();
         }
         let thrown = self.throw(OUT_OF_MEMORY, HEAP_SPACE);
         self.making_out_of_memory.set(false);
@@ -72,6 +89,16 @@ impl Thread {
     pub(crate) fn throw_stack_overflow(&self) -> Thrown {
         let thrown = self.with_spare_stack(|| self.throw_without_message(STACK_OVERFLOW));
         thrown.unwrap_or_else(|| self.throw_shared(preallocated().stack_overflow))
+    }
+
+    fn throw_preallocated_out_of_memory(&self) -> Thrown {
+        let Some(handle) = preallocated().traced.lock().pop() else {
+            return self.throw_shared(preallocated().out_of_memory);
+        };
+        let error = handle.get().expect("it has not been thrown");
+        vm().heap.free_global(handle);
+        vm().host.fill_reserved_trace(self, error);
+        self.throw_object(error)
     }
 
     fn throw_shared(&self, error: Handle) -> Thrown {

@@ -55,6 +55,12 @@ pub trait Host: Send + Sync {
     /// Makes the value of a `MethodHandle`, `MethodType` or `Dynamic` constant. A primitive comes boxed.
     fn resolve_constant(&self, thread: &Thread, class: &'static Class, index: u16) -> Result<Option<ObjRef>>;
 
+    /// Gives a throwable the room for a short stack trace, before it is thrown.
+    fn reserve_trace(&self, thread: &Thread, throwable: ObjRef) -> Result<()>;
+
+    /// Records the thread's youngest frames in that room. Must not allocate.
+    fn fill_reserved_trace(&self, thread: &Thread, throwable: ObjRef);
+
     /// Records the status in the thread's `java.lang.Thread`. Must not allocate.
     fn set_thread_status(&self, thread: &Thread, status: ThreadStatus);
 }

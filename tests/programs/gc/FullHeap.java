@@ -22,7 +22,18 @@ public class FullHeap {
         }
     }
 
+    static Object whereItFilled() {
+        Object[] chain = null;
+        try {
+            while (true) chain = new Object[] {chain, new long[100]};
+        } catch (OutOfMemoryError expected) {
+            chain = null;
+            return expected.getStackTrace();
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        show("trace with no room", whereItFilled());
         try {
             show("fits", new Object[50_000_000].length);
         } catch (OutOfMemoryError expected) {

@@ -5,7 +5,7 @@ package gc;
 import static support.Await.collected;
 import static support.Show.show;
 
-import java.lang.invoke.MethodHandles;
+import java.lang.invoke.*;
 import java.lang.ref.*;
 import java.util.function.IntUnaryOperator;
 import support.Loader;
@@ -24,6 +24,43 @@ public class Unloading {
             if (value == -2) System.gc();
             return STATE[7] += value;
         }
+    }
+
+    /** Its mirror, a method handle and that handle's own lambda form become constants of whatever inlines it. */
+    public static class Inlined implements IntUnaryOperator {
+        static final MethodHandle COUNT;
+        static int total;
+
+        static {
+            try {
+                COUNT = MethodHandles.lookup().findStatic(Inlined.class, "count", MethodType.methodType(int.class, int.class));
+            } catch (ReflectiveOperationException unexpected) {
+                throw new AssertionError(unexpected);
+            }
+        }
+
+        public Inlined() {}
+
+        static int count(int value) { return total += value; }
+
+        @Override public int applyAsInt(int value) {
+            try {
+                return (int) COUNT.invokeExact(value);
+            } catch (Throwable unexpected) {
+                throw new AssertionError(unexpected);
+            }
+        }
+    }
+
+    static int inlining(IntUnaryOperator plugin, int value) {
+        return plugin.applyAsInt(value) + plugin.getClass().hashCode();
+    }
+
+    static Reference<Object> inlined() throws ReflectiveOperationException {
+        Loader loader = new Loader("inlined", "gc.Unloading$Inlined"::equals);
+        IntUnaryOperator plugin = loader.instance("gc.Unloading$Inlined");
+        for (int i = 0; i < 300_000; i++) inlining(plugin, i);
+        return new WeakReference<>(loader);
     }
 
     static Object kept;
@@ -78,6 +115,8 @@ public class Unloading {
         show("kept by its frame", plugin().applyAsInt(-2));
         Reference<Object> hidden = hidden();
         show("hidden class", collected(() -> hidden.refersTo(null)));
+        Reference<Object> inlined = inlined();
+        show("inlined into lasting code", collected(() -> inlined.refersTo(null)));
         long sum = 0;
         for (int i = 0; i < 1500; i++) {
             sum += call(plugin(), 40);

@@ -125,7 +125,7 @@ impl Builder<'_> {
 
     pub(super) fn mirror_of_class_of(&mut self, object: Value) -> Value {
         if let Some(class) = self.ssa.exact_class(object) {
-            return self.object_constant(Some(class.object()));
+            return self.object_constant_for(class.0, Some(class.object()));
         }
         let id = self.op(Op::ClassOf, Type::I32, &[object]);
         let class = self.op(Op::ClassAddress, Type::I64, &[id]);

@@ -8,7 +8,7 @@ use vm::{Array, Class, Linker, Method, ObjRef, classes, compiled, fields};
 
 use super::{Builder, Expansion, Site, value_type};
 use crate::builder::Step;
-use crate::ir::{Assumption, Callee, Condition, Leaf, Op, Reason, Storage, Test, Type, Value};
+use crate::ir::{Assumption, Callee, Condition, Identity, Kept, Leaf, Op, Reason, Storage, Test, Type, Value};
 
 impl Builder<'_> {
     /// The classes of `java.lang.invoke`.
@@ -70,8 +70,7 @@ impl Builder<'_> {
             return self.only((ty != Type::Void).then_some(result)).map(Some);
         };
         self.thread.compiled.keep_class(target.class());
-        // The code holds the member, and so its class.
-        self.object_constant(member);
+        self.keep_with(Kept::Class(Identity(target.class())), self.running_class());
         let arms = match linker {
             Linker::Virtual | Linker::Interface => self.call(Call::by_receiver(target), passed)?,
             _ => self.call_direct(target, passed)?,

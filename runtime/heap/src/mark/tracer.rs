@@ -93,6 +93,12 @@ impl Marking {
     pub fn finish(&self, scene: Scene<'_>) {
         let Scene { space, handles, .. } = scene;
         self.trace(space, handles, scene.gang, &|| false);
+        // A frame that began after the snapshot may have loaded from the handles of a group that nothing else reaches.
+        if !handles.unreached_groups().is_empty() {
+            let visitor = &mut GroupsOfFrames { marking: self, handles };
+            (0..scene.world.thread_count()).for_each(|thread| scene.world.exact_roots(thread, visitor));
+            self.trace(space, handles, scene.gang, &|| false);
+        }
         let discovered = std::mem::take(&mut *self.discovered.lock());
         let mut marker = Marker::new(self, space, handles, 0, true);
         references::process(&mut marker, &space.layouts, handles, &discovered);
@@ -104,6 +110,19 @@ impl Marking {
             scene.world.unload(&dead);
             handles.free_groups(&dead);
         }
+    }
+}
+
+struct GroupsOfFrames<'a> {
+    marking: &'a Marking,
+    handles: &'a Handles,
+}
+
+impl crate::RootVisitor for GroupsOfFrames<'_> {
+    fn slot(&mut self, _: *mut u64) {}
+
+    fn group(&mut self, group: GroupId) {
+        self.marking.reach_group(self.handles, group);
     }
 }
 

@@ -1,7 +1,8 @@
 //! Stack traces of exceptions.
 //!
 //! A throwable's `backtrace` is a `long[]` with one packed frame in each element. If any frame's class can be
-//! unloaded it is instead an `Object[]`: that `long[]`, then a mirror from each such root group.
+//! unloaded it is instead an `Object[]`: that `long[]`, then a mirror from each such root group. A trace that
+//! was reserved before memory ran out has that form, and its unused frames are zero.
 
 use smallvec::SmallVec;
 use vm::{Array, Class, GroupId, JavaFrame, KnownField, Method, ObjRef, ReferenceArray, Result, Thread};
@@ -14,6 +15,7 @@ use crate::table::{Table, natives};
 const BCI_BITS: u32 = 16;
 /// Set on the first frame if the exception came from a hidden one above it. Addresses leave the top bit free.
 const BELOW_HIDDEN: i64 = i64::MIN;
+const RESERVED_FRAMES: usize = 32;
 
 static BACKTRACE: ReferenceField = KnownField::new("java/lang/Throwable", "backtrace");
 static DEPTH: KnownField<i32> = KnownField::new("java/lang/Throwable", "depth");
@@ -78,6 +80,23 @@ fn new_backtrace(thread: &Thread, packed: &[i64], mortal: &[&'static Class]) -> 
     Ok(ReferenceArray::collect(thread, classes::OBJECT.loaded(), 0..mortal.len() + 1, part)?.object())
 }
 
+pub(crate) fn reserve_trace(thread: &Thread, throwable: ObjRef) -> Result<()> {
+    let backtrace = new_backtrace(thread, &[0; RESERVED_FRAMES], &[classes::OBJECT.loaded(); RESERVED_FRAMES])?;
+    BACKTRACE.set(thread, throwable, Some(backtrace));
+    Ok(())
+}
+
+pub(crate) fn fill_reserved_trace(thread: &Thread, throwable: ObjRef) {
+    let parts = ReferenceArray::of(BACKTRACE.get(throwable).expect("a trace was reserved"));
+    let packed = Array::<i64>::of(parts.get(0).expect("the frames come first"));
+    let frames = thread.frames().filter(|frame| !frame.method.is_hidden());
+    for (index, frame) in frames.take(RESERVED_FRAMES.min(stack::max_depth())).enumerate() {
+        packed.set(thread, index, pack(frame));
+        parts.set(thread, index + 1, Some(frame.method.class().object()));
+        DEPTH.set(thread, throwable, index as i32 + 1);
+    }
+}
+
 /// The packed frames of a throwable, or of its backtrace.
 fn packed_frames(object: ObjRef) -> Option<Array<i64>> {
     match Class::of(object).element_type() {
@@ -89,15 +108,15 @@ fn packed_frames(object: ObjRef) -> Option<Array<i64>> {
 
 /// The frames of a throwable that the caller keeps alive.
 pub(crate) fn frames_of(throwable: ObjRef) -> impl Iterator<Item = JavaFrame> {
-    packed_frames(throwable).into_iter().flat_map(Array::iter).map(unpack)
+    packed_frames(throwable).into_iter().flat_map(Array::iter).take_while(|&packed| packed != 0).map(unpack)
 }
 
 fn init_elements(thread: &Thread, elements: ReferenceArray, source: ObjRef) -> Result<()> {
     let Some(packed) = packed_frames(source) else { return Ok(()) };
-    if packed.len() != elements.len() {
+    if packed.iter().take_while(|&packed| packed != 0).count() != elements.len() {
         return Err(thread.throw_without_message(error::INDEX_OUT_OF_BOUNDS));
     }
-    for index in 0..packed.len() {
+    for index in 0..elements.len() {
         let element = elements.get(index).ok_or_else(|| thread.throw_null_pointer())?;
         stack::fill_element(thread, element, unpack(packed.get(index)))?;
     }

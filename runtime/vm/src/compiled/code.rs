@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU8, AtomicU32};
 use streams::compiled::{Metadata, Notes, Safepoint};
 use unsigned5::{unzigzag, zigzag};
 
-use super::Block;
-use crate::{Class, Field, GroupId, Handle, Method};
+use super::{Block, Constants};
+use crate::{Class, Field, GroupId, Method};
 
 /// ```text
 /// | stack check | body | detours |
@@ -36,8 +36,7 @@ pub struct Code {
     pub methods: Box<[&'static Method]>,
     /// What removed objects index.
     pub classes: Box<[&'static Class]>,
-    /// The constant objects: handles in the group of the method's class.
-    pub objects: Box<[Handle]>,
+    pub objects: Constants,
     /// The groups that can be unloaded, and whose classes the code names.
     pub groups: Box<[GroupId]>,
     /// How many of its frames have deoptimized for a failed guess. The compiler counts them.
@@ -147,7 +146,7 @@ impl Code {
 
     /// The bytes of the tables that the metadata indexes.
     pub fn table_bytes(&self) -> usize {
-        size_of_val(&*self.methods) + size_of_val(&*self.classes) + size_of_val(&*self.objects)
+        size_of_val(&*self.methods) + size_of_val(&*self.classes) + self.objects.bytes()
     }
 
     /// The guess that a site's notes name; or, given a reason, the one made at its innermost scope.

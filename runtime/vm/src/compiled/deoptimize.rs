@@ -196,7 +196,7 @@ impl Saved {
             Value::Constant(bits) => Saved::Bits(bits as u64),
             Value::Slot(slot) => Saved::Bits(read(slot)),
             Value::Reference(slot) => Saved::Reference(read(slot)),
-            Value::Object(index) => Saved::Reference(crate::word(frame.code.objects[index as usize].get())),
+            Value::Object(index) => Saved::Reference(crate::word(frame.code.objects.handle(index).get())),
             Value::Removed(index) => Saved::Removed(index),
         }
     }

@@ -139,7 +139,7 @@ pub(crate) fn reference_local(anchor: &Anchor, depth: usize, slot: usize) -> Opt
     match scope.state().locals.nth(slot)? {
         // SAFETY: the site's record names a slot of this frame.
         Value::Reference(slot) => crate::reference(unsafe { *frame.slot(slot) }),
-        Value::Object(index) => frame.code.objects[index as usize].get(),
+        Value::Object(index) => frame.code.objects.handle(index).get(),
         _ => None,
     }
 }

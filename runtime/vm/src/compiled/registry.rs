@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     Assumption, Block, CacheUsage, Code, Compiler, ENGINE, Guess, INVALID_OPCODE, cache, frames, tables_are_full,
 };
-use crate::{Class, GroupId, Method, Stopped, Thread, stop_the_world, vm};
+use crate::{Class, GroupId, Method, Stopped, Thread, stop_the_world};
 
 // A code's `state`. It only grows, and only under the registry's lock.
 const IN_USE: u8 = 0;
@@ -58,10 +58,6 @@ impl Code {
         ids.dedup();
         ids
     }
-
-    fn free_objects(&self) {
-        self.objects.iter().for_each(|&handle| vm().heap.free_group_handle(self.method.class().group, handle));
-    }
 }
 
 /// Takes room in the code cache, first freeing discarded code if that is due. It may pause, and pins nothing.
@@ -84,7 +80,7 @@ pub fn install(thread: &Thread, code: Code) -> bool {
     debug_assert!(thread.is_running());
     let mut registry = REGISTRY.lock();
     if !code.assumptions_hold() {
-        code.free_objects();
+        code.objects.free();
         return false;
     }
     let code: &'static Code = Box::leak(Box::new(code));
@@ -226,7 +222,7 @@ impl Registry {
         for &code in &idle {
             self.all.remove(&code.entry());
             self.forget_assumptions(code);
-            code.free_objects();
+            code.objects.free();
             // SAFETY: `install` made the box. No method leads to the code, no frame runs it, and no list has it.
             drop(unsafe { Box::from_raw(std::ptr::from_ref(code).cast_mut()) });
         }
