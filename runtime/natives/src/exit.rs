@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use vm::{KnownMethod, Thread, vm};
 
 use crate::launch::Callback;
-use crate::threads;
+use crate::{census, threads};
 
 /// Locked for good by the thread that is ending the process.
 static ON_EXIT: Mutex<Option<Callback<()>>> = Mutex::new(None);
@@ -19,7 +19,7 @@ pub(crate) fn shut_down(thread: &Thread, status: i32) -> ! {
     threads::finish(thread);
     // The exit goes ahead even if there is no memory for the thread's object, or for the hooks.
     let is_adopted = threads::adopt(thread, None, Some("DestroyJavaVM"), false).is_ok();
-    threads::wait_for_other_user_threads(thread, is_adopted);
+    census::wait_for_other_user_threads(thread, is_adopted);
     thread.take_exception();
     let _ = SHUTDOWN.call(thread, &[]);
     thread.take_exception();

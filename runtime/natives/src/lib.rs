@@ -4,11 +4,20 @@
 //! places: first among the Rust functions that `host` lists (see `table` for how to add one), and otherwise through
 //! `jni` in a shared library, the JDK's own included. Those libraries call back through `exports`. What differs between
 //! JDK versions is in `jdk::differences`.
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `launch`, `boot`, `actions`, `exit` | A run, in that order |
+//! | `jdk`, `boot_path`, `properties` | The installed JDK, and what it is told |
+//! | `threads`, `os_thread`, `census`, `signals`, `crash` | Threads and the process |
+//! | `lang`, `reflect`, `invoke`, `management`, `unsafe_access` | Native methods; `absent` refuses the rest by name |
+//! | `kernels` | Rust for library methods that do have bytecode |
 
 mod absent;
 mod actions;
 mod boot;
 mod boot_path;
+mod census;
 mod clocks;
 mod crash;
 mod exit;

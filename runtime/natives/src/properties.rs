@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use vm::{ExecutionMode, ObjRef, ReferenceArray, Result, Thread, Thrown, classes, error, string, vm};
 
-use crate::jdk::jdk;
+use crate::jdk::{differences, jdk};
 use crate::jni::{Env, JObject};
 use crate::launch::settings;
 
@@ -43,6 +43,7 @@ fn defaults() -> Vec<(&'static str, OsString)> {
     if vm().options.mode != ExecutionMode::Interpreted {
         properties.push(("sun.management.compiler", "minijvm Cranelift Compiler".into()));
     }
+    properties.extend(differences::properties().iter().map(|&(key, value)| (key, value.into())));
     if let Some(paths) = std::env::join_paths(&settings().boot_append).ok().filter(|paths| !paths.is_empty()) {
         properties.push(("jdk.boot.class.path.append", paths));
     }

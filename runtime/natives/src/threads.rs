@@ -1,4 +1,4 @@
-//! The life of a Java thread: starting or attaching, ending, and being waited for at exit.
+//! The life of a Java thread: starting or attaching, and ending.
 //!
 //! 1. `attach` makes an OS thread a thread of the VM, and gives it this crate's [`State`].
 //! 2. `begin` ties it to its `java.lang.Thread`, which is alive from then on, and counts it.
@@ -11,7 +11,6 @@ use std::io;
 use std::sync::atomic::{Ordering::Release, fence};
 use std::sync::{OnceLock, mpsc};
 
-use parking_lot::{Condvar, Mutex};
 use vm::{Class, Handle, KnownClass, KnownField, KnownMethod, Method, ObjRef, Result, Thread, ThreadStatus};
 use vm::{allocate, classes, error, monitor, string, vm};
 
@@ -20,7 +19,7 @@ use crate::jni::Env;
 use crate::lang::stack_walker::Walk;
 use crate::management::thread_times;
 use crate::objects::ReferenceField;
-use crate::os_thread;
+use crate::{census, os_thread};
 
 const THREAD: &str = "java/lang/Thread";
 const GROUP: &str = "java/lang/ThreadGroup";
@@ -49,18 +48,6 @@ struct Groups {
 }
 
 static GROUPS: OnceLock<Groups> = OnceLock::new();
-
-/// How many Java threads there are and have been.
-#[derive(Clone, Copy)]
-pub(crate) struct Census {
-    pub live: usize,
-    pub daemons: usize,
-    pub peak: usize,
-    pub started: u64,
-}
-
-pub(crate) static CENSUS: Mutex<Census> = Mutex::new(Census { live: 0, daemons: 0, peak: 0, started: 0 });
-static THREAD_ENDED: Condvar = Condvar::new();
 
 /// What this crate keeps for each attached thread.
 pub(crate) struct State {
@@ -222,11 +209,7 @@ fn begin(thread: &Thread, object: ObjRef) {
         return;
     }
     state(thread).counted_as_daemon.set(DAEMON.get(object));
-    let mut census = CENSUS.lock();
-    census.live += 1;
-    census.daemons += usize::from(DAEMON.get(object));
-    census.started += 1;
-    census.peak = census.peak.max(census.live);
+    census::note_start(state(thread).counted_as_daemon.get());
 }
 
 /// Names the calling OS thread, for `top` and debuggers.
@@ -253,9 +236,7 @@ pub(crate) fn finish(thread: &Thread) {
     thread.take_exception();
     if !is_virtual(object) {
         // The counts fall before `join` returns, as the management beans promise.
-        let mut census = CENSUS.lock();
-        census.live -= 1;
-        census.daemons -= usize::from(state(thread).counted_as_daemon.get());
+        census::note_end(state(thread).counted_as_daemon.get());
     }
     let ended = monitor::synchronized(thread, object, || {
         STATUS.set(thread, object, ThreadStatus::Terminated as i32);
@@ -266,11 +247,5 @@ pub(crate) fn finish(thread: &Thread) {
     ended.expect("a thread with no frames has room to lock, and owns what it locked");
     thread.object.set(None);
     thread_times::note_end(thread);
-    THREAD_ENDED.notify_all();
-}
-
-/// Blocks until every other thread that is not a daemon has ended. The caller may be such a thread itself.
-pub(crate) fn wait_for_other_user_threads(thread: &Thread, is_user_thread: bool) {
-    let others_remain = |census: &mut Census| census.live - census.daemons > usize::from(is_user_thread);
-    thread.blocking_exact(|| THREAD_ENDED.wait_while(&mut CENSUS.lock(), others_remain));
+    census::announce_end();
 }

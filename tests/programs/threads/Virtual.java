@@ -37,5 +37,13 @@ public class Virtual {
         sleeper.interrupt();
         sleeper.join();
         show("state", sleeper.getState());
+        Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> show(thread.getName(), thrown));
+        Class.forName("java.lang.VirtualThread");
+        for (Thread helper : Thread.getAllStackTraces().keySet()) {
+            if (helper.getName().equals("VirtualThread-unblocker")) {
+                helper.join(100);
+                show("the library's helper lives", helper.isAlive());
+            }
+        }
     }
 }

@@ -108,15 +108,17 @@ type ManagementFunctions = [extern "C" fn() -> i32; 64];
 /// by natives that this crate implements itself.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetManagement(_version: i32) -> &'static ManagementFunctions {
+    const GET_VERSION: usize = 2;
+    const JMM_VERSION_4: i32 = 0x2004_0000;
     extern "C" fn version() -> i32 {
-        0x2004_0000
+        JMM_VERSION_4
     }
     extern "C" fn other() -> i32 {
         panic!("a native library called the management interface, which this VM does not provide")
     }
     static FUNCTIONS: ManagementFunctions = {
         let mut functions: ManagementFunctions = [other; _];
-        functions[2] = version;
+        functions[GET_VERSION] = version;
         functions
     };
     &FUNCTIONS

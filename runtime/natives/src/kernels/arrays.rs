@@ -114,14 +114,19 @@ pub(super) fn hash<T: Copy + Into<i32>>(initial: i32, elements: &[T]) -> i32 {
 
 /// `read_as` is a type code of `newarray`, in which `boolean` stands for unsigned bytes.
 fn hash_elements(array: ObjRef, start: i32, length: i32, initial: i32, read_as: i32) -> Option<i32> {
+    const AS_BOOLEAN: i32 = 4;
+    const AS_CHAR: i32 = 5;
+    const AS_BYTE: i32 = 8;
+    const AS_SHORT: i32 = 9;
+    const AS_INT: i32 = 10;
     let range = span(start, length);
     Some(match (read_as, Class::of(array).element_type()?) {
-        (4, Byte) => hash(initial, elements::<u8>(array).get(range)?),
-        (5, Byte) => hash(initial, units::<u16>(array).get(range)?),
-        (5, Char) => hash(initial, elements::<u16>(array).get(range)?),
-        (8, Byte) => hash(initial, elements::<i8>(array).get(range)?),
-        (9, Short) => hash(initial, elements::<i16>(array).get(range)?),
-        (10, Int) => hash(initial, elements::<i32>(array).get(range)?),
+        (AS_BOOLEAN, Byte) => hash(initial, elements::<u8>(array).get(range)?),
+        (AS_CHAR, Byte) => hash(initial, units::<u16>(array).get(range)?),
+        (AS_CHAR, Char) => hash(initial, elements::<u16>(array).get(range)?),
+        (AS_BYTE, Byte) => hash(initial, elements::<i8>(array).get(range)?),
+        (AS_SHORT, Short) => hash(initial, elements::<i16>(array).get(range)?),
+        (AS_INT, Int) => hash(initial, elements::<i32>(array).get(range)?),
         _ => return None,
     })
 }

@@ -15,7 +15,8 @@ pub(super) const NATIVES: Table = natives! {
 const SCOPED_DEPTH: usize = 10;
 
 /// The library has marked a scope closed, and will free its memory. An access checks the mark and touches the memory
-/// within one `@Scoped` method, so it is enough to see each thread outside all of those once.
+/// within one `@Scoped` method, so it is enough to see each thread outside all of those once. Compiled code
+/// reads the mark anew for each access (`is_liveness_of_memory` in the compiler).
 fn close_scope(thread: &Thread) -> bool {
     let is_accessing = |it: &Thread| it.frames().take(SCOPED_DEPTH).any(|it| it.method.hints().contains(Hints::SCOPED));
     let mut suspects: Option<Vec<u64>> = None;

@@ -1,4 +1,8 @@
 //! `StackWalker`. The library asks for frames in batches, from inside a call that the walk itself makes.
+//!
+//! `walk` fills the first batch and calls back into the library, which calls `fetch` for each further one. The library
+//! names a walk by its *anchor*: here, its place among the thread's walks, counted from 1. These two natives take their
+//! words raw, as each JDK gives them other parameters.
 
 use vm::{Class, Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, error};
 
@@ -7,6 +11,7 @@ use crate::objects::ReferenceField;
 use crate::table::{Table, natives, nothing};
 use crate::{absent, objects, stack, threads};
 
+/// The bits of a walk's mode.
 const ONLY_CLASSES: u64 = 0x2;
 const FOR_CALLER_CLASS: u64 = 0x4;
 const SHOW_HIDDEN: u64 = 0x20;

@@ -37,8 +37,10 @@ pub(super) const NATIVES: Table = natives! {
     "sun/management/ThreadImpl" {
         "getThreads" => all_threads,
     }
+    // It has no instances, but the library may initialize it, and then starts a thread to wait for blocked ones.
     "java/lang/VirtualThread" {
         "registerNatives" => nothing,
+        "takeVirtualThreadListToUnblock" => wait_for_ever,
     }
     "jdk/internal/vm/ContinuationSupport" {
         "isSupported0" => zero,
@@ -58,6 +60,14 @@ fn sleep(thread: &Thread, amount: i64, unit: fn(u64) -> Duration) -> Result<()> 
         thread.blocking_exact(std::thread::yield_now);
     }
     thread.sleep(unit(amount))
+}
+
+fn wait_for_ever(thread: &Thread) {
+    thread.blocking_exact(|| {
+        loop {
+            std::thread::park()
+        }
+    })
 }
 
 fn set_native_name(thread: &Thread, object: ObjRef, name: ObjRef) {

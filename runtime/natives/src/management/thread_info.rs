@@ -132,6 +132,7 @@ fn snapshot(thread: &Thread, target: ObjRef) -> Result<Option<ObjRef>> {
         objects::fill(thread, snapshot, [("name", name), ("threadStatus", status)]);
         objects::fill(thread, snapshot, [("stackTrace", trace.object().word()), ("locks", locks.object().word())]);
         if let Some(obstacle) = surveyed.obstacle {
+            // The ordinals of the library's `BlockerLockType`.
             let kind = match obstacle.wish {
                 Wish::Permit => 0,
                 Wish::Lock => 1,

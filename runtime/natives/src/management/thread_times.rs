@@ -7,9 +7,8 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use vm::{Array, Thread, ThreadStatus};
 
-use crate::clocks;
 use crate::table::{Table, natives};
-use crate::threads::{self, CENSUS};
+use crate::{census, clocks, threads};
 
 static MEASURES_PROCESSOR_TIME: AtomicBool = AtomicBool::new(true);
 static MEASURES_ALLOCATION: AtomicBool = AtomicBool::new(true);
@@ -24,17 +23,17 @@ pub(super) const NATIVES: Table = natives! {
         "isThreadCpuTimeEnabled" => |_: &Thread| MEASURES_PROCESSOR_TIME.load(Relaxed),
         "isThreadAllocatedMemoryEnabled" => |_: &Thread| MEASURES_ALLOCATION.load(Relaxed),
         "isThreadContentionMonitoringEnabled" => |_: &Thread| MEASURES_CONTENTION.load(Relaxed),
-        "getTotalThreadCount" => |_: &Thread| CENSUS.lock().started,
-        "getLiveThreadCount" => |_: &Thread| CENSUS.lock().live as i32,
-        "getPeakThreadCount" => |_: &Thread| CENSUS.lock().peak as i32,
-        "getDaemonThreadCount" => |_: &Thread| CENSUS.lock().daemons as i32,
+        "getTotalThreadCount" => |_: &Thread| census::now().started,
+        "getLiveThreadCount" => |_: &Thread| census::now().live as i32,
+        "getPeakThreadCount" => |_: &Thread| census::now().peak as i32,
+        "getDaemonThreadCount" => |_: &Thread| census::now().daemons as i32,
     }
     "sun/management/ThreadImpl" {
         "setThreadCpuTimeEnabled0" => |_: &Thread, is_on: bool| MEASURES_PROCESSOR_TIME.store(is_on, Relaxed),
         "setThreadAllocatedMemoryEnabled0" => |_: &Thread, is_on: bool| MEASURES_ALLOCATION.store(is_on, Relaxed),
         "setThreadContentionMonitoringEnabled0" => |_: &Thread, is_on: bool| MEASURES_CONTENTION.store(is_on, Relaxed),
         "resetContentionTimes0" => |_: &Thread| STOPWATCHES.lock().clear(),
-        "resetPeakThreadCount0" => reset_peak,
+        "resetPeakThreadCount0" => |_: &Thread| census::reset_peak(),
         "getThreadTotalCpuTime0" => |thread: &Thread, id: i64| measure(thread, id, total_time),
         "getThreadUserCpuTime0" => |thread: &Thread, id: i64| measure(thread, id, user_time),
         "getThreadAllocatedMemory0" => |thread: &Thread, id: i64| measure(thread, id, allocated),
@@ -44,11 +43,6 @@ pub(super) const NATIVES: Table = natives! {
         "getTotalThreadAllocatedMemory" => total_allocated,
     }
 };
-
-fn reset_peak(_: &Thread) {
-    let mut census = CENSUS.lock();
-    census.peak = census.live;
-}
 
 type Measure = fn(&Thread) -> Option<i64>;
 

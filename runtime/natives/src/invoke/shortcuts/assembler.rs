@@ -34,10 +34,24 @@ pub(super) const IF_NOT_NULL: u8 = 0xC7;
 const INT_LOAD: u8 = 0x15;
 const RETURN: u8 = 0xB1;
 
+/// The tags of the constant pool's entries.
+#[derive(Clone, Copy)]
+enum Tag {
+    Utf8 = 1,
+    Class = 7,
+    String = 8,
+    Field = 9,
+    Method = 10,
+    InterfaceMethod = 11,
+    NameAndType = 12,
+}
+
 const VERSION: u16 = 61;
 const MAX_CONSTANTS: u16 = 60_000;
 /// A hidden class's name has yet to grow.
 const MAX_TEXT_BYTES: usize = 60_000;
+/// The bytes of a `Code` attribute beside its instructions, if it has no handlers and no attributes.
+const CODE_OVERHEAD: u16 = 12;
 /// Enough for a new object and its copy, and for preparing one argument.
 const STACK_BEYOND_ARGUMENTS: u16 = 8;
 
@@ -55,6 +69,7 @@ pub(super) struct Assembler {
     has_overflowed: bool,
 }
 
+/// Where a branch is that has no target yet.
 #[must_use]
 pub(super) struct Branch(usize);
 
@@ -78,8 +93,8 @@ impl Assembler {
         assembler
     }
 
-    fn constant(&mut self, tag: u8, shorts: &[u16]) -> u16 {
-        self.pool.bytes.push(tag);
+    fn constant(&mut self, tag: Tag, shorts: &[u16]) -> u16 {
+        self.pool.bytes.push(tag as u8);
         write(&mut self.pool.bytes, shorts);
         self.has_overflowed |= self.pool.count == MAX_CONSTANTS;
         self.pool.count = (self.pool.count + 1).min(MAX_CONSTANTS);
@@ -88,19 +103,19 @@ impl Assembler {
 
     fn utf8(&mut self, text: &[u8]) -> u16 {
         self.has_overflowed |= text.len() > MAX_TEXT_BYTES;
-        let index = self.constant(1, &[text.len() as u16]);
+        let index = self.constant(Tag::Utf8, &[text.len() as u16]);
         self.pool.bytes.extend(text);
         index
     }
 
     pub(super) fn class(&mut self, name: &[u8]) -> u16 {
         let name = self.utf8(name);
-        self.constant(7, &[name])
+        self.constant(Tag::Class, &[name])
     }
 
-    fn member(&mut self, tag: u8, class: u16, name: &[u8], descriptor: &[u8]) -> u16 {
+    fn member(&mut self, tag: Tag, class: u16, name: &[u8], descriptor: &[u8]) -> u16 {
         let parts = [self.utf8(name), self.utf8(descriptor)];
-        let name_and_type = self.constant(12, &parts);
+        let name_and_type = self.constant(Tag::NameAndType, &parts);
         self.constant(tag, &[class, name_and_type])
     }
 
@@ -113,7 +128,7 @@ impl Assembler {
     }
 
     pub(super) fn field_of(&mut self, class: u16, name: &[u8], descriptor: &[u8]) -> u16 {
-        self.member(9, class, name, descriptor)
+        self.member(Tag::Field, class, name, descriptor)
     }
 
     pub(super) fn op(&mut self, opcode: u8) {
@@ -140,7 +155,7 @@ impl Assembler {
 
     pub(super) fn push_string(&mut self, text: &[u8]) {
         let text = self.utf8(text);
-        let string = self.constant(8, &[text]);
+        let string = self.constant(Tag::String, &[text]);
         self.op_with(LOAD_CONSTANT, string);
     }
 
@@ -166,7 +181,8 @@ impl Assembler {
     }
 
     pub(super) fn invoke(&mut self, opcode: u8, class: u16, is_interface: bool, name: &[u8], descriptor: &[u8]) {
-        let method = self.member(if is_interface { 11 } else { 10 }, class, name, descriptor);
+        let method =
+            self.member(if is_interface { Tag::InterfaceMethod } else { Tag::Method }, class, name, descriptor);
         let slots = descriptor::parameter_slots(Name::new(descriptor)) as u16 + 1;
         self.widest_call = self.widest_call.max(slots);
         self.op_with(opcode, method);
@@ -195,7 +211,7 @@ impl Assembler {
         let locals = descriptor::parameter_slots(descriptor) as u16 + u16::from(flags & access::STATIC == 0);
         let stack = std::mem::take(&mut self.widest_call) + STACK_BEYOND_ARGUMENTS;
         let (attribute, length) = (self.utf8(b"Code"), self.code.len() as u16);
-        write(&mut self.methods.bytes, &[attribute, 0, length + 12, stack, locals, 0, length]);
+        write(&mut self.methods.bytes, &[attribute, 0, length + CODE_OVERHEAD, stack, locals, 0, length]);
         self.methods.bytes.append(&mut self.code);
         write(&mut self.methods.bytes, &[0, 0]);
     }

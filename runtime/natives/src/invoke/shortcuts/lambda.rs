@@ -7,14 +7,13 @@ use vm::resolve::{self, Accessor, InvokeKind};
 use vm::{Class, Hints, Linked, Method, Name, Result, Thread, Type, access, allocate, classes, vm};
 
 use super::assembler::*;
+use super::conversion::Conversion;
 use super::{ADAPTER, Nestmate, Site};
 use crate::invoke::linking::accessible_type;
-use crate::reflect::boxing::box_class;
+use crate::jdk::differences;
 
 /// Far fewer than make the library's own method types too wide.
 const MAX_PARAMETERS: usize = 64;
-/// Up to this class file version, the library numbers its classes.
-const LAST_NUMBERED_VERSION: u16 = 64;
 
 type Classes = Vec<&'static Class>;
 
@@ -31,16 +30,6 @@ struct Target {
     method: &'static Method,
     /// With any receiver, and for a constructor with its class as the result.
     signature: Signature,
-}
-
-/// One way to make a value of one type serve as another.
-#[derive(Clone, Copy)]
-enum Conversion {
-    None,
-    Cast(&'static Class),
-    Box(Type),
-    Unbox(Type),
-    Instruction(u8),
 }
 
 impl Signature {
@@ -107,14 +96,7 @@ fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result
     let Some(interfaces) = interfaces(site, factory.result, &extras)? else { return Ok(None) };
     let checked_signature = Signature::of(thread, caller, checked)?;
 
-    static COUNT: AtomicU32 = AtomicU32::new(1);
-    let mut class = Nestmate::new(
-        site,
-        &match vm().host.class_file_version() <= LAST_NUMBERED_VERSION {
-            true => format!("$$Lambda${}", COUNT.fetch_add(1, Relaxed)),
-            false => "$$Lambda".to_owned(),
-        },
-    );
+    let mut class = Nestmate::new(site, &class_suffix());
     let captures = add_captures(&mut class.code, site.descriptor);
     let descriptors = [&[erased][..], &extras.bridges].concat();
     for (index, &descriptor) in descriptors.iter().enumerate() {
@@ -139,6 +121,15 @@ fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result
     let Some(adapter) = class.define(&interfaces)? else { return Ok(None) };
     let instance = captures.is_empty().then(|| allocate::instance(thread, adapter.class())).transpose()?;
     Ok(Some(Linked { adapter, appendix: instance.map(|it| vm().heap.new_group_handle(caller.group, Some(it))) }))
+}
+
+/// What the library would add to the caller's name.
+fn class_suffix() -> String {
+    static COUNT: AtomicU32 = AtomicU32::new(1);
+    match differences::numbers_lambda_classes() {
+        true => format!("$$Lambda${}", COUNT.fetch_add(1, Relaxed)),
+        false => "$$Lambda".to_owned(),
+    }
 }
 
 /// `None` if one is a class or sealed, or if the lambda would be serializable by accident.
@@ -223,61 +214,15 @@ fn conversions(
         if !checked.is_subtype_of(erased) || is_receiver && checked.is_primitive() {
             return None;
         }
-        all.push([cast(erased, checked), Conversion::between(checked, wanted)?]);
+        all.push([Conversion::cast(erased, checked), Conversion::between(checked, wanted)?]);
     }
     let (given, wanted) = (target.signature.result, checked.result);
     all.push(match (given.is_primitive(), wanted.value_type()) {
         (_, Type::Void) => [Conversion::None; 2],
-        (false, Type::Reference) => [cast(given, erased.result), Conversion::None],
+        (false, Type::Reference) => [Conversion::cast(given, erased.result), Conversion::None],
         _ => [Conversion::between(given, wanted)?, Conversion::None],
     });
     Some(all)
-}
-
-fn cast(from: &Class, to: &'static Class) -> Conversion {
-    if from.is_subtype_of(to) { Conversion::None } else { Conversion::Cast(to) }
-}
-
-impl Conversion {
-    /// A conversion that cannot fail, save by unboxing null.
-    fn between(from: &Class, to: &Class) -> Option<Conversion> {
-        const INT_TO_LONG: u8 = 0x85;
-        const INT_TO_DOUBLE: u8 = 0x87;
-        match (from.value_type(), to.value_type()) {
-            _ if from.is_subtype_of(to) => Some(Conversion::None),
-            (Type::Void, _) | (_, Type::Void) | (Type::Reference, Type::Reference) => None,
-            (Type::Reference, primitive) => box_class(primitive).is(from).then_some(Conversion::Unbox(primitive)),
-            (primitive, Type::Reference) => {
-                let fits = classes::OBJECT.is(to) || box_class(primitive).peek().is_some_and(|it| it.is_subtype_of(to));
-                fits.then_some(Conversion::Box(primitive))
-            }
-            (Type::Byte | Type::Short | Type::Char, Type::Int) => Some(Conversion::None),
-            (Type::Int, Type::Long) => Some(Conversion::Instruction(INT_TO_LONG)),
-            (Type::Int, Type::Double) => Some(Conversion::Instruction(INT_TO_DOUBLE)),
-            _ => None,
-        }
-    }
-
-    fn write(self, class: &mut Assembler) {
-        match self {
-            Conversion::None => {}
-            Conversion::Instruction(opcode) => class.op(opcode),
-            Conversion::Cast(to) => class.op_on_class(CHECK_CAST, to.name()),
-            Conversion::Box(primitive) => {
-                let boxed = box_class(primitive).name().as_bytes();
-                class.call(
-                    INVOKE_STATIC,
-                    boxed,
-                    b"valueOf",
-                    &[b"(", &[primitive.letter()][..], b")L", boxed, b";"].concat(),
-                );
-            }
-            Conversion::Unbox(primitive) => {
-                let (boxed, name) = (box_class(primitive).name().as_bytes(), format!("{}Value", primitive.java_name()));
-                class.call(INVOKE_VIRTUAL, boxed, name.as_bytes(), &[b'(', b')', primitive.letter()]);
-            }
-        }
-    }
 }
 
 /// Adds a field for each captured value, the constructor and the adapter. Returns the fields' entries.

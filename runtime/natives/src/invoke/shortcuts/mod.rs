@@ -6,6 +6,7 @@
 
 mod assembler;
 mod concatenation;
+mod conversion;
 mod lambda;
 mod records;
 mod switches;

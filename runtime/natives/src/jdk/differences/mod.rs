@@ -94,6 +94,16 @@ pub(crate) fn new_direct_buffer(thread: &Thread, address: u64, capacity: i64) ->
     if jdk().version == Jdk17 { &WITH_INT } else { &WITH_LONG }.construct(thread, &[address, capacity as u64])
 }
 
+/// The properties that steer the library away from what this VM lacks.
+pub(crate) fn properties() -> &'static [(&'static str, &'static str)] {
+    // Text is then laid out through JNI, and not the foreign linker.
+    if jdk().version >= Jdk25 { &[("sun.font.layout.ffm", "false")] } else { &[] }
+}
+
+pub(crate) fn numbers_lambda_classes() -> bool {
+    jdk().version == Jdk17
+}
+
 pub(crate) fn has_concurrent_collector_bean() -> bool {
     jdk().version >= Jdk21
 }
@@ -105,12 +115,16 @@ pub(crate) struct MainForm {
 }
 
 pub(crate) fn main_form(launcher_helper: ObjRef) -> MainForm {
+    const FORM_WITHOUT_ARGUMENTS: i32 = 1;
+    const FORM_OF_INSTANCE: i32 = 2;
     static FORM: KnownField<i32> = KnownField::new(LAUNCHER, "mainType");
     static IS_STATIC: KnownField<bool> = KnownField::new(LAUNCHER, "isStaticMain");
     static NO_ARGUMENTS: KnownField<bool> = KnownField::new(LAUNCHER, "noArgMain");
     let (is_static, takes_arguments) = match jdk().version {
         Jdk17 => (true, true),
-        Jdk21 => (FORM.get(launcher_helper) & 2 == 0, FORM.get(launcher_helper) & 1 == 0),
+        Jdk21 => {
+            (FORM.get(launcher_helper) & FORM_OF_INSTANCE == 0, FORM.get(launcher_helper) & FORM_WITHOUT_ARGUMENTS == 0)
+        }
         Jdk25 => (IS_STATIC.get(launcher_helper), !NO_ARGUMENTS.get(launcher_helper)),
     };
     MainForm { is_static, takes_arguments }
