@@ -22,9 +22,12 @@ import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.ObjectName;
 import support.Await;
+import support.Loader;
 
 public class Diagnostics {
     static final List<Diagnostics> COUNTED = Stream.generate(Diagnostics::new).limit(321).toList();
+
+    static class Mortal {}
 
     static String command(String name, String... arguments) throws JMException {
         ObjectName bean = new ObjectName("com.sun.management:type=DiagnosticCommand");
@@ -47,6 +50,7 @@ public class Diagnostics {
         show("flags", command("vmFlags").contains("-XX:MaxHeapSize=104857600 "));
         show("properties", command("vmSystemProperties").lines().filter(line -> line.startsWith("given")).toList());
         show("uptime", command("vmUptime").matches("\\d+\\.\\d{3} s\n"));
+        show("version", command("vmVersion").contains("\nJDK " + Runtime.version().feature()));
         show("help", command("help").contains("\nGC.run\n") + " " + command("help", "GC.run").lines().findFirst());
         attempt("no help", () -> command("help", "GC.walk"));
         failsWith("no such option", () -> command("threadPrint", "-q"));
@@ -92,5 +96,8 @@ public class Diagnostics {
         long before = ManagementFactory.getClassLoadingMXBean().getTotalLoadedClassCount();
         Array.newInstance(Diagnostics.class, new int[200]);
         show("arrays are not counted", ManagementFactory.getClassLoadingMXBean().getTotalLoadedClassCount() < before + 100);
+        Array.newInstance(new Loader("own", name -> name.endsWith("Mortal")).loadClass(Mortal.class.getName()), new int[200]);
+        Await.collected(() -> ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount() > 0);
+        show("nor when they are unloaded", ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount() < 200);
     }
 }

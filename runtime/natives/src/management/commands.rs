@@ -9,7 +9,7 @@ use vm::{Array, Class, KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, 
 use vm::{classes, error, stop_the_world, string, vm};
 
 use super::{flags, thread_dump};
-use crate::jdk::differences;
+use crate::jdk::{differences, jdk};
 use crate::launch::settings;
 use crate::objects;
 use crate::table::{Table, natives, nothing};
@@ -56,7 +56,7 @@ impl Command {
     }
 }
 
-static COMMANDS: [Command; 9] = [
+static COMMANDS: [Command; 10] = [
     Command::new("GC.class_histogram", "Count the reachable objects of each class.", class_histogram).that_pauses(),
     Command::new("GC.run", "Collect the whole heap.", collect).that_pauses(),
     Command::new("GC.run_finalization", "Run the finalizers that are due.", run_finalization),
@@ -70,6 +70,9 @@ static COMMANDS: [Command; 9] = [
     Command::new("VM.system_properties", "Show the system properties.", system_properties),
     Command::new("VM.uptime", "Show how long the VM has run.", |_, _| {
         Ok(format!("{:.3} s\n", vm().started.elapsed().as_secs_f64()))
+    }),
+    Command::new("VM.version", "Show the versions of the VM and of its JDK.", |_, _| {
+        Ok(format!("minijvm version {}\nJDK {}\n", env!("CARGO_PKG_VERSION"), jdk().version.feature()))
     }),
     Command::new("help", "List the commands, or describe one.", help).taking("command name", "The command to describe"),
 ];

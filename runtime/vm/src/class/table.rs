@@ -109,7 +109,7 @@ impl ClassTable {
         for supertype in supertypes {
             supertype.subclasses.lock().retain(|subclass| !dead.contains(&subclass.group));
         }
-        ids.unloaded += classes.len() as u64;
+        ids.unloaded += classes.iter().filter(|class| !class.is_array()).count() as u64;
         let freed: usize = classes.iter().map(|class| class.traits.footprint as usize).sum();
         ids.bytes -= freed;
         ids.mortal_bytes -= freed;
