@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::hint::black_box;
 
 use classfile::bytecode::InvokeKind;
-use vm::resolve::{self, Call, Dispatch, FieldUse};
+use vm::resolve::{self, FieldUse};
 use vm::{Class, ClassId, Field, Method, ObjRef, Result, Thread, allocate, error};
 
 use crate::ir::{Leaf, Location, Routine, Type};
@@ -124,25 +124,15 @@ fn prepare_field(thread: &Thread, words: &[u64]) -> Result<(Field, ObjRef)> {
 fn select(thread: &Thread, words: &[u64]) -> Result<u64> {
     let (caller, index, kind, last) = (method_in(words), words[1] as u16, invoke_kind(words[2]), black_box(words[3]));
     count_unresolved_run(thread);
-    let Call { method, dispatch, receiver_must_implement, .. } = match kind {
+    let call = match kind {
         Some(kind) => resolve::call(thread, caller, kind, index)?,
         None => resolve::dynamic_call(thread, caller, last as u32, index)?,
     };
-    if kind.is_none_or(|kind| kind == InvokeKind::Static) {
-        method.class().initialize(thread)?;
-        return Ok(std::ptr::from_ref(method) as u64);
-    }
-    let class = Class::of(vm::reference(last).ok_or_else(|| thread.throw_null_pointer())?);
-    match receiver_must_implement.filter(|interface| !class.is_subtype_of(interface)) {
-        Some(interface) if kind == Some(InvokeKind::Special) => {
-            let message =
-                format_args!("Receiver class {class} must be the current class or a subtype of interface {interface}");
-            Err(thread.throw(error::ILLEGAL_ACCESS, message))
-        }
-        Some(interface) => Err(thread.throw_not_implemented(class, interface)),
-        None if dispatch == Dispatch::Direct => Ok(std::ptr::from_ref(method) as u64),
-        None => class.select(thread, method).map(|selected| std::ptr::from_ref(selected) as u64),
-    }
+    let method = match kind {
+        None | Some(InvokeKind::Static) => call.method.class().initialize(thread).map(|()| call.method)?,
+        Some(kind) => call.select(thread, kind, vm::reference(last))?,
+    };
+    Ok(std::ptr::from_ref(method) as u64)
 }
 
 /// Takes what [`SELECT`] took, after it. Gives the appendix, or null.

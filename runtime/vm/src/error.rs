@@ -118,14 +118,6 @@ impl Thread {
         self.throw(INCOMPATIBLE_CLASS_CHANGE, message)
     }
 
-    /// For `invokespecial` in an interface, on a receiver that does not implement it.
-    #[cold]
-    pub fn throw_not_a_subtype(&self, receiver: &Class, interface: &Class) -> Thrown {
-        let message =
-            format_args!("Receiver class {receiver} must be the current class or a subtype of interface {interface}");
-        self.throw(ILLEGAL_ACCESS, message)
-    }
-
     /// Takes the pending exception if it is an instance of `class`.
     pub fn catch(&self, class: &KnownClass) -> Option<ObjRef> {
         self.exception().filter(|&exception| class.is_instance(exception))?;

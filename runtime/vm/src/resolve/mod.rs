@@ -20,7 +20,7 @@ pub use lookup::{lookup_field, lookup_method};
 pub use members::{Accessor, link_field, link_method};
 pub use packages::{check_package_access, has_security_manager};
 
-use crate::{Class, Field, Handle, Linked, Method, ObjRef, Result, Thread, Thrown, Type, string, vm};
+use crate::{Class, Field, Handle, Linked, Method, ObjRef, Result, Thread, Thrown, Type, error, string, vm};
 
 /// The instruction that uses a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +76,22 @@ impl Call {
             _ => Dispatch::Direct,
         };
         Call { dispatch, ..Call::direct(method) }
+    }
+
+    /// The method that an instruction of this kind runs on `receiver`, after every check. It reaches a safepoint only
+    /// to throw.
+    pub fn select(&self, thread: &Thread, kind: InvokeKind, receiver: Option<ObjRef>) -> Result<&'static Method> {
+        let class = Class::of(receiver.ok_or_else(|| thread.throw_null_pointer())?);
+        let declaring = matches!(self.dispatch, Dispatch::Interface(_)).then(|| self.method.class());
+        match self.receiver_must_implement.or(declaring).filter(|interface| !class.is_subtype_of(interface)) {
+            Some(interface) if kind == InvokeKind::Special => {
+                let problem = format_args!("must be the current class or a subtype of interface {interface}");
+                Err(thread.throw(error::ILLEGAL_ACCESS, format_args!("Receiver class {class} {problem}")))
+            }
+            Some(interface) => Err(thread.throw_not_implemented(class, interface)),
+            None if self.dispatch == Dispatch::Direct => Ok(self.method),
+            None => class.select(thread, self.method),
+        }
     }
 }
 

@@ -186,8 +186,9 @@ fn call<const N: usize, const MODE: u8, const GAP: usize>(at: Cursor) -> Exit {
             return at.throw_null_pointer();
         }
         count(tail.counter(WIDE));
-        if MODE == mode::EMPTY && at.object(A).is_some_and(|receiver| !Class::of(receiver).has_finalizer()) {
-            return at.next(tail_index + 1);
+        if MODE == mode::EMPTY {
+            let may_have_work = at.object(A).is_some_and(|receiver| Class::of(receiver).has_finalizer());
+            return if may_have_work { at.slow(call_slowly) } else { at.next(tail_index + 1) };
         }
         tail.data()
     };
@@ -224,16 +225,7 @@ fn call_slowly(at: Cursor) -> Result<Next> {
     let (instruction, _) = current_instruction(at.frame);
     let Instruction::Invoke(kind, index) = instruction else { unreachable!("a call site has a fast path") };
     let call = resolve::call(thread, caller, kind, index)?;
-    let class = Class::of(at.object(A).ok_or_else(|| thread.throw_null_pointer())?);
-    let declaring = matches!(call.dispatch, Dispatch::Interface(_)).then(|| call.method.class());
-    if let Some(interface) = call.receiver_must_implement.or(declaring).filter(|it| !class.is_subtype_of(it)) {
-        return Err(match kind {
-            InvokeKind::Special => thread.throw_not_a_subtype(class, interface),
-            _ => thread.throw_not_implemented(class, interface),
-        });
-    }
-    let method =
-        if matches!(call.dispatch, Dispatch::Direct) { call.method } else { class.select(thread, call.method)? };
+    let method = call.select(thread, kind, at.object(A))?;
     let shape = Shape::of(caller, instruction);
     let callee = push_frame(at, shape.arguments, at.pc.plus(argument_units(shape.arguments) + shape.gap()));
     if let Some(appendix) = call.appendix {
