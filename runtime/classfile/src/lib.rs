@@ -35,7 +35,7 @@ pub use hints::Hints;
 pub use null_pointer::null_pointer_message;
 pub use parse::names::{is_class_name, is_field_descriptor, is_method_descriptor};
 pub use parse::{FormatError, FormatErrorKind, MAX_CLASS_FILE_BYTES, ParseOptions, version};
-pub use pool::{Constant, ConstantPool, MemberRef, reference_kind};
+pub use pool::{Constant, ConstantPool, MemberRef, Tag, reference_kind};
 pub use verify::{Hierarchy, VerifyFailure, WORK_PER_CLASS, WORK_PER_CODE_BYTE, verify};
 
 /// A name or descriptor, in modified UTF-8.

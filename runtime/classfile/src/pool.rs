@@ -76,8 +76,9 @@ pub struct MemberRef<'a> {
     pub is_interface: bool,
 }
 
+/// The first byte of an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Tag {
+pub enum Tag {
     Unusable = 0,
     Utf8 = 1,
     Integer = 3,
@@ -168,7 +169,7 @@ impl ConstantPool {
     }
 
     #[inline(always)]
-    pub(crate) fn tag(&self, index: u16) -> Tag {
+    pub fn tag(&self, index: u16) -> Tag {
         ENTRIES[usize::from(self.entry(index)[0])].0
     }
 

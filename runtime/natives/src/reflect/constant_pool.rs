@@ -51,26 +51,7 @@ fn entry<T>(thread: &Thread, owner: &Class, index: i32, read: impl FnOnce(Consta
 }
 
 fn tag(thread: &Thread, (): (), owner: &'static Class, index: i32) -> Result<i8> {
-    entry(thread, owner, index, |constant| {
-        Some(match constant {
-            Constant::Unusable => 0,
-            Constant::Utf8 => 1,
-            Constant::Integer(_) => 3,
-            Constant::Float(_) => 4,
-            Constant::Long(_) => 5,
-            Constant::Double(_) => 6,
-            Constant::Class { .. } => 7,
-            Constant::String { .. } => 8,
-            Constant::Field { .. } => 9,
-            Constant::Method { .. } => 10,
-            Constant::InterfaceMethod { .. } => 11,
-            Constant::NameAndType { .. } => 12,
-            Constant::MethodHandle { .. } => 15,
-            Constant::MethodType { .. } => 16,
-            Constant::Dynamic { .. } => 17,
-            Constant::InvokeDynamic { .. } => 18,
-        })
-    })
+    entry(thread, owner, index, |_| Some(owner.pool().tag(index as u16) as i8))
 }
 
 /// The pool and the index that a raw native was called with.

@@ -1,6 +1,6 @@
 //! Writing a class file that will not be verified.
 
-use classfile::{Kind, descriptor};
+use classfile::{Kind, Tag, descriptor};
 use vm::{Name, Type, access};
 
 pub(super) const MINUS_ONE: u8 = 0x02;
@@ -33,18 +33,6 @@ pub(super) const IF_NULL: u8 = 0xC6;
 pub(super) const IF_NOT_NULL: u8 = 0xC7;
 const INT_LOAD: u8 = 0x15;
 const RETURN: u8 = 0xB1;
-
-/// The tags of the constant pool's entries.
-#[derive(Clone, Copy)]
-enum Tag {
-    Utf8 = 1,
-    Class = 7,
-    String = 8,
-    Field = 9,
-    Method = 10,
-    InterfaceMethod = 11,
-    NameAndType = 12,
-}
 
 const VERSION: u16 = 61;
 const MAX_CONSTANTS: u16 = 60_000;
