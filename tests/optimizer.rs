@@ -89,6 +89,11 @@ fn expanding() {
 }
 
 #[test]
+fn linking() {
+    check("Linking");
+}
+
+#[test]
 fn inlining_is_explained() {
     let output =
         Program::named("optimizer/Speculating").run_on(minijvm().args(["-Xbatch", "-XX:+PrintInlining"])).stdout;

@@ -71,6 +71,11 @@ impl Lowering<'_> {
         if op == BinaryOp::Div && !floats && self.graph.as_integer(node.inputs[1]).is_none_or(|divisor| divisor == -1) {
             return self.wrapping_divide(machine_type(node.ty), a, b);
         }
+        // One `lea` is quicker than a multiplication.
+        if let (BinaryOp::Mul, Some(factor @ (3 | 5 | 9))) = (op, self.graph.as_integer(node.inputs[1])) {
+            let shifted = self.ins().ishl_imm_u(a, i64::from(factor.ilog2()));
+            return self.ins().iadd(a, shifted);
+        }
         let ins = self.ins();
         match op {
             BinaryOp::Add if floats => ins.fadd(a, b),

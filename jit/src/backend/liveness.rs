@@ -208,11 +208,11 @@ impl<'a> Tracked<'a> {
 
 /// Whether Cranelift may make `definition` a part of the instruction for `user`, and never compute it by itself.
 fn may_fold(definition: Op, user: Op) -> bool {
-    use BinaryOp::{Add, And, Shl, Sub, Xor};
+    use BinaryOp::{Add, And, Mul, Shl, Sub, Xor};
     let computes = !matches!(user, Op::Call(_) | Op::CallLeaf(_) | Op::Return);
     match definition {
         Op::Binary(And) | Op::Compare(_) | Op::IsSubtype | Op::Convert(_) | Op::Lane(_) => computes,
-        Op::Binary(Add | Sub | Shl | Xor) | Op::Unary(UnaryOp::Neg) => {
+        Op::Binary(Add | Sub | Mul | Shl | Xor) | Op::Unary(UnaryOp::Neg) => {
             computes && !matches!(user, Op::Guard(..) | Op::Branch(_))
         }
         _ => false,

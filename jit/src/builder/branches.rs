@@ -27,6 +27,11 @@ impl Builder<'_> {
         let targets = [target, self.here.next_bci];
         let test = match self.ssa.decide(test) {
             Decision::Known(holds) => return Err(self.jump(targets[usize::from(!holds)])),
+            Decision::Open(test @ Test { condition: Condition::Eq | Condition::Ne, a, b })
+                if self.ssa.graph.as_integer(b) == Some(0) =>
+            {
+                Test { a: self.ssa.zero_alike(a), ..test }
+            }
             Decision::Open(test) => test,
         };
         let counts = self.profile().and_then(|profile| profile.branch(self.here.bci));
@@ -39,7 +44,7 @@ impl Builder<'_> {
         }
         let [taken, not_taken] = counts.map(|count| count as f32 + 0.25);
         for (side, arm) in self.fork(test, taken / (taken + not_taken)).into_iter().enumerate() {
-            let arm = arm.expect("the test is open");
+            let Some(arm) = arm else { continue };
             if unreached == Some(side) {
                 self.resume(arm);
                 self.deoptimize(Reason::Unreached);

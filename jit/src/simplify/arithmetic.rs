@@ -133,8 +133,13 @@ impl Simplifier<'_> {
         if left == right {
             return Some(self.graph.integer(self.graph[a].ty, x.wrapping_sub(y)));
         }
-        let sum = &self.graph[a];
-        let position = sum.inputs.iter().position(|&term| term == b).filter(|_| sum.op == Op::Binary(BinaryOp::Add))?;
+        self.other_term(a, b)
+    }
+
+    /// If `sum` adds something to `term`, that.
+    pub(super) fn other_term(&self, sum: Value, term: Value) -> Option<Value> {
+        let sum = &self.graph[sum];
+        let position = sum.inputs.iter().position(|&it| it == term).filter(|_| sum.op == Op::Binary(BinaryOp::Add))?;
         Some(sum.inputs[1 - position])
     }
 

@@ -1,7 +1,7 @@
 //! Division by a constant, as a multiplication (Granlund and Montgomery, 1994).
 
 use super::{Range, Simplifier};
-use crate::ir::{BinaryOp, Type, Value};
+use crate::ir::{BinaryOp, Node, Op, Type, Value};
 
 /// For a divisor that is no power of two, a multiplier below `2^bits` and a shift such that
 /// `n * multiplier >> bits + shift` is the quotient for every `n >= 0`, and one less for `n < 0`.
@@ -20,8 +20,10 @@ impl Simplifier<'_> {
         let (ty, range) = (self.graph[dividend].ty, self.range(dividend));
         let result = if op == BinaryOp::Div {
             self.quotient(dividend, divisor)
-        } else if range.low >= 0 && divisor.count_ones() == 1 {
-            self.binary_with(BinaryOp::And, dividend, divisor - 1)
+        } else if divisor.count_ones() == 1 {
+            let (biased, bias) = self.biased(dividend, divisor);
+            let low_bits = self.binary_with(BinaryOp::And, biased, divisor - 1);
+            self.binary(BinaryOp::Sub, low_bits, bias)
         } else {
             let quotient = self.quotient(dividend, divisor);
             let multiple = self.binary_with(BinaryOp::Mul, quotient, divisor);
@@ -31,18 +33,41 @@ impl Simplifier<'_> {
         result
     }
 
-    fn quotient(&mut self, dividend: Value, divisor: i64) -> Value {
-        let ty = self.graph[dividend].ty;
-        let bits = ty.bits();
-        let sign = match self.range(dividend).low {
-            0.. => self.graph.zero(ty),
-            _ => self.binary_with(BinaryOp::Shr, dividend, (bits - 1).into()),
+    /// A value that is zero exactly when this one is. For a remainder by a power of two, the dividend's low bits do.
+    pub fn zero_alike(&mut self, value: Value) -> Value {
+        let low_bits = || {
+            let Node { op: Op::Binary(BinaryOp::Sub), ref inputs, .. } = self.graph[value] else { return None };
+            let ((biased, mask), bias) = (self.graph.as_binary_with(BinaryOp::And, inputs[0])?, inputs[1]);
+            let is_bias =
+                mask > 0 && mask & mask.wrapping_add(1) == 0 && self.range(bias).is_within(Range::new(0, mask));
+            Some((self.other_term(biased, bias).filter(|_| is_bias)?, mask))
         };
+        low_bits().map_or(value, |(dividend, mask)| self.binary_with(BinaryOp::And, dividend, mask))
+    }
+
+    /// -1 for a negative integer, else 0.
+    fn sign(&mut self, integer: Value) -> Value {
+        let ty = self.graph[integer].ty;
+        match self.range(integer).low {
+            0.. => self.graph.zero(ty),
+            _ => self.binary_with(BinaryOp::Shr, integer, (ty.bits() - 1).into()),
+        }
+    }
+
+    /// The dividend plus what makes a shift round it towards zero, and that amount. The divisor is a power of two.
+    fn biased(&mut self, dividend: Value, divisor: i64) -> (Value, Value) {
+        let sign = self.sign(dividend);
+        let bias = self.binary_with(BinaryOp::And, sign, divisor - 1);
+        (self.binary(BinaryOp::Add, dividend, bias), bias)
+    }
+
+    fn quotient(&mut self, dividend: Value, divisor: i64) -> Value {
         if divisor.count_ones() == 1 {
-            let bias = self.binary_with(BinaryOp::And, sign, divisor - 1);
-            let biased = self.binary(BinaryOp::Add, dividend, bias);
+            let (biased, _) = self.biased(dividend, divisor);
             return self.binary_with(BinaryOp::Shr, biased, divisor.trailing_zeros().into());
         }
+        let (ty, sign) = (self.graph[dividend].ty, self.sign(dividend));
+        let bits = ty.bits();
         let (multiplier, shift) = reciprocal(divisor, bits);
         let floor = if ty == Type::I32 {
             let wide = self.cast(dividend, Type::I64);

@@ -122,6 +122,28 @@ public class Escaping {
         return new long[3][columns];
     }
 
+    static class Sheep implements Cloneable {
+        byte age;
+        volatile double weight;
+        String name = "Dolly";
+
+        Sheep older() throws CloneNotSupportedException {
+            Sheep copy = (Sheep) clone();
+            copy.age++;
+            return copy;
+        }
+    }
+
+    static class Ram extends Sheep {
+        int horns = 2;
+    }
+
+    // @has 1 New
+    // @lacks Call
+    static Sheep cloneOfCloneIsRemoved(Sheep sheep) throws CloneNotSupportedException {
+        return sheep.older().older();
+    }
+
     static final String[] NAMES = {"a", "b", null};
 
     // @lacks New, Call
@@ -191,9 +213,10 @@ public class Escaping {
         return array[index];
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws Exception {
         List<Pair> pairs = new ArrayList<>(List.of(new Pair(1), new Pair(2), new Pair(3)));
         Pair shared = new Pair(0);
+        Sheep sheep = new Sheep();
         double sum = 0;
         for (int i = 0; i < 4000; i++) {
             sum += localObjectIsRemoved(i * 50, i % 8) + storedObjectStays(i) + nestedObjectsAreRemoved(i, false);
@@ -202,6 +225,8 @@ public class Escaping {
             adjacentLocksAreJoined(shared, i);
             locksAroundACheckStayApart(shared, i + 1);
             sum += rareCallDoesNotKeepALock(i % 500) + smallMatrixIsRemoved(i) + rowsAreMadeInline(i % 4)[2].length;
+            sheep = cloneOfCloneIsRemoved(sheep);
+            sheep.weight += sheep.age;
             sum += shortCloneIsRemoved().length();
             sum += localLockIsElided(i) + sharedLockStays(pairs.get(0)) + iteratorAndLambdaAreRemoved(pairs, i);
             sum += arrayWithVariableIndexStays(i % 3) + boxesAreRemoved(i - 500) + (comparedBoxesStay(i - 500) ? 1 : 0);
@@ -218,6 +243,9 @@ public class Escaping {
         fails("within joined locks", () -> adjacentLocksAreJoined(shared, -1));
         fails("between locks", () -> locksAroundACheckStayApart(shared, 0));
         System.out.println(shared.first + " " + Thread.holdsLock(shared));
+        System.out.println(sheep.name + " " + sheep.age + " " + sheep.weight);
+        Sheep ram = (Sheep) Class.forName("Escaping$Ram").getDeclaredConstructor().newInstance();
+        System.out.println(((Ram) cloneOfCloneIsRemoved(ram)).horns);
         fails("negative columns", () -> rowsAreMadeInline(-2));
         pairs.add(1, null);
         try {

@@ -114,6 +114,12 @@ public class Simplifying {
         return cell;
     }
 
+    // @has 3 And
+    // @lacks Shr
+    static int divisibilityIsAMask(int a, long b) {
+        return (a % 2 == 0 ? 1 : 20) + (b % 8 != 0 ? 300 : 4000) + (a % (1 << 30) == 0 ? 50_000 : 0);
+    }
+
     public static void main(String[] args) {
         Cell cell = new Cell();
         Object[] objects = {1, "two", 3L, 4.0, new Object()};
@@ -124,6 +130,7 @@ public class Simplifying {
             sum += loadOutlastsStoreToOtherField(cell) + loadIsRepeatedAfterStoreToSameField(cell, cell);
             sum += loadIsRepeatedAfterVolatile(cell) + forwardedValueIsNarrowed(cell, i);
             sum += divisionByConstantsMultiplies(i - 2000, -977L * i * i) + divisionByVariableIsChecked(i, 7);
+            sum += divisibilityIsAMask(i - 2000, 2000 - i) + (i - 2000) % 16;
             sum += maskedIndexNeedsNoCheck(i) + widelyMaskedIndexIsChecked(i % 3);
             sum += castAfterTestIsFree(objects[i % 5]) + (castToOtherTypeIsChecked(numbers[i % 4]) ? 1 : 0);
             sum += unpredictableChoiceIsSelected(i, 5) + predictableChoiceBranches(i, 5);
@@ -135,6 +142,7 @@ public class Simplifying {
         attempt("changed", Simplifying::variablesDoNotFold);
         attempt("least", () -> divisionByConstantsMultiplies(Integer.MIN_VALUE, Long.MIN_VALUE));
         attempt("greatest", () -> divisionByConstantsMultiplies(Integer.MAX_VALUE, Long.MAX_VALUE));
+        attempt("least is divisible", () -> divisibilityIsAMask(Integer.MIN_VALUE, Long.MIN_VALUE));
         attempt("overflow", () -> divisionByVariableIsChecked(Integer.MIN_VALUE, -1));
         attempt("by zero", () -> divisionByVariableIsChecked(1, 0));
         attempt("out of range", () -> widelyMaskedIndexIsChecked(3));

@@ -1,21 +1,69 @@
-//! Copying arrays, and the leaf functions that do it.
+//! `clone` and `arraycopy`, and the leaf functions that do their work.
 
 use heap::ARRAY_DATA_OFFSET;
-use vm::{Class, ObjRef, ReferenceArray, Thread, move_bytes};
+use vm::compiled::instance_fields;
+use vm::{Class, ObjRef, ReferenceArray, Thread, allocate, move_bytes};
 
 use super::{Builder, Expansion, Site, storage_of};
-use crate::ir::{Access, Leaf, Location, Node, Op, Reference, Type, Value};
+use crate::builder::fields::field_access;
+use crate::ir::{Access, Assumption, ClassRef, Leaf, Location, Node, Op, Reference, Type, Value};
 
-/// An array known to be this short, such as an enum's constants, is cloned element by element.
-const MAX_INLINE_ELEMENTS: i64 = 12;
+/// An object known to have so few fields or elements, such as the array of an enum's constants, is cloned inline.
+const MAX_INLINE_VALUES: usize = 12;
 
 impl Builder<'_> {
-    pub(super) fn clone_array(&mut self, original: Value, element: vm::Type) -> Expansion {
+    pub(super) fn clone_object(&mut self, site: Site) -> Expansion {
+        extern "C" fn try_clone(original: ObjRef, thread: &Thread) -> Option<ObjRef> {
+            allocate::try_clone_instance(thread, original)
+        }
+        let original = site.arguments[0];
+        if let Some(element) = self.element_of(original) {
+            return self.clone_array(original, element);
+        }
+        if let Some(class) = self.class_to_clone(original) {
+            return self.clone_instance(original, class);
+        }
+        let leaf =
+            Leaf { name: "clone", address: try_clone as *const () as usize, reads: true, writes: Some(Location::Any) };
+        let thread = self.op(Op::CurrentThread, Type::I64, &[]);
+        let copy = self.op(Op::CallLeaf(leaf), Type::Ref, &[original, thread]);
+        let (is_made, known) = (self.is_not_null(copy), self.ssa.reference(original));
+        self.or_call(site, is_made, |builder| {
+            builder.ssa.refine_reference(copy, known);
+            builder.gives(copy)
+        })
+    }
+
+    /// The object's class, if it is known and its instances are quickly copied.
+    fn class_to_clone(&mut self, original: Value) -> Option<ClassRef> {
+        let Reference { class, exact, .. } = self.ssa.reference(original);
+        let class = class.filter(|class| {
+            let is_plain = class.is_initialized() && class.is_concrete() && !class.has_finalizer();
+            is_plain && allocate::is_cloneable(class) && instance_fields(class.0).count() <= MAX_INLINE_VALUES
+        })?;
+        if !exact {
+            (self.request.use_profile && class.subclasses().is_empty()).then_some(())?;
+            self.assume(Assumption::NoSubclass(class));
+        }
+        Some(class)
+    }
+
+    fn clone_instance(&mut self, original: Value, class: ClassRef) -> Expansion {
+        let copy = self.allocate(Node::new(Op::New(class), Type::Ref, &[]));
+        for field in instance_fields(class.0) {
+            let access = Access { ordered: false, ..field_access(&field) };
+            let value = self.op(Op::Load(access), access.storage.ty(), &[original]);
+            self.store(access, &[copy], value);
+        }
+        self.gives(copy)
+    }
+
+    fn clone_array(&mut self, original: Value, element: vm::Type) -> Expansion {
         let (class, length) = (self.op(Op::ClassOf, Type::I32, &[original]), self.array_length(original));
         let copy = self.allocate(Node::new(Op::NewArray(storage_of(element)), Type::Ref, &[class, length]));
         let Reference { class, exact, .. } = self.ssa.reference(original);
         self.ssa.refine_reference(copy, Reference { non_null: true, class, exact });
-        if let Some(count @ 0..=MAX_INLINE_ELEMENTS) = self.ssa.graph.as_integer(length) {
+        if let Some(count) = self.ssa.graph.as_integer(length).filter(|&count| count as usize <= MAX_INLINE_VALUES) {
             let access = Access::element(storage_of(element));
             for index in 0..count as i32 {
                 let index = self.ssa.int(index);

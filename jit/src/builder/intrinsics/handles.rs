@@ -48,8 +48,11 @@ impl Builder<'_> {
     }
 
     fn link(&mut self, site @ Site { arguments, .. }: Site, linker: Linker) -> Expansion {
-        // Code is compiled ahead of its first run too, and these classes' layouts are needed.
-        if classes::LAMBDA_FORM.peek().is_none() || classes::MEMBER_NAME.peek().is_none() {
+        // Code is compiled ahead of its first run too, and these classes' layouts are needed. A program whose only
+        // handles are `VarHandle`s never loads the second.
+        if classes::MEMBER_NAME.peek().is_none()
+            || (linker == Linker::InvokeBasic && classes::LAMBDA_FORM.peek().is_none())
+        {
             return Ok(None);
         }
         let (&last, others) = arguments.split_last().expect("a linker has a handle or a member");

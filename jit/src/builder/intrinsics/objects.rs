@@ -3,13 +3,12 @@
 use std::mem::offset_of;
 
 use heap::header;
-use vm::{Class, Method, ObjRef, Thread, allocate, classes, fields};
+use vm::{Class, Method, Thread, classes, fields};
 
 use super::{Builder, Expansion, Site, Step};
 use crate::builder::paths::{Arm, Arms};
 use crate::ir::{
-    Access, Assumption, BinaryOp, Callee, Condition, Identity, Leaf, Location, Op, Reference, Storage, Test, Type,
-    Value,
+    Access, Assumption, BinaryOp, Callee, Condition, Identity, Location, Op, Reference, Storage, Test, Type, Value,
 };
 
 impl Builder<'_> {
@@ -82,25 +81,6 @@ impl Builder<'_> {
         let [inherited, overridden] = self.fork(is_inherited, 0.9);
         arms.extend(inherited.map(|arm| Arm { value: Some(hash), ..arm }));
         self.join(&unassigned.into_iter().chain(overridden).collect::<Arms>()).map(drop)
-    }
-
-    fn clone_object(&mut self, site: Site) -> Expansion {
-        extern "C" fn try_clone(original: ObjRef, thread: &Thread) -> Option<ObjRef> {
-            allocate::try_clone_instance(thread, original)
-        }
-        let original = site.arguments[0];
-        if let Some(element) = self.element_of(original) {
-            return self.clone_array(original, element);
-        }
-        let leaf =
-            Leaf { name: "clone", address: try_clone as *const () as usize, reads: true, writes: Some(Location::Any) };
-        let thread = self.op(Op::CurrentThread, Type::I64, &[]);
-        let copy = self.op(Op::CallLeaf(leaf), Type::Ref, &[original, thread]);
-        let (is_made, known) = (self.is_not_null(copy), self.ssa.reference(original));
-        self.or_call(site, is_made, |builder| {
-            builder.ssa.refine_reference(copy, known);
-            builder.gives(copy)
-        })
     }
 
     /// Zero if the object has none yet.
