@@ -76,6 +76,10 @@ impl Lowering<'_> {
             let shifted = self.ins().ishl_imm_u(a, i64::from(factor.ilog2()));
             return self.ins().iadd(a, shifted);
         }
+        if let (BinaryOp::And, Some(0xFFFF_FFFF)) = (op, self.graph.as_integer(node.inputs[1])) {
+            let low_half = self.ins().ireduce(types::I32, a);
+            return self.ins().uextend(types::I64, low_half);
+        }
         let ins = self.ins();
         match op {
             BinaryOp::Add if floats => ins.fadd(a, b),

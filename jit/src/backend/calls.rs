@@ -201,6 +201,7 @@ impl Lowering<'_> {
         let signature =
             self.signature(CallConv::SystemV, &arguments, (node.ty != Type::Void).then(|| machine_type(node.ty)));
         let function = self.word(leaf.address);
+        self.last_index = None;
         let call = self.ins().call_indirect(signature, function, &arguments);
         self.builder.inst_results(call).first().copied()
     }

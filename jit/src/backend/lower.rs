@@ -74,6 +74,8 @@ pub struct Lowering<'a> {
     thread_slot: clif::StackSlot,
     /// Whether Cranelift's present block has a site that goes by labels.
     pub(super) piece_has_labels: bool,
+    /// The index that the last access in Cranelift's present block used, and its 64 bits.
+    pub(super) last_index: Option<(Value, clif::Value)>,
     /// A guard against null that the next node's access carries out, by faulting.
     pub(super) implicit_guard: Option<Value>,
 }
@@ -127,6 +129,7 @@ pub fn lower<'a>(
         has_failed,
         thread_slot,
         piece_has_labels: false,
+        last_index: None,
         implicit_guard: None,
     };
     let rejoined = rejoined_frequencies(graph);
@@ -173,7 +176,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn switch_to(&mut self, piece: clif::Block) {
         self.builder.switch_to_block(piece);
-        self.piece_has_labels = false;
+        (self.piece_has_labels, self.last_index) = (false, None);
     }
 
     pub(super) fn integer(&mut self, ty: clif::Type, integer: i64) -> clif::Value {

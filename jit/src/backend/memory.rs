@@ -102,11 +102,21 @@ impl Lowering<'_> {
         {
             return Address { base, offset };
         }
-        let index = self.get(index);
-        let index = self.widen(index);
+        let index = self.wide_index(index);
         // A shift on the left, even by nothing, keeps Cranelift from taking a decompressed base for the scaled part.
         let scaled = self.ins().ishl_imm_u(index, i64::from(access.shift));
         Address { base: self.ins().iadd(scaled, base), offset: access.offset }
+    }
+
+    /// Accesses in a row often share their index, and so its extension to 64 bits.
+    fn wide_index(&mut self, index: Value) -> clif::Value {
+        if let Some((_, wide)) = self.last_index.filter(|last| last.0 == index) {
+            return wide;
+        }
+        let narrow = self.get(index);
+        let wide = self.widen(narrow);
+        self.last_index = Some((index, wide));
+        wide
     }
 
     pub(super) fn widen(&mut self, value: clif::Value) -> clif::Value {

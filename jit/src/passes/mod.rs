@@ -16,6 +16,7 @@ mod resimplify;
 mod selects;
 mod strips;
 mod unroll;
+mod unsigned;
 mod vectorize;
 
 use crate::analysis::Loops;
@@ -60,6 +61,7 @@ pub fn run(graph: &mut Graph, request: &Request) {
     locks::run(graph);
     polls::run(graph);
     barriers::run(graph);
+    unsigned::run(graph);
     verify(graph, "the last pass");
     if request.print_ir {
         println!("optimized {graph}");

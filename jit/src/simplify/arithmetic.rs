@@ -114,6 +114,9 @@ impl Simplifier<'_> {
             {
                 Some(a)
             }
+            (And, 0xFFFF_FFFF) if let Some(int) = self.narrow(a) => {
+                Some(self.op(Op::Convert(Conversion::ZeroExtend), ty, &[int]))
+            }
             (Add | Mul | And | Or | Xor, _) => {
                 let (inner, first) = self.graph.as_binary_with(op, a)?;
                 Some(self.binary_with(op, inner, evaluate(op, ty, first, constant)?))
@@ -181,6 +184,9 @@ impl Simplifier<'_> {
                 UnaryOp::Sqrt => self.float(ty, number.sqrt()),
                 _ => None,
             };
+        }
+        if op == UnaryOp::Neg && self.graph[a].op == Op::Unary(op) {
+            return Some(self.graph[a].inputs[0]);
         }
         if op == UnaryOp::Abs && ty.is_integer() && self.range(a).low >= 0 {
             return Some(a);

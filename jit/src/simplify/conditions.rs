@@ -85,6 +85,19 @@ impl Simplifier<'_> {
                 };
                 Test::new(condition, left.inputs[0], left.inputs[1])
             }
+            // The library compares unsigned numbers by flipping their top bits.
+            (Op::Binary(BinaryOp::Add), _)
+                if let [Some(a), Some(b)] = [test.a, test.b].map(|it| self.unflipped(it)) =>
+            {
+                let condition = match test.condition {
+                    Condition::Lt => Condition::Below,
+                    Condition::Le => Condition::BelowEq,
+                    Condition::Gt => Condition::Above,
+                    Condition::Ge => Condition::AboveEq,
+                    _ => return test,
+                };
+                Test::new(condition, a, b)
+            }
             // Sign extension keeps both the signed and the unsigned order.
             (Op::Convert(Conversion::Numeric), _) => match (self.narrow(test.a), self.narrow(test.b)) {
                 (Some(a), Some(b)) => Test::new(test.condition, a, b),
@@ -103,8 +116,14 @@ impl Simplifier<'_> {
             || recent.take_while(|&&node| !matches!(self.graph[node].op, Op::Call(_))).any(|&node| node == comparison)
     }
 
+    /// The integer to which this one adds the least of its type.
+    fn unflipped(&self, value: Value) -> Option<Value> {
+        let (base, offset) = self.graph.as_offset(value);
+        (offset == Range::of(self.graph[value].ty).low).then_some(base)
+    }
+
     /// The `I32` of which this `I64` is the sign extension.
-    fn narrow(&mut self, value: Value) -> Option<Value> {
+    pub(super) fn narrow(&mut self, value: Value) -> Option<Value> {
         let node = &self.graph[value];
         match node.op {
             Op::Constant(Constant::I64(integer)) => Some(self.int(integer.try_into().ok()?)),

@@ -120,10 +120,22 @@ public class Simplifying {
         return (a % 2 == 0 ? 1 : 20) + (b % 8 != 0 ? 300 : 4000) + (a % (1 << 30) == 0 ? 50_000 : 0);
     }
 
+    // @has 1 ZeroExtend, 1 Compare.Below
+    // @lacks And
+    static long unsignedIdiomsAreKnown(int a, long b) {
+        return (a & 0xFFFF_FFFFL) + (b + Long.MIN_VALUE < b * b + Long.MIN_VALUE ? 1 : 0);
+    }
+
+    // @has 1 And
+    static int onlyTheByteThatIsAlsoSignedIsMasked(byte[] bytes) {
+        return (bytes[0] & 255) + (bytes[1] & 255) * bytes[1];
+    }
+
     public static void main(String[] args) {
         Cell cell = new Cell();
         Object[] objects = {1, "two", 3L, 4.0, new Object()};
         Object[] numbers = {1, 3L, 4.0, new Object()};
+        byte[] bytes = new byte[2];
         long sum = 0;
         for (int i = 0; i < 4000; i++) {
             sum += constantsFold() + variablesDoNotFold() + equalProductsAreOne(i, 3);
@@ -131,6 +143,8 @@ public class Simplifying {
             sum += loadIsRepeatedAfterVolatile(cell) + forwardedValueIsNarrowed(cell, i);
             sum += divisionByConstantsMultiplies(i - 2000, -977L * i * i) + divisionByVariableIsChecked(i, 7);
             sum += divisibilityIsAMask(i - 2000, 2000 - i) + (i - 2000) % 16;
+            sum += unsignedIdiomsAreKnown(i - 2000, i - 2000) + onlyTheByteThatIsAlsoSignedIsMasked(bytes);
+            bytes[i & 1] += 77;
             sum += maskedIndexNeedsNoCheck(i) + widelyMaskedIndexIsChecked(i % 3);
             sum += castAfterTestIsFree(objects[i % 5]) + (castToOtherTypeIsChecked(numbers[i % 4]) ? 1 : 0);
             sum += unpredictableChoiceIsSelected(i, 5) + predictableChoiceBranches(i, 5);
