@@ -10,7 +10,7 @@ use crossbeam_deque::{Steal, Stealer, Worker};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::REFERENCE_BYTES;
-use crate::memory::Address;
+use crate::memory::{ADDRESS_LIMIT, Address};
 use crate::workers::Backoff;
 
 pub(crate) const TASKS_BETWEEN_OFFERS: usize = 128;
@@ -22,7 +22,9 @@ const MAX_RUN_SLOTS: usize = 256;
 pub(crate) struct Task(usize);
 
 impl Task {
-    const LENGTH_SHIFT: u32 = 35;
+    const LENGTH_SHIFT: u32 = ADDRESS_LIMIT.ilog2();
+    /// Less than the longest array.
+    const MAX_LENGTH: usize = usize::MAX >> Task::LENGTH_SHIFT;
 
     #[inline(always)]
     pub fn new(address: Address, run_length: usize, in_old: bool) -> Task {
@@ -87,7 +89,7 @@ impl Tasks<'_> {
     pub fn split(&mut self, mut run: Range<Address>, in_old: bool) -> Range<Address> {
         let mut length = (run.end - run.start) / REFERENCE_BYTES;
         while length > MAX_RUN_SLOTS {
-            let kept = length / 2;
+            let kept = length - (length / 2).min(Task::MAX_LENGTH);
             run.end = run.start + kept * REFERENCE_BYTES;
             self.stack.push(Task::new(run.end, length - kept, in_old));
             length = kept;
@@ -136,5 +138,23 @@ impl Drop for Tasks<'_> {
             self.deque.push(std::mem::take(&mut self.stack));
         }
         self.list.busy.fetch_sub(1, SeqCst);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pieces_of_the_longest_array_cover_it() {
+        let list = WorkList::new(1);
+        let mut tasks = list.join(0);
+        let run = Address(1 << 32)..Address((1 << 32) + i32::MAX as usize * REFERENCE_BYTES);
+        let mut end = tasks.split(run.clone(), true).end;
+        for (start, length, in_old) in tasks.stack.iter().rev().map(|task| task.parts()) {
+            assert_eq!((start, in_old), (end, true));
+            end = start + length * REFERENCE_BYTES;
+        }
+        assert_eq!(end, run.end);
     }
 }
