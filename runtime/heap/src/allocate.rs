@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::memory::{Address, KB};
 use crate::mutator::{MAX_BUFFER_BYTES, MIN_BUFFER_BYTES};
-use crate::pause::{Marking, Pause};
+use crate::pause::{Pause, StartMarking};
 use crate::space::{CardIndex, Kind, Space};
 use crate::{ARRAY_LENGTH_OFFSET, Cause, ClassId, Heap, Mutator, OBJECT_ALIGNMENT, ObjRef, header};
 
@@ -25,6 +25,11 @@ struct Grant {
     range: Range<Address>,
     /// The parts that may not be zero.
     stale: SmallVec<[Range<Address>; 1]>,
+}
+
+/// Whether a gap in a young region is large enough to allocate from.
+pub(crate) fn can_be_eden(gap: &Range<Address>) -> bool {
+    gap.end - gap.start >= MIN_BUFFER_BYTES
 }
 
 /// What may be allocated before the next pause, and where.
@@ -67,7 +72,7 @@ impl Eden {
         let room = std::mem::take(&mut self.room);
         // SAFETY: the room has not been handed out.
         unsafe { space.fill_gap(room.clone()) };
-        self.gaps.extend(Some(room).filter(|room| room.end - room.start >= MIN_BUFFER_BYTES));
+        self.gaps.extend(Some(room).filter(can_be_eden));
     }
 
     /// At least `least` bytes, and `wanted` if they lie together.
@@ -198,8 +203,10 @@ impl Heap {
         let stressed = self.settings.stress_every.is_some_and(|every| self.eden.lock().budget == every);
         let healthy = match (stressed, request.humongous) {
             (true, _) => pause.stress(),
-            (false, true) => pause.evacuate(Cause::HumongousAllocation, Marking::IfDue { incoming: request.bytes }),
-            (false, false) => pause.evacuate(Cause::EdenFull, Marking::IfDue { incoming: 0 }),
+            (false, true) => {
+                pause.evacuate(Cause::HumongousAllocation, StartMarking::IfDue { incoming: request.bytes })
+            }
+            (false, false) => pause.evacuate(Cause::EdenFull, StartMarking::IfDue { incoming: 0 }),
         };
         healthy.then(|| self.grant(request, false)).flatten().or_else(|| {
             pause.compact(Cause::HeapFull, false);

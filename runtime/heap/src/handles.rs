@@ -7,7 +7,10 @@
 //! Handles are read and written only by a thread that a pause would wait for.
 
 use std::io;
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::num::NonZeroUsize;
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,42 +33,43 @@ impl GroupId {
 /// A strong root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
-pub struct Handle(usize);
+pub struct Handle(NonZeroUsize);
 
 impl Handle {
     #[inline]
     fn slot(self) -> &'static AtomicU64 {
         // SAFETY: a handle is the address of a slot, and slots are never unmapped.
-        unsafe { &*(self.0 as *const AtomicU64) }
+        unsafe { &*(self.0.get() as *const AtomicU64) }
     }
 
     #[inline]
     pub fn get(self) -> Option<ObjRef> {
         // SAFETY: the collector keeps the slot's pointer valid.
-        unsafe { ObjRef::from_word(self.slot().load(std::sync::atomic::Ordering::Acquire)) }
+        unsafe { ObjRef::from_word(self.slot().load(Acquire)) }
     }
 
     #[inline]
     pub fn set(self, object: Option<ObjRef>) {
-        self.slot().store(object.map_or(0, ObjRef::word), std::sync::atomic::Ordering::Release);
+        self.slot().store(object.map_or(0, ObjRef::word), Release);
     }
 
     pub(crate) fn take(self) -> Option<ObjRef> {
         // SAFETY: the collector keeps the slot's pointer valid.
-        unsafe { ObjRef::from_word(self.slot().swap(0, std::sync::atomic::Ordering::AcqRel)) }
+        unsafe { ObjRef::from_word(self.slot().swap(0, AcqRel)) }
     }
 
     /// Below 2 GB unless that space has run out.
     #[inline]
     pub fn slot_address(self) -> usize {
-        self.0
+        self.0.get()
     }
 
     /// # Safety
     /// `address` came from [`Handle::slot_address`].
     #[inline]
     pub unsafe fn from_slot_address(address: usize) -> Handle {
-        Handle(address)
+        // SAFETY: no slot is at address zero.
+        Handle(unsafe { NonZeroUsize::new_unchecked(address) })
     }
 }
 
@@ -96,7 +100,8 @@ impl WeakHandle {
     /// `address` came from [`WeakHandle::slot_address`].
     #[inline]
     pub unsafe fn from_slot_address(address: usize) -> WeakHandle {
-        WeakHandle(Handle(address))
+        // SAFETY: the caller's promise.
+        WeakHandle(unsafe { Handle::from_slot_address(address) })
     }
 }
 
@@ -128,7 +133,7 @@ impl Pool {
             self.used_in_last = 0;
         }
         self.used_in_last += 1;
-        Handle(self.chunks[self.chunks.len() - 1][self.used_in_last - 1].as_ptr() as usize)
+        Handle(NonNull::from(&self.chunks[self.chunks.len() - 1][self.used_in_last - 1]).expose_provenance())
     }
 
     fn release(&mut self, handle: Handle) {

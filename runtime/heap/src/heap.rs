@@ -12,13 +12,17 @@ use crate::handles::Handles;
 use crate::log::{Log, Report};
 use crate::mark::Cycle;
 use crate::memory::Address;
-use crate::pause::{Collector, Marking};
+use crate::pause::{Collector, StartMarking};
 use crate::policy::Policy;
 use crate::refine::Refinement;
 use crate::roots::Pins;
 use crate::space::{Reserve, Space};
 use crate::workers::{Daemon, Gang, Gate};
-use crate::*;
+use crate::{
+    BarrierParameters, Cause, ClassId, ConfigError, GroupId, HEADER_BYTES, Handle, HeapConfig, Layout, Mutator, ObjRef,
+    PauseRecord, PauseSummary, REFERENCE_BYTES, ReferenceOffsets, Runtime, Settings, SpaceUsage, Statistics, Usage,
+    WeakHandle, copy, layout,
+};
 
 /// The heap. Unless a method says otherwise, it is for a thread that a pause would wait for.
 pub struct Heap {
@@ -187,10 +191,10 @@ impl Heap {
             Cause::SystemGc if self.settings.explicit_gc_invokes_concurrent => heap.run_whole_cycle(cause),
             Cause::SystemGc | Cause::HeapFull => heap.pause(|pause| pause.compact(cause, cause == Cause::HeapFull)),
             Cause::Metadata if self.cycle.current().is_some() => {}
-            Cause::Metadata => drop(heap.pause(|pause| pause.evacuate(cause, Marking::Now))),
+            Cause::Metadata => drop(heap.pause(|pause| pause.evacuate(cause, StartMarking::Now))),
             Cause::Stress => drop(heap.pause(|pause| pause.stress())),
             Cause::EdenFull | Cause::HumongousAllocation => {
-                heap.pause(|pause| pause.evacuate(cause, Marking::IfDue { incoming: 0 }));
+                heap.pause(|pause| pause.evacuate(cause, StartMarking::IfDue { incoming: 0 }));
             }
         }
     }
@@ -200,7 +204,7 @@ impl Heap {
         let wait_for = |id| self.runtime.blocking(&mut || self.cycle.wait_for_end(id));
         self.cycle.current().map(wait_for);
         let started = self.pause(|pause| {
-            if self.cycle.current().is_none() && !pause.evacuate(cause, Marking::Now) {
+            if self.cycle.current().is_none() && !pause.evacuate(cause, StartMarking::Now) {
                 pause.compact(cause, false);
             }
             self.cycle.current()
@@ -283,14 +287,13 @@ impl Heap {
 
     /// Has a background thread release spare memory, and fault in what the next pause will need.
     pub(crate) fn tend_memory_soon(&'static self) {
-        let reserve = self.current_reserve();
-        let has_spare = self.space.blocks.committed_bytes() > reserve.most_committed(self.settings.region_size);
-        if has_spare || reserve.promotion >= self.settings.region_size {
-            self.memory_keeper.wake("GC memory", || {
+        let region_size = self.settings.region_size;
+        let has_spare =
+            move || self.space.blocks.committed_bytes() > self.current_reserve().most_committed(region_size);
+        if has_spare() || self.current_reserve().promotion >= region_size {
+            self.memory_keeper.wake("GC memory", move || {
                 while self.space.blocks.prefault_one(self.current_reserve().promotion) {}
-                if self.space.blocks.committed_bytes()
-                    > self.current_reserve().most_committed(self.settings.region_size)
-                {
+                if has_spare() {
                     self.release_spare_memory();
                 }
             });

@@ -39,7 +39,6 @@ pub enum Shape {
     /// As `Loader`, but of variable size. At `statics_offset` stand a `u32` size of the whole object and a `u32` count
     /// of the references that follow from `statics_offset + 8`; both are written before the first safepoint.
     Mirror {
-        size: u32,
         references: Vec<u32>,
         group_offset: u32,
         statics_offset: u32,
@@ -128,7 +127,7 @@ impl Descriptor {
             Shape::Loader { size, references, group_offset } => {
                 (Form::Extended, size, references, 0, Extension { group_offset: Some(group_offset), ..plain })
             }
-            Shape::Mirror { references, group_offset, statics_offset, .. } => (
+            Shape::Mirror { references, group_offset, statics_offset } => (
                 Form::Mirror,
                 0,
                 references,

@@ -52,8 +52,6 @@ pub struct BarrierParameters {
     pub tlab_end_offset: usize,
     /// Offset in [`Mutator`] of a byte that is nonzero while [`log_overwritten`] is needed.
     pub marking_offset: usize,
-    /// No larger object ever fits the buffer.
-    pub max_inline_allocation: usize,
 }
 
 /// One thread's allocation buffer and barrier logs. Only that thread uses it, or the collector while it is stopped.
@@ -105,7 +103,6 @@ impl Mutator {
             tlab_top_offset: offset_of!(Mutator, top),
             tlab_end_offset: offset_of!(Mutator, end),
             marking_offset: offset_of!(Mutator, marking),
-            max_inline_allocation: MAX_BUFFER_BYTES,
         }
     }
 

@@ -32,7 +32,7 @@ pub struct ClassId(pub u32);
 pub mod header {
     use super::ClassId;
 
-    pub const LOCK_MASK: u64 = 0b11;
+    pub(crate) const LOCK_MASK: u64 = 0b11;
     pub const LOCKED: u64 = 1;
     /// Threads may be asleep until the lock is free. It is not in the lock's byte, which unlocking overwrites.
     pub const CONTENDED: u64 = 1 << 8;

@@ -8,7 +8,7 @@ use crate::log::{Census, GcId, Report};
 use crate::mark::Scrubber;
 use crate::memory::Address;
 use crate::mutator::MIN_BUFFER_BYTES;
-use crate::policy::{Occupancy, Policy};
+use crate::policy::{Occupancy, Policy, YoungBytes};
 use crate::references::SoftDeadline;
 use crate::roots::Scene;
 use crate::space::{Interest, Kind};
@@ -35,7 +35,7 @@ impl Collector {
 
 /// Whether an evacuating pause goes on to start a marking cycle.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Marking {
+pub(crate) enum StartMarking {
     /// If the old generation, with so many bytes more, calls for it.
     IfDue { incoming: usize },
     /// Unless one is under way.
@@ -82,19 +82,19 @@ impl Heap {
 
 impl<'a> Pause<'a> {
     /// A young or mixed collection. Returns false if only a full collection can help now.
-    pub fn evacuate(&mut self, cause: Cause, marking: Marking) -> bool {
+    pub fn evacuate(&mut self, cause: Cause, marking: StartMarking) -> bool {
         let (heap, id) = (self.heap, self.collector.next_id.advance());
         let mut report = self.begin(id, Some(cause));
         let pinned = heap.pins.with_conservative(&heap.space, self.world);
         let (scene, soft_deadline) = (self.scene(&pinned), self.soft_deadline());
         let Collector { policy, old_room, .. } = self.collector;
-        let forced = marking == Marking::Now && heap.cycle.current().is_none();
+        let forced = marking == StartMarking::Now && heap.cycle.current().is_none();
         if forced {
             policy.abandon_candidates(&heap.space);
         }
 
         let usage = report.before.usage;
-        let young = (usage.eden.used, usage.survivor.used);
+        let young = YoungBytes { eden: usage.eden.used, survivors: usage.survivor.used };
         let mut plan = policy.plan(&heap.space, young, heap.cycle.is_marking(), soft_deadline);
         if forced && cause != Cause::Stress {
             // Marking takes all that is young for alive, which is not what whoever asked for it wants.
@@ -105,7 +105,7 @@ impl<'a> Pause<'a> {
         policy.record_evacuation(&plan, &outcome, young, report.started);
 
         let due = |incoming| heap.cycle.current().is_none() && policy.wants_marking(heap.space.old_bytes() + incoming);
-        let wanted = if let Marking::IfDue { incoming } = marking {
+        let wanted = if let StartMarking::IfDue { incoming } = marking {
             plan.old_regions.is_empty() && due(incoming)
         } else {
             forced
@@ -131,7 +131,7 @@ impl<'a> Pause<'a> {
             return true;
         }
         let mark = count.is_multiple_of(STRESS_MARKING_PERIOD) && !self.collector.policy.has_candidates();
-        self.evacuate(Cause::Stress, if mark { Marking::Now } else { Marking::IfDue { incoming: 0 } })
+        self.evacuate(Cause::Stress, if mark { StartMarking::Now } else { StartMarking::IfDue { incoming: 0 } })
     }
 
     fn start_marking(&mut self, scene: Scene<'_>, soft_deadline: SoftDeadline) -> bool {
@@ -160,7 +160,7 @@ impl<'a> Pause<'a> {
             live_bytes += block.live_bytes();
             match (block.kind(), block.live_bytes()) {
                 _ if filling.is_some_and(|filling| filling.index == block.index) => {}
-                (Kind::Humongous, 0) => space.humongous_run(block).iter().for_each(|part| space.free(part)),
+                (Kind::Humongous, 0) => space.free_humongous(block),
                 (Kind::Old, 0) => space.free(block),
                 (Kind::Old, _) => partly_live.push(block),
                 _ => {}

@@ -37,9 +37,6 @@ pub trait World: Sync {
     /// handles to dead objects are already clear.
     fn unload(&self, dead: &[GroupId]);
 
-    /// Called in the pause that starts a marking cycle or a full collection, before marking reads any root.
-    fn before_marking_or_full(&self) {}
-
     /// Called at the end of every pause, when all references are valid again.
     fn after_pause(&self);
 }

@@ -1,6 +1,12 @@
 //! What the heap reports about itself: occupancy, totals and a record of each pause.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// Each call of the result gives the time since the call before, or since now.
+pub(crate) fn stopwatch() -> impl FnMut() -> Duration {
+    let mut last = Instant::now();
+    move || std::mem::replace(&mut last, Instant::now()).elapsed()
+}
 
 /// Why a collection ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

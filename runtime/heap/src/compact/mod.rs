@@ -10,18 +10,19 @@ mod placement;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::*};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub(crate) use forwarding::Forwarding;
 use placement::Fate;
 
+use crate::allocate::can_be_eden;
 use crate::mark::Marking;
 use crate::memory::Address;
-use crate::mutator::MIN_BUFFER_BYTES;
 use crate::references::SoftDeadline;
 use crate::roots::{RootTracer, Scene};
 use crate::space::bitmap::SPAN_BYTES;
 use crate::space::{GcBlock, Interest, Kind, Rememberer, Space};
+use crate::statistics::stopwatch;
 use crate::workers::Backoff;
 
 /// An old region that is this full is not worth moving.
@@ -61,8 +62,7 @@ pub(crate) fn collect(
     thorough: bool,
 ) -> Compaction {
     let Scene { space, gang, .. } = scene;
-    let mut clock = Instant::now();
-    let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed();
+    let mut lap = stopwatch();
 
     space.marks.clear(space.blocks.range());
     for block in space.blocks.in_use() {
@@ -94,7 +94,7 @@ pub(crate) fn collect(
     gaps.retain(|gap| space.blocks.of(gap.start).kind().is_young());
     let young_bytes = space.blocks.matching(Kind::is_young).count() * space.blocks.region_size();
     let survivor_bytes = young_bytes - gaps.iter().map(|gap| gap.end - gap.start).sum::<usize>();
-    gaps.retain(|gap| gap.end - gap.start >= MIN_BUFFER_BYTES);
+    gaps.retain(can_be_eden);
     let phases = [
         ("Mark live objects", mark_time),
         ("Prepare compaction", prepare_time),

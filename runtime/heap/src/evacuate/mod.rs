@@ -23,13 +23,14 @@ use parking_lot::Mutex;
 use self::buffers::Destination;
 use self::copier::Copier;
 use self::heap_roots::HeapRoots;
+use crate::allocate::can_be_eden;
 use crate::memory::Address;
-use crate::mutator::MIN_BUFFER_BYTES;
 use crate::object::header::{MAX_AGE, SELF_FORWARDED};
 use crate::references::{self, Reference, SoftDeadline};
 use crate::roots::{RootTracer, Scene};
 use crate::space::cards::CLEAN;
 use crate::space::{BlockIndex, CardIndex, GcBlock, Interest, Kind, RememberedSet, Space};
+use crate::statistics::stopwatch;
 use crate::work_list::WorkList;
 use crate::workers::{Claims, Gang};
 
@@ -120,8 +121,7 @@ struct Evacuation<'a> {
 pub(crate) fn collect(scene: Scene<'_>, plan: &Plan, old_room: &mut Range<Address>) -> Outcome {
     let Scene { space, refinement, gang, .. } = scene;
     let mut outcome = Outcome::default();
-    let mut clock = Instant::now();
-    let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed();
+    let mut lap = stopwatch();
 
     let (collected, remembered) = choose_regions(space, plan);
     outcome.prepare_time = lap();
@@ -254,7 +254,7 @@ fn restore_regions(space: &Space, gang: &Gang, workers: usize, retained: &[Block
         let mut fill = |gap: Range<Address>| {
             // SAFETY: what was alive here has been copied, and every reference to it updated.
             unsafe { space.fill_gap(gap.clone()) };
-            gaps.extend(Some(gap).filter(|gap| gap.end - gap.start >= MIN_BUFFER_BYTES));
+            gaps.extend(Some(gap).filter(can_be_eden));
         };
         for start in space.retained.iter(block.used()) {
             space.retained.remove(start);
@@ -282,7 +282,7 @@ fn restore_regions(space: &Space, gang: &Gang, workers: usize, retained: &[Block
 fn free_regions(space: &Space, collected: &[&GcBlock]) {
     for block in collected {
         match space.interests.of(block.start) {
-            Interest::Unreferenced => space.humongous_run(block).iter().for_each(|part| space.free(part)),
+            Interest::Unreferenced => space.free_humongous(block),
             interest if interest.is_evacuated() => space.free(block),
             _ => {}
         }

@@ -94,6 +94,10 @@ impl Output {
         Output { destination: Destination::Stdout, decorators, selectors: Vec::new() }
     }
 
+    pub fn selects_nothing(&self) -> bool {
+        self.selectors.is_empty()
+    }
+
     /// Whether a message with these comma-separated tags is wanted. The last selector that matches decides.
     pub fn wants(&self, tags: &str, level: Level) -> bool {
         let matches = |selector: &&Selector| {

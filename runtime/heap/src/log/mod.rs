@@ -83,6 +83,11 @@ impl Log {
         })
     }
 
+    /// Whether nothing at all is logged.
+    fn is_silent(&self) -> bool {
+        *self.verbose.lock() != Some(true) && self.outputs.iter().all(|(output, _)| output.selects_nothing())
+    }
+
     fn wants(&self, tags: &str, level: Level) -> bool {
         self.outputs_for(tags, level).next().is_some()
     }

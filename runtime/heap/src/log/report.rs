@@ -106,7 +106,7 @@ impl Report {
 
     /// Writes all lines at the end, as only then is the pause's kind known. The first bears the time of its start.
     pub fn write(&self, log: &Log, settings: &Settings) {
-        if log.outputs.is_empty() {
+        if log.is_silent() {
             return;
         }
         let (lines, title) = (Lines { log, id: self.id }, self.title());

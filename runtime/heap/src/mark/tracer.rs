@@ -51,7 +51,6 @@ impl Marking {
         self.logged.lock().clear();
         self.discovered.lock().clear();
         *self.soft_deadline.lock() = soft_deadline;
-        scene.world.before_marking_or_full();
         *self.group_roots.lock() = scene.handles.snapshot_groups();
 
         self.log(scene.pinned.iter().map(|&object| Address::of(object)).collect());

@@ -107,10 +107,10 @@ impl Space {
         self.blocks.put_back(block);
     }
 
-    /// The regions of the humongous object that starts in `head`.
-    pub fn humongous_run(&self, head: &GcBlock) -> &[GcBlock] {
-        let rest = &self.blocks.all()[head.index.0..];
-        &rest[..1 + rest[1..].iter().take_while(|block| block.kind() == Kind::HumongousTail).count()]
+    /// Frees the regions of the humongous object that starts in `head`. Only for a pause.
+    pub fn free_humongous(&self, head: &GcBlock) {
+        let tail = self.blocks.all()[head.index.0 + 1..].iter().take_while(|it| it.kind() == Kind::HumongousTail);
+        [head].into_iter().chain(tail).for_each(|block| self.free(block));
     }
 
     /// Gives one free region beyond `reserve` back to the system. Returns false if there is none.

@@ -89,7 +89,7 @@ impl Space {
     ///
     /// # Safety
     /// The range starts at an object boundary, and objects and fillers lie back to back in it.
-    pub unsafe fn objects_from(&self, range: Range<Address>) -> impl Iterator<Item = ObjRef> {
+    unsafe fn objects_from(&self, range: Range<Address>) -> impl Iterator<Item = ObjRef> {
         let mut next = range.start;
         let all = std::iter::from_fn(move || {
             // SAFETY: the caller's promise.

@@ -48,7 +48,7 @@ pub(crate) fn injected_field(name: u16) -> &'static InjectedField {
 pub(super) struct InstanceLayout {
     /// The bytes of fields, inherited ones included.
     field_bytes: u32,
-    references: Vec<u32>,
+    references: Box<[u32]>,
     role: Role,
 }
 
@@ -124,7 +124,7 @@ pub(super) fn lay_out(candidate: &Candidate, parent: Option<&Class>) -> FieldLay
     }
     instance.field_bytes = end - HEADER_BYTES as u32;
     let references = fields.iter().filter(|field| field.area != Area::Static && field.is_reference());
-    instance.references.extend(references.map(|field| field.record.offset));
+    instance.references = instance.references.iter().copied().chain(references.map(|it| it.record.offset)).collect();
 
     let mut statics = StaticsLayout::default();
     if fields.iter().any(|field| field.area == Area::Static) {
@@ -198,7 +198,7 @@ impl Class {
             let field = self.ancestors().filter_map(|class| class.field_named(name)).last();
             field.expect("every JDK has the field").offset()
         };
-        let (size, mut references) = (self.instance_size, self.layout.references.clone());
+        let (size, mut references) = (self.instance_size, self.layout.references.to_vec());
         let shape = match (self.kind, self.layout.role) {
             (ClassKind::Array(Type::Reference), _) => Shape::ReferenceArray,
             (ClassKind::Array(_), _) => Shape::PrimitiveArray { element_shift: self.element_shift },
@@ -209,9 +209,7 @@ impl Class {
                 Shape::Reference { size, references, kind }
             }
             (_, Role::Loader) => Shape::Loader { size, references, group_offset: offset("vmgroup") },
-            (_, Role::Mirror) => {
-                Shape::Mirror { size, references, group_offset: offset("vmgroup"), statics_offset: size }
-            }
+            (_, Role::Mirror) => Shape::Mirror { references, group_offset: offset("vmgroup"), statics_offset: size },
         };
         vm().heap.define_layout(self.id, Layout { shape, group: Some(self.group) });
     }
