@@ -14,13 +14,13 @@ pub struct ClassFile {
     pub this_class: u16,
     pub super_class: u16,
     pub interfaces: Box<[u16]>,
-    pub fields: Vec<FieldInfo>,
-    pub methods: Vec<MethodInfo>,
+    pub fields: Box<[FieldInfo]>,
+    pub methods: Box<[MethodInfo]>,
     pub attributes: ClassAttributes,
     pub(crate) line_tables: OnceLock<LineTables>,
     pub(crate) transforms: Transforms,
     /// For each method whose subroutines were removed, in order: its index, and where each byte of its code came from.
-    pub(crate) original_bcis: Vec<(usize, Box<[u16]>)>,
+    pub(crate) original_bcis: Box<[(usize, Box<[u16]>)]>,
 }
 
 impl ClassFile {
@@ -121,8 +121,8 @@ pub struct Code {
     pub bytecode: Box<[u8]>,
     pub handlers: Box<[Handler]>,
     /// The body of the `StackMapTable` attribute. A trusted class keeps none.
-    pub stack_map: Option<Box<[u8]>>,
-    pub local_variables: Box<[LocalVariable]>,
+    pub(crate) stack_map: Option<Box<[u8]>>,
+    pub(crate) local_variables: Box<[LocalVariable]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,7 +142,7 @@ impl Handler {
 
 /// The name of a local variable over a range of bytecode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LocalVariable {
+pub(crate) struct LocalVariable {
     pub start: u16,
     pub length: u16,
     pub name: u16,

@@ -148,9 +148,18 @@ pub fn class_name(field: &Name) -> Option<&Name> {
     }
 }
 
+/// The most dimensions that an array type has.
+pub const MAX_DIMENSIONS: usize = 255;
+
+/// Of a field descriptor or a class name; 0 unless it is an array's.
+#[inline]
+pub fn dimensions(name: &[u8]) -> usize {
+    name.iter().take_while(|&&byte| byte == b'[').count()
+}
+
 /// A type as Java source writes it: `int` or `java.lang.String[]`.
 pub fn external_name(field: &[u8]) -> String {
-    let dimensions = field.iter().take_while(|&&byte| byte == b'[').count();
+    let dimensions = dimensions(field);
     let element = match &field[dimensions..] {
         [b'L', name @ .., b';'] => dotted(name),
         primitive => Type::of(primitive).java_name().to_owned(),

@@ -12,25 +12,14 @@ impl Hints {
     pub const CALLER_SENSITIVE: Hints = Hints(1 << 1);
     pub const FORCE_INLINE: Hints = Hints(1 << 2);
     pub const DONT_INLINE: Hints = Hints(1 << 3);
-    pub const INTRINSIC_CANDIDATE: Hints = Hints(1 << 4);
-    pub const LAMBDA_FORM_COMPILED: Hints = Hints(1 << 5);
-    pub const INJECTED_PROFILE: Hints = Hints(1 << 6);
-    pub const RESERVED_STACK_ACCESS: Hints = Hints(1 << 7);
-    pub const STABLE: Hints = Hints(1 << 8);
-    pub const CONTENDED: Hints = Hints(1 << 9);
-    pub const SCOPED: Hints = Hints(1 << 10);
-    pub const CHANGES_CURRENT_THREAD: Hints = Hints(1 << 11);
+    pub const LAMBDA_FORM_COMPILED: Hints = Hints(1 << 4);
+    pub const RESERVED_STACK_ACCESS: Hints = Hints(1 << 5);
+    pub const STABLE: Hints = Hints(1 << 6);
+    pub const CONTENDED: Hints = Hints(1 << 7);
+    pub const SCOPED: Hints = Hints(1 << 8);
 
     pub const fn contains(self, other: Hints) -> bool {
         self.0 & other.0 == other.0
-    }
-
-    pub const fn bits(self) -> u16 {
-        self.0
-    }
-
-    pub const fn from_bits(bits: u16) -> Hints {
-        Hints(bits)
     }
 
     pub(crate) fn of_annotation(descriptor: &[u8]) -> Hints {
@@ -39,14 +28,11 @@ impl Hints {
             b"Ljdk/internal/reflect/CallerSensitive;" => Hints::CALLER_SENSITIVE,
             b"Ljdk/internal/vm/annotation/ForceInline;" => Hints::FORCE_INLINE,
             b"Ljdk/internal/vm/annotation/DontInline;" => Hints::DONT_INLINE,
-            b"Ljdk/internal/vm/annotation/IntrinsicCandidate;" => Hints::INTRINSIC_CANDIDATE,
             b"Ljava/lang/invoke/LambdaForm$Compiled;" => Hints::LAMBDA_FORM_COMPILED,
-            b"Ljava/lang/invoke/InjectedProfile;" => Hints::INJECTED_PROFILE,
             b"Ljdk/internal/vm/annotation/ReservedStackAccess;" => Hints::RESERVED_STACK_ACCESS,
             b"Ljdk/internal/vm/annotation/Stable;" => Hints::STABLE,
             b"Ljdk/internal/vm/annotation/Contended;" => Hints::CONTENDED,
             b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;" => Hints::SCOPED,
-            b"Ljdk/internal/vm/annotation/ChangesCurrentThread;" => Hints::CHANGES_CURRENT_THREAD,
             _ => Hints::NONE,
         }
     }

@@ -27,8 +27,8 @@ mod subroutines;
 mod verify;
 
 pub use class::{
-    Annotations, BootstrapMethod, ClassAttributes, ClassFile, Code, FieldInfo, Handler, InnerClass, LocalVariable,
-    MethodBody, MethodExtras, MethodInfo, RecordComponent,
+    Annotations, BootstrapMethod, ClassAttributes, ClassFile, Code, FieldInfo, Handler, InnerClass, MethodBody,
+    MethodExtras, MethodInfo, RecordComponent,
 };
 pub use descriptor::{Kind, Type};
 pub use hints::Hints;
@@ -36,7 +36,7 @@ pub use null_pointer::null_pointer_message;
 pub use parse::names::{is_class_name, is_field_descriptor, is_method_descriptor};
 pub use parse::{FormatError, FormatErrorKind, MAX_CLASS_FILE_BYTES, ParseOptions, version};
 pub use pool::{Constant, ConstantPool, MemberRef, Tag, reference_kind};
-pub use verify::{Hierarchy, VerifyFailure, WORK_PER_CLASS, WORK_PER_CODE_BYTE, verify};
+pub use verify::{Hierarchy, VerifyFailure, verify};
 
 /// A name or descriptor, in modified UTF-8.
 pub type Name = bstr::BStr;

@@ -26,8 +26,10 @@ const USUAL_LINE_STEP: u32 = 2;
 /// Larger than any step between 16-bit lines.
 const IRREGULAR: u32 = 1 << 18;
 
-/// The size of each thread's cache of look-ups.
+/// Each thread caches 2 to this power look-ups.
 const RECENT_BITS: u32 = 9;
+/// 2^64 over the golden ratio: a key's product with it has well mixed high bits.
+const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
 
 thread_local! {
     /// Stack traces pass through the same calls over and over. A key is a table's serial, a method and a bci.
@@ -133,7 +135,7 @@ impl LineTables {
         let cached = RECENT.try_with(|recent| {
             let mut recent = recent.borrow_mut();
             recent.resize(1 << RECENT_BITS, (0, None));
-            let entry = &mut recent[(key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - RECENT_BITS)) as usize];
+            let entry = &mut recent[(key.wrapping_mul(SPREAD) >> (u64::BITS - RECENT_BITS)) as usize];
             if entry.0 != key {
                 *entry = (key, self.search(method_index, bci));
             }

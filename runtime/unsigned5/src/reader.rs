@@ -1,3 +1,5 @@
+//! Reading tokens and pairs, undoing the transforms on the way.
+
 use crate::token::{Error, decode};
 use crate::zeros::Plan;
 use crate::{PairBits, Transforms};

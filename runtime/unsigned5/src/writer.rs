@@ -1,3 +1,5 @@
+//! Writing tokens and pairs, applying the transforms on the way.
+
 use crate::token::encode;
 use crate::{PairBits, Transforms, zeros};
 

@@ -45,15 +45,11 @@ impl<'a> FrameShape<'a> {
         self.locals.contains(local)
     }
 
-    /// Slot 0 is the bottom of the stack.
-    pub fn stack_is_reference(&self, slot: usize) -> bool {
-        self.stack.contains(slot)
-    }
-
     pub fn reference_locals(&self) -> SlotSet<'a> {
         self.locals
     }
 
+    /// Slot 0 is the bottom of the stack.
     pub fn reference_stack_slots(&self) -> SlotSet<'a> {
         self.stack
     }

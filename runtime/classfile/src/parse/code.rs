@@ -5,8 +5,9 @@ use rustc_hash::FxHashSet;
 use super::attributes::{Attribute, Common, Known};
 use super::reader::Reader;
 use super::{Parser, Result, version};
+use crate::class::LocalVariable;
 use crate::pool::Tag;
-use crate::{Code, Handler, LocalVariable, Type};
+use crate::{Code, Handler, Type};
 
 impl Parser<'_> {
     /// Adds each line table entry to `lines`, as a bci and a line.

@@ -171,12 +171,12 @@ impl ClassFile {
             this_class,
             super_class,
             interfaces,
-            fields,
-            methods,
+            fields: fields.into(),
+            methods: methods.into(),
             attributes,
             line_tables,
             transforms: options.transforms,
-            original_bcis: Vec::new(),
+            original_bcis: Box::default(),
         })
     }
 

@@ -5,8 +5,6 @@ use bstr::ByteSlice;
 use super::{FormatError, Parser, Result, malformed, version};
 use crate::{Name, descriptor};
 
-pub(crate) const MAX_ARRAY_DIMENSIONS: usize = 255;
-
 /// Looks at every byte, with no branch, which lets the compiler use vector instructions.
 #[inline]
 fn contains(name: &[u8], is_sought: impl Fn(u8) -> bool) -> bool {
@@ -26,7 +24,7 @@ fn is_binary_name(name: &[u8]) -> bool {
 
 /// What follows the field descriptor that `text` starts with, if it starts with one.
 fn skip_field_descriptor(text: &[u8]) -> Option<&[u8]> {
-    let dimensions = text.iter().position(|&byte| byte != b'[').filter(|&count| count <= MAX_ARRAY_DIMENSIONS)?;
+    let dimensions = Some(descriptor::dimensions(text)).filter(|&count| count <= descriptor::MAX_DIMENSIONS)?;
     match &text[dimensions..] {
         [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D', rest @ ..] => Some(rest),
         [b'L', rest @ ..] => {

@@ -119,7 +119,10 @@ struct Graph<'a> {
 impl Graph<'_> {
     fn copy_of(&mut self, bci: usize, mut context: Context) -> usize {
         // An outer address looks dead inside an inner subroutine, so it is kept for as long as the inner one is.
-        let is_dead = |address: &ReturnAddress| matches!(address.place, Place::Local(local) if !self.liveness.is_live(bci, local.into()));
+        let is_dead = |address: &ReturnAddress| match address.place {
+            Place::Local(local) => !self.liveness.is_live(bci, local.into()),
+            Place::Stack(_) => false,
+        };
         self.work += 1 + context.len();
         while context.last().is_some_and(is_dead) {
             context.pop();

@@ -1,4 +1,7 @@
 //! Verification by type checking (JVMS 4.10.1): one pass, with the stack map giving the frame at each branch target.
+//!
+//! Faults are looked for in `java`'s order, the tables first and then each instruction whole, so that a method with
+//! several gets the same error. A branch target needs no check of its own: a frame stands only at an instruction.
 
 use super::flow::try_each_target;
 use super::frame::FrameView;
@@ -11,7 +14,7 @@ use crate::bytecode;
 impl<'a, H: Hierarchy> Verifier<'a, H> {
     pub(super) fn check_method(&mut self, method: &Method<'a, '_>) -> Verified<H> {
         let code = method.code;
-        let structure = self.check_structure(code)?;
+        let structure = self.find_structure(code)?;
         check_variable_ranges(code, &structure)?;
         let mut frame = self.entry_frame(method);
         let map = self.read_stack_map(code, &structure, &frame)?;
@@ -21,7 +24,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         };
 
         let (mut falls_in, mut locals_changed) = (true, true);
-        for (bci, instruction, _) in bytecode::instructions(&code.bytecode) {
+        for (bci, instruction, next) in bytecode::instructions(&code.bytecode) {
             self.bci = bci;
             if let Some(declared) = mapped.next_if_eq(&bci).and_then(|bci| map.at(bci)) {
                 if falls_in {
@@ -36,6 +39,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
             if locals_changed || structure.starts_block(bci) {
                 self.for_each_handler(code, &structure, frame.view(), match_handler)?;
             }
+            self.check_operands(instruction, code, next)?;
             locals_changed = self.step(instruction, method, &structure, &mut frame, match_handler)?;
             try_each_target(instruction, |target| {
                 self.match_target(frame.view(), &map, target, "Inconsistent stackmap frames at branch target")

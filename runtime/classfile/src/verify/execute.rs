@@ -35,7 +35,8 @@ fn operate(frame: &mut Frame, operands: &[Kind], result: Option<Kind>) -> Checke
 impl<H: Hierarchy> Verifier<'_, H> {
     /// Whether the instruction is a constructor call, which changes the locals even if it throws.
     pub(super) fn initializes(&self, instruction: Instruction) -> bool {
-        matches!(instruction, Instruction::Invoke(InvokeKind::Special, index) if self.pool.name_and_type(index).0 == "<init>")
+        let Instruction::Invoke(InvokeKind::Special, index) = instruction else { return false };
+        self.pool.name_and_type(index).0 == "<init>"
     }
 
     pub(super) fn execute(&mut self, instruction: Instruction, method: &Method, frame: &mut Frame) -> Verified<H> {

@@ -2,13 +2,14 @@
 //!
 //! Each method goes through these steps:
 //!
-//! 1. [`structure`] checks each instruction's operands on their own, and finds the basic blocks.
+//! 1. [`structure`] finds the instructions and the basic blocks. It also has the checks of each instruction's operands.
 //! 2. From version 50, [`check`] makes one pass, comparing the frames with the method's stack map.
 //! 3. Before version 50, and for a version 50 class that failed step 2, [`infer`] finds the frames by data flow.
 //!    Subroutines are inlined first, so what is verified is the very code that will run.
 //!
-//! Both use [`execute`] for what an instruction does to a frame. Types are compared by name, and a class is loaded
-//! only when names cannot settle a question. All work is charged to a budget, which also covers the later analyses.
+//! Both use [`execute`] for what an instruction does to a frame. Types are compared by name, which is sound because
+//! every name is the current loader's, and a class is loaded only when names cannot settle a question. All work is
+//! charged to a budget, which also covers the later analyses.
 
 /// Rejects the method unless the condition holds.
 macro_rules! ensure {
@@ -40,8 +41,8 @@ use types::{Names, Signature, Value};
 
 /// The steps that verifying a class may take: this many, and [`WORK_PER_CODE_BYTE`] for each byte of its code.
 /// A step is about one comparison of two types.
-pub const WORK_PER_CLASS: usize = 200_000_000;
-pub const WORK_PER_CODE_BYTE: usize = 64;
+const WORK_PER_CLASS: usize = 200_000_000;
+const WORK_PER_CODE_BYTE: usize = 64;
 
 /// What the verifier asks of the VM, on behalf of the class being verified.
 pub trait Hierarchy {

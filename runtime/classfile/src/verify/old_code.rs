@@ -23,10 +23,11 @@ impl ClassFile {
             let Ok(inlined) = verifier.check_structure(code).and_then(|_| Ok(verifier.inline(code)?)) else { return };
             replacements.extend(inlined.map(|inlined| (index, inlined)));
         }
-        for (index, inlined) in replacements {
+        let replace = |(index, inlined): (usize, subroutines::Inlined)| {
             self.methods[index].body.get_mut().expect("it was read above").code = Some(inlined.code);
-            self.original_bcis.push((index, inlined.original_bci));
-        }
+            (index, inlined.original_bci)
+        };
+        self.original_bcis = replacements.into_iter().map(replace).collect();
     }
 }
 

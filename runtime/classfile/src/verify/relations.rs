@@ -106,8 +106,11 @@ impl<H: Hierarchy> Verifier<'_, H> {
                 if class == first {
                     return Ok(a.class());
                 }
-                // By name, as any other type: the current loader may have another class of that name.
-                return Ok(self.names.intern(self.hierarchy.name(class).to_owned().into()).class());
+                if self.hierarchy.superclass(class).is_none() {
+                    break;
+                }
+                self.charge(self.names.class_count())?;
+                return Ok(self.names.of_loaded(class, self.hierarchy.name(class)));
             }
             candidate = self.hierarchy.superclass(class);
         }

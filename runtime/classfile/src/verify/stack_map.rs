@@ -11,6 +11,15 @@ use crate::bytecode::{self, Instruction};
 use crate::parse::reader::{Reader, Truncated};
 use crate::pool::Tag;
 
+// The kinds of entry. Those below the reserved ones also give the offset; the distance from `SAME_FAR` is the number of
+// locals to chop or to append.
+const ONE_ON_STACK: u8 = 64;
+const FIRST_RESERVED: u8 = 128;
+const ONE_ON_STACK_FAR: u8 = 247;
+const FIRST_CHOP: u8 = 248;
+const SAME_FAR: u8 = 251;
+const FULL: u8 = 255;
+
 #[derive(Default)]
 pub(super) struct StackMap {
     /// By ascending bci.
@@ -107,24 +116,24 @@ impl<H: Hierarchy> Verifier<'_, H> {
     fn read_frame(&mut self, input: &mut Input, frame: &mut Frame) -> Checked<(u16, bool)> {
         let kind = input.reader.u8()?;
         let offset = match kind {
-            0..=127 => u16::from(kind % 64),
-            128..=246 => return Err(malformed("reserved frame type")),
+            ..FIRST_RESERVED => u16::from(kind % ONE_ON_STACK),
+            FIRST_RESERVED..ONE_ON_STACK_FAR => return Err(malformed("reserved frame type")),
             _ => input.reader.u16()?,
         };
         let (new_locals, mut stack_values) = match kind {
-            64..=127 | 247 => (0, 1),
-            248..=250 => (kind..251).try_for_each(|_| chop(&mut frame.locals)).map(|()| (0, 0))?,
-            252..=254 => (u16::from(kind) - 251, 0),
-            255 => {
+            ..ONE_ON_STACK => (0, 0),
+            ONE_ON_STACK..=ONE_ON_STACK_FAR => (0, 1),
+            FIRST_CHOP..SAME_FAR => (kind..SAME_FAR).try_for_each(|_| chop(&mut frame.locals)).map(|()| (0, 0))?,
+            SAME_FAR..FULL => (u16::from(kind - SAME_FAR), 0),
+            FULL => {
                 frame.locals.clear();
                 (input.reader.u16()?, 0)
             }
-            _ => (0, 0),
         };
         for _ in 0..new_locals {
             frame.append_local(self.read_value(input)?);
         }
-        if kind == 255 {
+        if kind == FULL {
             stack_values = input.reader.u16()?;
         }
         frame.stack.clear();
@@ -132,7 +141,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
             let value = self.read_value(input)?;
             frame.push(value).map_err(|_| unfitting("bad type array size"))?;
         }
-        Ok((offset, kind <= 247 || kind == 251))
+        Ok((offset, kind < FIRST_CHOP || kind == SAME_FAR))
     }
 
     fn read_value(&mut self, input: &mut Input) -> Checked<Value> {
@@ -150,11 +159,14 @@ impl<H: Hierarchy> Verifier<'_, H> {
             },
             8 => {
                 let bci = input.reader.u16()?;
-                let is_new = input.structure.starts_instruction(bci.into())
-                    && matches!(bytecode::decode(&input.code.bytecode, bci.into()).0, Instruction::New(_));
-                if !is_new {
+                let starts = input.structure.starts_instruction(bci.into());
+                let Some((Instruction::New(index), _)) =
+                    starts.then(|| bytecode::decode(&input.code.bytecode, bci.into()))
+                else {
                     return Err(unfitting("bad offset for Uninitialized"));
-                }
+                };
+                // The constructor's call may come before the `new` is checked.
+                self.check_constant(index, &[Tag::Class])?;
                 Value::Uninitialized(bci)
             }
             _ => return Err(malformed("bad verification type")),

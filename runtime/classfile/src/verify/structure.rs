@@ -2,18 +2,18 @@
 
 use smallvec::SmallVec;
 
+use super::flow::try_each_target;
 use super::types::Value;
 use super::{Checked, Hierarchy, Rejection, Verified, Verifier};
 use crate::bytecode::{self, Instruction, InvokeKind, Switch};
-use crate::parse::names::MAX_ARRAY_DIMENSIONS;
 use crate::parse::version;
 use crate::pool::Tag;
-use crate::{Code, Kind, Name, descriptor};
+use crate::{Code, Kind, descriptor};
 
 /// Decodes like `ldc_w`, but only this opcode may load a long or double.
 const LDC2_W: u8 = 20;
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 enum Mark {
     Operand,
     Instruction,
@@ -35,14 +35,29 @@ impl Structure {
     pub fn starts_block(&self, bci: usize) -> bool {
         self.marks[bci] == Mark::Block
     }
-}
 
-fn dimensions(class_name: &Name) -> usize {
-    class_name.iter().take_while(|&&byte| byte == b'[').count()
+    fn check_targets(&self, instruction: Instruction) -> Checked {
+        try_each_target(instruction, |target| {
+            ensure!(self.starts_instruction(target), "Illegal target of jump or branch");
+            Ok(())
+        })
+    }
 }
 
 impl<H: Hierarchy> Verifier<'_, H> {
+    /// Checks all the static constraints.
     pub(super) fn check_structure(&mut self, code: &Code) -> Verified<H, Structure> {
+        let structure = self.find_structure(code)?;
+        for (bci, instruction, next) in bytecode::instructions(&code.bytecode) {
+            self.bci = bci;
+            self.check_operands(instruction, code, next)?;
+            structure.check_targets(instruction)?;
+        }
+        Ok(structure)
+    }
+
+    /// Checks that the code decodes and that the handlers fit it, but no operand.
+    pub(super) fn find_structure(&mut self, code: &Code) -> Verified<H, Structure> {
         let length = code.bytecode.len();
         let mut structure = Structure { marks: vec![Mark::Operand; length + 1], catch_types: Vec::new() };
         let mut branches = SmallVec::<[_; 16]>::new();
@@ -51,15 +66,14 @@ impl<H: Hierarchy> Verifier<'_, H> {
         while self.bci < length {
             let (instruction, next) =
                 bytecode::try_decode(&code.bytecode, self.bci).ok_or_else(|| Rejection::new("Bad instruction"))?;
-            self.check_operands(instruction, code, &code.bytecode[self.bci..next])?;
             structure.marks[self.bci] = Mark::Instruction;
-            instruction.for_each_target(|target| branches.push((self.bci, target as usize, next)));
+            instruction.for_each_target(|target| branches.push((target as usize, next)));
             (self.bci, count) = (next, count + 1);
         }
-        for (bci, target, next) in branches {
-            self.bci = bci;
-            ensure!(structure.starts_instruction(target), "Illegal target of jump or branch");
-            structure.marks[target] = Mark::Block;
+        for (target, next) in branches {
+            if structure.starts_instruction(target) {
+                structure.marks[target] = Mark::Block;
+            }
             structure.marks[next] = Mark::Block;
         }
         self.check_handlers(code, &mut structure)?;
@@ -86,19 +100,20 @@ impl<H: Hierarchy> Verifier<'_, H> {
         Ok(())
     }
 
-    fn check_constant(&self, index: u16, allowed: &[Tag]) -> Checked {
+    pub(super) fn check_constant(&self, index: u16, allowed: &[Tag]) -> Checked {
         ensure!(allowed.contains(&self.pool.tag(index)), "Illegal type at constant pool entry {index}");
         Ok(())
     }
 
     fn class_dimensions(&self, index: u16) -> Checked<usize> {
         self.check_constant(index, &[Tag::Class])?;
-        Ok(dimensions(self.pool.class_name(index)))
+        Ok(descriptor::dimensions(self.pool.class_name(index)))
     }
 
-    /// `bytes` are the instruction's own.
-    fn check_operands(&mut self, instruction: Instruction, code: &Code, bytes: &[u8]) -> Checked {
+    /// Checks all but the branch targets of the current instruction, which ends at `next`.
+    pub(super) fn check_operands(&mut self, instruction: Instruction, code: &Code, next: usize) -> Checked {
         use Instruction::*;
+        let bytes = &code.bytecode[self.bci..next];
         let check_local = |index: u16, kind: Kind| -> Checked {
             ensure!(usize::from(index) + kind.slots() <= code.max_locals.into(), "Illegal local variable number");
             Ok(())
@@ -127,7 +142,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
             }
             NewReferenceArray(index) => {
                 ensure!(
-                    self.class_dimensions(index)? < MAX_ARRAY_DIMENSIONS,
+                    self.class_dimensions(index)? < descriptor::MAX_DIMENSIONS,
                     "Illegal anewarray instruction, array has more than 255 dimensions"
                 );
             }

@@ -143,7 +143,8 @@ impl Signature {
 /// The classes that one class's types mention, each with the loaded class `C` once that was needed.
 pub(super) struct Names<'a, C> {
     pool: &'a ConstantPool,
-    elements: FxHashMap<Cow<'a, Name>, Element>,
+    /// What the current class's loader means by each name.
+    elements: FxHashMap<&'a Name, Element>,
     classes: Vec<(Cow<'a, Name>, Option<C>)>,
     /// By the index of a class or a descriptor in the pool, so that each is parsed once: one more than its place in
     /// `values` or `signatures`.
@@ -152,7 +153,7 @@ pub(super) struct Names<'a, C> {
     signatures: Vec<Signature>,
 }
 
-impl<'a, C: Copy> Names<'a, C> {
+impl<'a, C: Copy + Eq> Names<'a, C> {
     pub fn new(pool: &'a ConstantPool) -> Self {
         let expected = WELL_KNOWN.len() + pool.len() / 8;
         let mut names = Names {
@@ -164,21 +165,35 @@ impl<'a, C: Copy> Names<'a, C> {
             signatures: Vec::with_capacity(expected),
         };
         for name in WELL_KNOWN {
-            names.intern(Name::new(name).into());
+            names.intern(Name::new(name));
         }
         names
     }
 
-    pub fn intern(&mut self, name: Cow<'a, Name>) -> Element {
-        *self.elements.entry(name).or_insert_with_key(|name| {
-            self.classes.push((name.clone(), None));
+    fn intern(&mut self, name: &'a Name) -> Element {
+        *self.elements.entry(name).or_insert_with(|| {
+            self.classes.push((name.into(), None));
             Element(FIRST_CLASS + self.classes.len() as u32 - 1)
         })
     }
 
+    pub fn class_count(&self) -> usize {
+        self.classes.len()
+    }
+
+    /// The type of a class that was reached as another's superclass. Its name serves only in messages, since the
+    /// current class's loader may mean a different class by it.
+    pub fn of_loaded(&mut self, class: C, name: &Name) -> Value {
+        let index = self.classes.iter().position(|entry| entry.1 == Some(class)).unwrap_or_else(|| {
+            self.classes.push((name.to_owned().into(), Some(class)));
+            self.classes.len() - 1
+        });
+        Element(FIRST_CLASS + index as u32).class()
+    }
+
     /// The type of a `Class` constant's name.
     pub fn class(&mut self, name: &'a Name) -> Value {
-        if name.starts_with(b"[") { self.field(name) } else { self.intern(name.into()).class() }
+        if name.starts_with(b"[") { self.field(name) } else { self.intern(name).class() }
     }
 
     /// The type that a `Class` constant names.
@@ -204,9 +219,9 @@ impl<'a, C: Copy> Names<'a, C> {
     }
 
     fn field(&mut self, descriptor: &'a Name) -> Value {
-        let dimensions = descriptor.iter().take_while(|&&byte| byte == b'[').count();
+        let dimensions = descriptor::dimensions(descriptor);
         let element = match Type::of(&descriptor[dimensions..]) {
-            Type::Reference => self.intern(descriptor[dimensions + 1..descriptor.len() - 1].into()),
+            Type::Reference => self.intern(&descriptor[dimensions + 1..descriptor.len() - 1]),
             primitive if dimensions == 0 => return primitive.kind().map_or(Value::Top, Value::of),
             primitive => Element(primitive as u32),
         };
