@@ -1,0 +1,70 @@
+//! The table of interned strings, which does not keep them alive.
+//!
+//! An entry is a weak handle and nothing else: its hash is worked out again from the string when the table grows. The
+//! entries that the collector has cleared match nothing, and are swept out when the table is full.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use heap::WeakHandle;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+
+use super::Content;
+use crate::{ObjRef, Result, Thread, vm};
+
+/// Room for a small program's strings, so that start-up does not rehash.
+const LEAST_ROOM: usize = 3000;
+
+static INTERNED: Mutex<Interned> = Mutex::new(Interned(HashTable::new()));
+
+struct Interned(HashTable<WeakHandle>);
+
+fn hash(content: &Content) -> u64 {
+    FxBuildHasher.hash_one(content)
+}
+
+fn rehash(entry: &WeakHandle) -> u64 {
+    entry.peek().map_or(0, |string| hash(&Content::of(string)))
+}
+
+impl Interned {
+    fn find(&self, thread: &Thread, hash: u64, content: &Content) -> Option<ObjRef> {
+        let matches = |entry: &WeakHandle| entry.peek().is_some_and(|string| Content::of(string) == *content);
+        self.0.find(hash, matches)?.get(&thread.mutator)
+    }
+
+    fn insert(&mut self, hash: u64, string: ObjRef) {
+        if self.0.len() == self.0.capacity() {
+            self.sweep();
+        }
+        self.0.insert_unique(hash, vm().heap.new_weak(string), rehash);
+    }
+
+    /// Leaves room for half as many strings again as are alive, so that sweeps cost each insertion a constant.
+    #[cold]
+    fn sweep(&mut self) {
+        self.0.extract_if(|entry| entry.peek().is_none()).for_each(|dead| vm().heap.free_weak(dead));
+        let room = LEAST_ROOM.max(self.0.len() / 2);
+        self.0.shrink_to(4 * (self.0.len() + room), rehash);
+        self.0.reserve(room, rehash);
+    }
+}
+
+/// The interned string that equals `string`, which becomes it if there is none.
+pub fn intern(thread: &Thread, string: ObjRef) -> ObjRef {
+    let content = Content::of(string);
+    let hash = hash(&content);
+    let mut table = INTERNED.lock();
+    table.find(thread, hash, &content).unwrap_or_else(|| {
+        table.insert(hash, string);
+        string
+    })
+}
+
+/// The interned string with this text.
+pub fn intern_mutf8(thread: &Thread, bytes: &[u8]) -> Result<ObjRef> {
+    let content = Content::from_mutf8(bytes);
+    let interned = INTERNED.lock().find(thread, hash(&content), &content);
+    interned.map_or_else(|| Ok(intern(thread, content.allocate(thread)?)), Ok)
+}
