@@ -19,7 +19,7 @@ pub struct Seen {
 impl Builder<'_> {
     pub(super) fn new_object(&mut self, index: u16) -> Step<Value> {
         match resolve::peek_class(self.here.method.class(), index) {
-            Some(class) if class.is_concrete() => {
+            Some(class) if class.is_concrete() && !vm::classes::CLASS.is(class) => {
                 self.initialize(class)?;
                 return Ok(self.allocate(Node::new(Op::New(Identity(class)), Type::Ref, &[])));
             }

@@ -34,6 +34,9 @@ pub fn prepare_instantiation(thread: &Thread, class: &'static Class) -> Result<(
     if !class.is_concrete() {
         return Err(thread.throw(error::INSTANTIATION_ERROR, class));
     }
+    if classes::CLASS.is(class) {
+        return Err(thread.throw(error::ILLEGAL_ACCESS, class));
+    }
     class.initialize(thread)
 }
 

@@ -266,7 +266,7 @@ impl Method {
     }
 
     /// Sends future calls, from the interpreter too, to compiled code, or with `None` back to the interpreter.
-    pub fn set_compiled(&self, entry: Option<usize>) {
+    pub(crate) fn set_compiled(&self, entry: Option<usize>) {
         self.entry.store(entry.unwrap_or_else(compiled::interpreter_entry), Release);
         self.interpreted.redirect(entry.is_some() && self.kernel.is_none());
     }
@@ -279,7 +279,7 @@ impl Method {
 
     /// The implementation of a native method, if it has been called before.
     #[inline]
-    pub fn linked_native(&self) -> Option<NativeFn> {
+    pub(crate) fn linked_native(&self) -> Option<NativeFn> {
         self.native.get().copied()
     }
 

@@ -28,7 +28,7 @@ pub struct Module {
     loader: &'static Loader,
     object: Handle,
     declaration: OnceLock<Declaration>,
-    reads: RwLock<Readers>,
+    reads: RwLock<ModuleSet>,
     /// Whether its id is in some other module's set.
     is_mentioned: AtomicBool,
 }
@@ -51,13 +51,13 @@ pub enum Audience {
 
 /// A set of modules, built up from [`Audience`]s.
 #[derive(Default)]
-struct Readers {
+struct ModuleSet {
     everyone: bool,
     all_unnamed: bool,
     ids: FxHashSet<u64>,
 }
 
-impl Readers {
+impl ModuleSet {
     fn add(&mut self, audience: Audience) {
         match audience {
             Audience::Everyone => self.everyone = true,
@@ -76,7 +76,7 @@ impl Readers {
 
 struct Package {
     module: &'static Module,
-    exported_to: Readers,
+    exported_to: ModuleSet,
 }
 
 /// The modules of one loader, which owns them.
@@ -110,7 +110,7 @@ impl Modules {
 }
 
 impl Loader {
-    pub fn unnamed_module(&self) -> &'static Module {
+    fn unnamed_module(&self) -> &'static Module {
         self.modules.unnamed.get().expect("made with the loader")
     }
 
@@ -174,7 +174,7 @@ impl Module {
             JAVA_BASE_NAME => Module::java_base(),
             name => Module::new(vm().heap, loader, Some(name)),
         };
-        let entries = packages.into_iter().map(|it| (it.into(), Package { module, exported_to: Readers::default() }));
+        let entries = packages.into_iter().map(|it| (it.into(), Package { module, exported_to: ModuleSet::default() }));
         loader.modules.packages.write().extend(entries);
         module.declaration.get_or_init(|| declaration);
         named.push(module);
@@ -206,7 +206,7 @@ impl Module {
         self.name.as_deref()
     }
 
-    pub fn is_named(&self) -> bool {
+    fn is_named(&self) -> bool {
         self.name.is_some()
     }
 
@@ -280,7 +280,7 @@ impl Module {
         if dead.is_empty() {
             return;
         }
-        let purge = |readers: &mut Readers| readers.ids.retain(|id| !dead.contains(id));
+        let purge = |set: &mut ModuleSet| set.ids.retain(|id| !dead.contains(id));
         for Loader { modules, .. } in alive {
             modules.named.lock().iter().for_each(|module| purge(&mut module.reads.write()));
             modules.packages.write().values_mut().for_each(|package| purge(&mut package.exported_to));

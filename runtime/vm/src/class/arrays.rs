@@ -3,12 +3,12 @@
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU8;
 
+use classfile::descriptor::{MAX_DIMENSIONS, dimensions};
+
 use super::layout::StaticsLayout;
 use super::supertypes::Supertypes;
 use super::{Class, ClassKind, ClassState, dispatch, mirror, subtyping};
 use crate::{ClassId, GroupId, Module, Result, Thread, Type, access, classes, error, vm};
-
-const MAX_DIMENSIONS: usize = 255;
 
 /// By [`Type`].
 static PRIMITIVES: [OnceLock<&'static Class>; Type::ALL.len()] = [const { OnceLock::new() }; Type::ALL.len()];
@@ -53,7 +53,7 @@ impl Class {
 
     #[cold]
     fn create_array_class(&'static self, thread: &Thread) -> Result<&'static Class> {
-        if self.value_type() == Type::Void || self.name.iter().take_while(|&&it| it == b'[').count() >= MAX_DIMENSIONS {
+        if self.value_type() == Type::Void || dimensions(&self.name) >= MAX_DIMENSIONS {
             return Err(thread.throw_without_message(error::ILLEGAL_ARGUMENT));
         }
         let object = classes::OBJECT.load(thread)?;

@@ -3,8 +3,10 @@
 //! All that can run Java code or collect comes first: loading the supertypes and allocating the mirror. The class is
 //! then built and entered in its loader's dictionary in one step, so a failed definition leaves nothing behind.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use bstr::ByteSlice;
 use classfile::descriptor::dotted;
 use classfile::{ClassFile, MethodBody, MethodInfo, ParseOptions};
 use streams::FieldTable;
@@ -157,6 +159,15 @@ fn define(thread: &Thread, loader: &'static Loader, definition: &Definition) -> 
     Ok(Outcome::Defined(class))
 }
 
+/// What makes a hidden class's name unique. The class file must not have foreseen it: the verifier would take an
+/// ordinary class of that name for this one.
+fn hidden_suffix(class_file: &[u8]) -> String {
+    static HIDDEN_CLASSES: AtomicU64 = AtomicU64::new(1);
+    let suffix = |number: u64| format!("+{number:#018x}");
+    let next = suffix(HIDDEN_CLASSES.fetch_add(1, Relaxed));
+    if class_file.contains_str(&next) { suffix(RandomState::new().hash_one(&next)) } else { next }
+}
+
 impl Candidate {
     fn read(thread: &Thread, loader: &'static Loader, definition: &Definition) -> Result<Candidate> {
         let options = &vm().options;
@@ -172,9 +183,7 @@ impl Candidate {
 
         let name = definition.name.unwrap_or(file.name());
         if definition.hidden.is_some() {
-            static HIDDEN_CLASSES: AtomicU64 = AtomicU64::new(1);
-            let unique = format!("+{:#018x}", HIDDEN_CLASSES.fetch_add(1, Relaxed));
-            let name = [name, unique.as_bytes()].concat();
+            let name = [name, hidden_suffix(definition.bytes).as_bytes()].concat();
             file.pool.rename_class(file.this_class, &name);
         } else if name != file.name() {
             return Err(thread.throw(error::NO_CLASS_DEF, format_args!("{name} (wrong name: {})", file.name())));

@@ -136,7 +136,7 @@ impl TablePlan {
         for &(index, overridden) in &self.overrides {
             class.method_table.set(overridden.table_index.load(Relaxed), &methods[usize::from(index)]);
         }
-        class.initialization.lock().overrides = Some(self.overrides);
+        class.initialization.lock().overrides = Some(self.overrides.into());
     }
 }
 
@@ -177,7 +177,7 @@ impl Class {
 
     /// The method in a slot of the table. With `None`, call [`Class::select`].
     #[inline(always)]
-    pub fn method_at(&self, slot: u32) -> Option<&'static Method> {
+    pub(crate) fn method_at(&self, slot: u32) -> Option<&'static Method> {
         // SAFETY: an entry is null or a method of this class or a supertype.
         unsafe { self.method_table.slots.get(slot as usize)?.load(Acquire).as_ref() }
     }
@@ -239,7 +239,7 @@ impl Class {
     }
 
     /// The superinterfaces' methods of this name and descriptor that no other of them overrides (JVMS 5.4.3.3).
-    pub fn maximally_specific_methods(&self, name: &Name, descriptor: &Name) -> Vec<&'static Method> {
+    pub(crate) fn maximally_specific_methods(&self, name: &Name, descriptor: &Name) -> Vec<&'static Method> {
         let key = Method::key(name, descriptor);
         let mut found: Vec<&'static Method> = Vec::new();
         // An interface comes after those that it extends.

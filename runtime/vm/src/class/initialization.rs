@@ -23,7 +23,7 @@ static FINISHED: Condvar = Condvar::new();
 #[derive(Default)]
 pub(super) struct Progress {
     /// What its methods override, until linking has recorded that.
-    pub overrides: Option<Vec<Override>>,
+    pub overrides: Option<Box<[Override]>>,
     /// The id of the thread that runs its initializer.
     initializer: u64,
     /// What later uses get as the cause of their `NoClassDefFoundError`.

@@ -6,6 +6,7 @@
 
 mod arrays;
 mod define;
+mod describe;
 mod dispatch;
 mod fields;
 mod initialization;
@@ -17,7 +18,6 @@ mod subtyping;
 mod supertypes;
 mod table;
 
-use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Acquire};
 
@@ -167,20 +167,6 @@ impl Class {
         self.name.as_bstr()
     }
 
-    /// The name as `Class.getName` gives it, in modified UTF-8.
-    pub fn external_name(&self) -> Vec<u8> {
-        external_name(&self.name, self.innermost_element().is_hidden())
-    }
-
-    /// What error messages call it.
-    pub fn external_kind(&self) -> &'static str {
-        match self.kind {
-            _ if self.is_interface() => "interface",
-            ClassKind::Declared if !self.is_concrete() => "abstract class",
-            _ => "class",
-        }
-    }
-
     /// The field descriptor for this type.
     pub fn descriptor(&self) -> Vec<u8> {
         match self.kind {
@@ -197,6 +183,11 @@ impl Class {
 
     pub fn is_in_package_of(&self, other: &Class) -> bool {
         std::ptr::eq(self.loader, other.loader) && self.package() == other.package()
+    }
+
+    /// Whether `module` reads this class's module, and its package is exported to it.
+    pub(crate) fn is_visible_to(&self, module: &Module) -> bool {
+        module.reads(self.module) && self.module.exports(self.package(), module)
     }
 
     #[inline]
@@ -238,7 +229,7 @@ impl Class {
         matches!(self.kind, ClassKind::Primitive(_))
     }
 
-    /// Whether `new` can make an instance.
+    /// Whether it is the class of some objects.
     pub fn is_concrete(&self) -> bool {
         self.access & (access::INTERFACE | access::ABSTRACT) == 0
     }
@@ -330,32 +321,6 @@ impl Class {
     pub fn subclasses(&self) -> Vec<&'static Class> {
         self.subclasses.lock().clone()
     }
-
-    /// As loader constraint errors say where a class comes from.
-    pub fn describe_place_and_parent(&self) -> String {
-        format!("{self} is in {}{}", self.module, self.loader.describe_parent())
-    }
-
-    /// As [`Class::describe_places`], with the loaders' parents.
-    pub fn describe_places_and_parents(&self, other: &Class) -> String {
-        format!("{}; {}", self.describe_place_and_parent(), other.describe_place_and_parent())
-    }
-
-    /// As error messages say where two classes come from.
-    pub fn describe_places(&self, other: &Class) -> String {
-        match std::ptr::eq(self.module, other.module) {
-            true => format!("{self} and {other} are in {}", self.module),
-            false => format!("{self} is in {}; {other} is in {}", self.module, other.module),
-        }
-    }
-}
-
-fn external_name(internal: &[u8], is_hidden: bool) -> Vec<u8> {
-    let mut name = internal.replace("/", ".");
-    if is_hidden && let Some(separator) = name.rfind_byte(b'+') {
-        name[separator] = b'/';
-    }
-    name
 }
 
 pub(crate) fn package_of(class_name: &[u8]) -> &Name {
@@ -374,18 +339,5 @@ impl Eq for Class {}
 impl std::hash::Hash for Class {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.id.0.hash(state);
-    }
-}
-
-/// The name as `Class.getName` gives it.
-impl fmt::Display for Class {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&String::from_utf16_lossy(&classfile::mutf8::to_utf16(&self.external_name())))
-    }
-}
-
-impl fmt::Debug for Class {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(self, out)
     }
 }

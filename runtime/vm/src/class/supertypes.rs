@@ -7,7 +7,8 @@ use classfile::version::JAVA_25;
 use rustc_hash::FxHashSet;
 
 use super::define::Candidate;
-use super::{Class, external_name, package_of};
+use super::describe::external_name;
+use super::{Class, package_of};
 use crate::{Name, Result, Thread, Thrown, access, error, vm};
 
 /// The longest chain of supertypes.
@@ -37,7 +38,9 @@ impl Supertypes {
             let limit = format_args!("is past the limit of {MAX_INHERITANCE_DEPTH} levels of inheritance");
             return Err(thread.throw(error::LINKAGE, format_args!("class {} {limit}", candidate.external_name())));
         }
-        if !candidate.traits.trusted && !super_class.is_some_and(Class::is_accessor) {
+        if let Some(accessor) = super_class.filter(|parent| parent.is_accessor()) {
+            candidate.check_may_be_accessor(thread, accessor)?;
+        } else if !candidate.traits.trusted {
             for &supertype in super_class.iter().chain(&supertypes.interfaces) {
                 candidate.check_permitted(thread, supertype)?;
                 candidate.check_access(thread, supertype)?;
@@ -55,7 +58,8 @@ impl Supertypes {
             if all.len() > FEW && seen.is_empty() {
                 seen.extend(all.iter().map(|interface| interface.id));
             }
-            if if all.len() > FEW { seen.insert(interface.id) } else { !all.contains(&interface) } {
+            let is_new = if all.len() > FEW { seen.insert(interface.id) } else { !all.contains(&interface) };
+            if is_new {
                 all.push(interface);
             }
         }
@@ -111,6 +115,15 @@ impl Candidate {
     #[cold]
     pub(super) fn throw(&self, thread: &Thread, error: &str, problem: impl std::fmt::Display) -> Thrown {
         thread.throw(error, format_args!("class {} {problem}", self.external_name()))
+    }
+
+    /// An accessor is exempt from verification and from all access checks, so only the JDK may define one.
+    fn check_may_be_accessor(&self, thread: &Thread, parent: &Class) -> Result<()> {
+        if self.loader.is_boot() || self.loader.is_for_accessors() {
+            return Ok(());
+        }
+        let problem = format_args!("loaded by {} cannot access jdk/internal/reflect superclass {parent}", self.loader);
+        Err(self.throw(thread, error::ILLEGAL_ACCESS, problem))
     }
 
     fn check_permitted(&self, thread: &Thread, supertype: &Class) -> Result<()> {
@@ -176,22 +189,5 @@ impl Candidate {
             false => format!("{name} is in {module}; {supertype} is in {}", supertype.module),
         };
         Err(self.throw(thread, error::ILLEGAL_ACCESS, format_args!("cannot access its {role} {supertype} ({places})")))
-    }
-}
-
-impl Class {
-    /// Whether `module` reads this class's module, and its package is exported to it.
-    pub fn is_visible_to(&self, module: &crate::Module) -> bool {
-        module.reads(self.module) && self.module.exports(self.package(), module)
-    }
-
-    /// The message for a class `user` of `module`, to which this public class is not visible.
-    pub fn explain_invisibility(&self, user: &str, module: &crate::Module) -> String {
-        let (from, to) = (module.identify(), self.module.identify());
-        let reason = match module.reads(self.module) {
-            true => format!("{to} does not export {} to {from}", dotted(self.package())),
-            false => format!("{from} does not read {to}"),
-        };
-        format!("class {user} (in {from}) cannot access class {self} (in {to}) because {reason}")
     }
 }

@@ -95,7 +95,7 @@ pub(crate) fn constrained_names(member: &Name) -> impl Iterator<Item = &Name> {
 
 /// The class itself, or for an array its innermost element unless that is primitive.
 fn element_name(class: &Name) -> Option<&Name> {
-    match class.iter().take_while(|&&byte| byte == b'[').count() {
+    match descriptor::dimensions(class) {
         0 => Some(class),
         dimensions => descriptor::class_name(&class[dimensions..]),
     }
@@ -103,7 +103,7 @@ fn element_name(class: &Name) -> Option<&Name> {
 
 impl Loader {
     /// Makes two loaders agree on each class in a field or method descriptor, or names one on which they cannot.
-    pub fn constrain<'a>(&self, other: &Loader, descriptor: &'a Name) -> Result<(), &'a Name> {
+    pub(crate) fn constrain<'a>(&self, other: &Loader, descriptor: &'a Name) -> Result<(), &'a Name> {
         if self == other {
             return Ok(());
         }

@@ -110,6 +110,13 @@ impl Loader {
         matches!(self.kind, LoaderKind::Boot | LoaderKind::Platform)
     }
 
+    /// Whether the JDK's reflection made it, to hold a generated accessor.
+    pub(crate) fn is_for_accessors(&self) -> bool {
+        let is_delegating =
+            |class: &Class| class.loader().is_boot() && class.name() == "jdk/internal/reflect/DelegatingClassLoader";
+        self.object().map(Class::of).is_some_and(is_delegating)
+    }
+
     /// The class that this loader has already given for `name`. An array class is found once it has been made.
     pub fn find(&self, name: &Name) -> Option<&'static Class> {
         match &**name {
@@ -173,7 +180,7 @@ impl Loader {
         if !classfile::is_field_descriptor(name) {
             return Ok(None);
         }
-        let dimensions = name.iter().take_while(|&&byte| byte == b'[').count();
+        let dimensions = descriptor::dimensions(name);
         let element = match descriptor::class_name(&name[dimensions..]) {
             Some(element) => self.try_load(thread, element)?,
             None => Some(Class::primitive(Type::of(&name[dimensions..]))),
@@ -238,7 +245,7 @@ impl Loader {
     }
 
     /// The loader as loader constraint errors name it after a module: `, parent loader 'app'`.
-    pub fn describe_parent(&self) -> String {
+    pub(crate) fn describe_parent(&self) -> String {
         match self.object().filter(|_| self.kind == LoaderKind::Custom) {
             Some(object) => format!(", parent loader {}", describe(PARENT.get(object))),
             None => String::new(),
