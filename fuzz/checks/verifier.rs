@@ -9,7 +9,7 @@ pub fn check(input: &[u8]) -> bool {
     let transforms = Default::default();
     let options = ParseOptions { trusted: false, max_major: version::JAVA_25, preview: true, transforms };
     let Ok(mut class) = ClassFile::parse(input, options) else { return false };
-    class.remove_subroutines();
+    class.simplify_old_code();
     if classfile::verify(&class, &mut Invented(vec!["java/lang/Object".into(), class.name().to_vec()])).is_err() {
         return false;
     }
@@ -17,6 +17,9 @@ pub fn check(input: &[u8]) -> bool {
         let (descriptor, is_static) = (class.pool.utf8(method.descriptor), method.access & access::STATIC != 0);
         let frames = ReferenceFrames::compute(code, &class.pool, descriptor, is_static);
         let liveness = Liveness::compute(code);
+        // Without stack maps, a handler that nothing reaches would not have been verified.
+        let is_reached = |entry: &classfile::Handler| frames.is_reachable(entry.handler.into());
+        assert!(class.major >= version::JAVA_6 || code.handlers.iter().all(is_reached));
         let mut may_explain = 4;
         for (bci, instruction, _) in bytecode::instructions(&code.bytecode) {
             assert!(!matches!(instruction, Instruction::Jsr(_) | Instruction::Ret(_)));

@@ -5,9 +5,9 @@
 //! 1. [`ClassFile::parse`] checks the format (JVMS 4.8). Afterwards every index in the result names a constant of
 //!    the right kind and every descriptor is well formed, so the accessors here do not fail. The bytecode is still
 //!    unchecked.
-//! 2. [`ClassFile::remove_subroutines`] removes `jsr` and `ret` from old classes.
-//! 3. [`verify`] checks the bytecode (JVMS 4.9 and 4.10). Afterwards [`bytecode::decode`] does not fail, and the
-//!    [`analysis`] module applies.
+//! 2. [`ClassFile::simplify_old_code`] removes `jsr`, `ret` and the handlers of dead code from old classes.
+//! 3. [`verify`] checks the bytecode (JVMS 4.9 and 4.10). Afterwards [`bytecode::decode`] does not fail, all that
+//!    can be reached from a method's start or from a handler is type safe, and the [`analysis`] module applies.
 //!
 //! The JDK's own classes are trusted to meet the checks.
 

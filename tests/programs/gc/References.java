@@ -117,6 +117,13 @@ public class References {
         }
         table.put(keys, 0);
         show("weak keys", collected(() -> table.size() <= 1002) + " " + ("key3".intern() == keys.get(1)));
+        List<String> interned = new ArrayList<>();
+        for (int i = 0; i < 60_000; i++) {
+            String text = ("text" + i).intern();
+            if (i % 50 == 0) interned.add(text);
+            if (i % 20_000 == 0) System.gc();
+        }
+        show("interned among dead ones", interned.stream().allMatch(text -> new String(text).intern() == text));
 
         AtomicInteger cleaned = new AtomicInteger();
         Cleaner cleaner = Cleaner.create();

@@ -28,6 +28,11 @@ public class Confusions {
         Error => class 0x21 T jdk/internal/reflect/MagicAccessorImpl | RUN bipush 64 arraylength ireturn
         VerifyError => RUN goto @N | frame / =N | invokespecial method:T.<init>:()V iconst_0 ireturn
           frame | N: new int:1 iconst_0 ireturn
+        returns 0 => version 49 | RUN iconst_0 ireturn D: nop H: pop pop pop return | catch D H H
+        returns 0 => version 49 | RUN iconst_0 ireturn D: nop H: nop | catch D H H
+        returns 0 => version 50 | RUN iconst_0 goto @X D: nop H: iconst_1 iconst_1 X: ireturn | catch D H H
+        returns 1 => version 49 | RUN iconst_0 iconst_1 goto @H D: nop H: iadd ireturn | catch D H H
+        returns 2 => version 49 | RUN aconst_null athrow D: nop H: pop pop L: pop iconst_2 ireturn | catch D H H | catch 0 D L
         """;
 
     private static final class Loader extends ClassLoader {

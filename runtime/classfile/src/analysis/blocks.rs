@@ -1,7 +1,7 @@
 //! Basic blocks. They also end where a handler's range starts or ends, so a handler covers all of a block or none.
 
-use crate::Code;
 use crate::bytecode::{self, Instruction};
+use crate::{Code, Handler};
 
 pub(super) struct Blocks<'a> {
     code: &'a Code,
@@ -42,6 +42,10 @@ impl<'a> Blocks<'a> {
         })
     }
 
+    pub fn last_instruction(&self, block: usize) -> Instruction<'a> {
+        self.instructions(block).last().expect("a block is not empty").1
+    }
+
     /// Calls `visit` with each block that can follow `block`, whose final instruction is `last`.
     pub fn for_each_successor(&self, block: usize, last: &Instruction, mut visit: impl FnMut(usize)) {
         last.for_each_target(|target| visit(self.starting_at(target as usize)));
@@ -60,4 +64,18 @@ impl<'a> Blocks<'a> {
     fn starting_at(&self, bci: usize) -> usize {
         self.starts.partition_point(|&start| start < bci)
     }
+}
+
+/// Whether an entry of the exception table covers only code that cannot be reached.
+pub(crate) fn has_dead_handler(code: &Code) -> bool {
+    let blocks = Blocks::new(code);
+    let (mut reached, mut pending) = (vec![false; blocks.count()], vec![0]);
+    reached[0] = true;
+    while let Some(block) = pending.pop() {
+        let mut reach = |next: usize| pending.extend((!std::mem::replace(&mut reached[next], true)).then_some(next));
+        blocks.for_each_successor(block, &blocks.last_instruction(block), &mut reach);
+        blocks.handlers(block).for_each(reach);
+    }
+    let covered = |entry: &Handler| blocks.starting_at(entry.start.into())..blocks.starting_at(entry.end.into());
+    code.handlers.iter().any(|entry| !reached[covered(entry)].contains(&true))
 }

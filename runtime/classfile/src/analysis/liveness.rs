@@ -33,7 +33,7 @@ impl Liveness {
 
         let mut predecessors = Vec::new();
         for block in 0..blocks.count() {
-            let (_, last) = blocks.instructions(block).last().expect("a block is not empty");
+            let last = blocks.last_instruction(block);
             blocks.for_each_successor(block, &last, |successor| predecessors.push((successor, block)));
             predecessors.extend(blocks.handlers(block).map(|handler| (handler, block)));
         }

@@ -9,5 +9,6 @@ mod liveness;
 mod references;
 
 pub use bits::SlotSet;
+pub(crate) use blocks::has_dead_handler;
 pub use liveness::Liveness;
 pub use references::{FrameShape, ReferenceFrames};

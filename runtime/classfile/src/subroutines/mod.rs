@@ -4,13 +4,16 @@
 //! and where. In a known context, `ret` is a `goto`, and `jsr` a `goto` that pushes null for the address. An address
 //! that no `ret` can read any more leaves the context, so code that jumps or throws out of a subroutine rejoins its
 //! caller's copy.
+//!
+//! Only what can be reached is copied, so this also serves to drop a handler that covers nothing but dead code.
+//! Inference never looks at such a handler, while the interpreter translates them all.
 
 mod emit;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::Liveness;
+use crate::analysis::{Liveness, has_dead_handler};
 use crate::bytecode::{self, Instruction};
 use crate::{Code, ConstantPool, Kind};
 
@@ -31,21 +34,25 @@ pub(crate) struct SubroutineError {
 
 const TOO_LARGE: &str = "Method is too large once its subroutines are inlined";
 
-/// A quick test that rules most code out. The code need not be well formed.
-pub(crate) fn may_occur_in(code: &Code) -> bool {
+/// A quick test that rules out most code for [`inline`]. The code need not be well formed.
+pub(crate) fn may_change(code: &Code) -> bool {
+    !code.handlers.is_empty() || may_have_subroutines(code)
+}
+
+fn may_have_subroutines(code: &Code) -> bool {
     const JSR: u8 = 168;
     const RET: u8 = 169;
     const JSR_W: u8 = 201;
     code.bytecode.iter().any(|&byte| matches!(byte, JSR | RET | JSR_W))
 }
 
-/// Equivalent code without `jsr` and `ret`, or `None` if there are none. The code need only meet the static
-/// constraints. Adds the steps taken to `work`.
+/// Equivalent code without `jsr`, `ret` and dead handlers, or `None` if there are none. The code need only meet the
+/// static constraints. Adds the steps taken to `work`.
 pub(crate) fn inline(code: &Code, pool: &ConstantPool, work: &mut usize) -> Result<Option<Inlined>, SubroutineError> {
     let mut instructions = bytecode::instructions(&code.bytecode);
-    if !may_occur_in(code)
-        || !instructions.any(|(_, instruction, _)| matches!(instruction, Instruction::Jsr(_) | Instruction::Ret(_)))
-    {
+    let has_subroutines = may_have_subroutines(code)
+        && instructions.any(|(_, instruction, _)| matches!(instruction, Instruction::Jsr(_) | Instruction::Ret(_)));
+    if !has_subroutines && (code.handlers.is_empty() || !has_dead_handler(code)) {
         return Ok(None);
     }
     // Each instruction looks at each handler, first for liveness.

@@ -31,8 +31,10 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         outcome
     }
 
-    /// The code without its subroutines, if it has any. Its structure has been checked.
+    /// The code without its subroutines and dead handlers, if it has any. Its structure has been checked.
     pub(super) fn inline(&mut self, code: &Code) -> Checked<Option<subroutines::Inlined>> {
+        // For the search for dead handlers, in which each block looks at each of them.
+        self.charge(code.bytecode.len() * code.handlers.len() / 4)?;
         let mut work = 0;
         let inlined = subroutines::inline(code, self.pool, &mut work).map_err(|error| {
             self.bci = error.bci;

@@ -1,4 +1,4 @@
-//! Removing subroutines from a class before it can be verified, which is when the VM fixes its methods' code.
+//! Rewriting the code of old classes. It is done before they can be verified, as that is when the VM fixes their code.
 
 use std::convert::Infallible;
 
@@ -7,9 +7,9 @@ use crate::parse::version;
 use crate::{ClassFile, MemberRef, Name, subroutines};
 
 impl ClassFile {
-    /// Replaces the code that has `jsr` or `ret` with equivalent code that has none. If that cannot be done, the class
-    /// stays as it is, and [`verify`](super::verify) rejects it.
-    pub fn remove_subroutines(&mut self) {
+    /// Replaces the code that has `jsr`, `ret` or a handler of dead code with equivalent code that has none. If that
+    /// cannot be done the class stays as it is, and inference, which takes the same steps, rejects it.
+    pub fn simplify_old_code(&mut self) {
         if self.major >= version::JAVA_7 {
             return;
         }
@@ -17,7 +17,7 @@ impl ClassFile {
         let mut verifier = Verifier::new(self, &mut hierarchy, Algorithm::Inference);
         let mut replacements = Vec::new();
         for (index, method) in self.methods.iter().enumerate() {
-            let Some(code) = self.body_of(method).code.as_ref().filter(|code| subroutines::may_occur_in(code)) else {
+            let Some(code) = self.body_of(method).code.as_ref().filter(|code| subroutines::may_change(code)) else {
                 continue;
             };
             let Ok(inlined) = verifier.check_structure(code).and_then(|_| Ok(verifier.inline(code)?)) else { return };

@@ -179,7 +179,7 @@ impl Candidate {
             None => ClassFile::parse_named(definition.bytes, definition.name, parse_options),
         };
         let mut file = file.map_err(|error| thread.throw(error.kind.class_name(), error))?;
-        file.remove_subroutines();
+        file.simplify_old_code();
 
         let name = definition.name.unwrap_or(file.name());
         if definition.hidden.is_some() {
