@@ -2,6 +2,7 @@
 
 use classfile::bytecode::{self, Instruction};
 use classfile::{Code, ConstantPool, Handler};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// The longest loop test that rotation copies, in bytes.
@@ -88,25 +89,21 @@ impl Nesting {
         self.enclosing[span].contains(&header)
     }
 
-    /// Loop rotation: a loop that begins by comparing numbers gets a copy of that test in front of it, and so ends
-    /// with the original.
+    /// Loop rotation: a loop that begins with a short test gets a copy of that test in front of it, and so ends with
+    /// the original.
     fn rotate(&mut self, code: &Code) {
-        let count = self.spans.len();
-        let mut entries = vec![0; count];
+        let mut entries = vec![0; self.spans.len()];
         self.spans.iter().flat_map(|span| &span.successors).for_each(|&successor| entries[successor] += 1);
-        let mut copies = vec![None; count];
-        for (header, copy) in copies.iter_mut().enumerate() {
-            let span = &self.spans[header];
-            let mut inside = span.successors.iter().copied().filter(|&successor| self.is_in(successor, header));
-            let (Some(body), None) = (inside.next(), inside.next()) else { continue };
-            let is_test = body != header && entries[body] == 1;
-            let compares = match bytecode::decode(&code.bytecode, span.last as usize).0 {
-                Instruction::IfInt(..) | Instruction::IfZero(..) => span.last > span.start,
-                _ => false,
-            };
-            if is_test && compares && span.end - span.start <= MAX_ROTATED_BYTES {
-                *copy = Some(self.spans.len());
-                self.spans.push(span.clone());
+        let mut copies = FxHashMap::default();
+        for header in 0..entries.len() {
+            let Some(test) = self.opening_test(code, header, &entries) else { continue };
+            copies.insert(header, self.spans.len());
+            for original in header..=test {
+                let mut copy = self.spans[original].clone();
+                for next in copy.successors.iter_mut().filter(|next| original < test && **next == test) {
+                    *next = self.spans.len() + 1;
+                }
+                self.spans.push(copy);
                 let outer = self.enclosing[header].split_last().expect("a header is in its loop").1.into();
                 self.enclosing.push(outer);
             }
@@ -114,9 +111,24 @@ impl Nesting {
         self.first_tests.end = self.spans.len();
         for (span, enclosing) in self.spans.iter_mut().zip(&self.enclosing) {
             for successor in span.successors.iter_mut().filter(|successor| !enclosing.contains(successor)) {
-                *successor = copies[*successor].unwrap_or(*successor);
+                *successor = copies.get(successor).copied().unwrap_or(*successor);
             }
         }
+    }
+
+    /// The span that decides, by comparing numbers, whether a loop's body runs: the header, or the next span if the
+    /// header ends in a call such as `hasNext`. `entries` counts the ways into each span.
+    fn opening_test(&self, code: &Code, header: usize, entries: &[u32]) -> Option<usize> {
+        let only_way_on = |span: usize| {
+            let mut inside = self.spans[span].successors.iter().copied().filter(|&next| self.is_in(next, header));
+            inside.next().filter(|&next| inside.next().is_none() && next != header && entries[next] == 1)
+        };
+        let last_of = |span: usize| bytecode::decode(&code.bytecode, self.spans[span].last as usize).0;
+        let next = only_way_on(header).filter(|_| self.is_in(header, header))?;
+        let test = if matches!(last_of(header), Instruction::Invoke(..)) && next == header + 1 { next } else { header };
+        let (start, Span { last, end, .. }) = (self.spans[header].start, &self.spans[test]);
+        let compares = matches!(last_of(test), Instruction::IfInt(..) | Instruction::IfZero(..)) && *last > start;
+        only_way_on(test).filter(|_| compares && end - start <= MAX_ROTATED_BYTES).map(|_| test)
     }
 }
 

@@ -159,7 +159,7 @@ impl Plan {
             Op::Binary(Add | Sub | And | Or | Xor) => true,
             Op::Binary(Mul) => !matches!(lanes, Lanes::I8 | Lanes::I64),
             Op::Binary(Div) => node.ty.is_float(),
-            Op::Binary(Min | Max) => lanes == Lanes::I32,
+            Op::Binary(Min | Max) => lanes == Lanes::I32 || node.ty.is_float(),
             Op::Binary(Shl | Shr | UnsignedShr) => !is_narrow && role(1).is_none(),
             Op::Unary(UnaryOp::Neg | UnaryOp::Sqrt) => true,
             Op::Unary(UnaryOp::Abs) => !is_narrow,

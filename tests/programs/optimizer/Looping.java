@@ -1,7 +1,10 @@
 import static support.Show.attempt;
 import static support.Show.fails;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 
 /** Hoisting, predication, polls, unrolling and SIMD. */
 public class Looping {
@@ -200,6 +203,22 @@ public class Looping {
         }
     }
 
+    // @has Vector(F32)
+    static void clampingIsVectorized(float[] to, float[] from, float low) {
+        for (int i = 0; i < to.length; i++) {
+            to[i] = Math.min(Math.max(from[i], low), 0f);
+        }
+    }
+
+    // @loops-lack Unreached, RangeCheck
+    static long iteratorLoopIsCounted(List<Scale> scales) {
+        long sum = 0;
+        for (Scale scale : scales) {
+            sum += scale.factor;
+        }
+        return sum;
+    }
+
     // @has Vector(I8)
     static void copyIsVectorizedForDistinctArrays(byte[] to, int start, byte[] from, int count) {
         for (int i = 0; i < count; i++) {
@@ -271,6 +290,10 @@ public class Looping {
         Arrays.setAll(indices, i -> i * 7);
         Arrays.setAll(doubles, i -> 1.0 / (i + 1));
         Scale scale = new Scale();
+        List<Scale> scales = new ArrayList<>(Collections.nCopies(30, scale));
+        float[] awkward = {Float.NaN, -0f, 0f, 1f, -1f, Float.NEGATIVE_INFINITY, -Float.MIN_VALUE};
+        float[] floats = new float[40];
+        float[] clamped = new float[40];
         long sum = 0;
         for (int i = 0; i < 4000; i++) {
             bytes[i % 300] = (byte) i;
@@ -291,6 +314,9 @@ public class Looping {
             scalingIsVectorized(scaled, doubles, i);
             copyIsVectorizedForDistinctArrays(copy, i % 10, bytes, 300);
             recurrenceIsNotVectorized(sums);
+            floats[i % 40] = awkward[i % 7];
+            clampingIsVectorized(clamped, floats, awkward[i / 7 % 7]);
+            sum += Arrays.hashCode(clamped) + iteratorLoopIsCounted(scales);
         }
         System.out.println(sum + " " + Arrays.hashCode(scaled) + " " + Arrays.hashCode(copy) + " " + sums[99]);
         for (int length = 0; length < 70; length++) {
