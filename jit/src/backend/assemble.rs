@@ -9,7 +9,7 @@
 use vm::compiled::{INVALID_OPCODE, Place, Stub, abi};
 
 use super::Failure;
-use super::link::Reference;
+use super::link::Relocation;
 use super::locate::{BRANCH_BYTES, JUMP_BYTES, JUMP_OPCODE, Locator};
 use super::sites::{Detour, Operand};
 
@@ -20,14 +20,14 @@ pub struct Assembler {
     pub bytes: Vec<u8>,
     /// Where Cranelift's code begins.
     pub body: u32,
-    pub references: Vec<Reference>,
+    pub relocations: Vec<Relocation>,
 }
 
 impl Assembler {
     pub fn new(locator: &Locator, checks_stack: bool) -> Assembler {
         let code = &locator.code.buffer;
         let mut assembler =
-            Assembler { bytes: Vec::with_capacity(2 * code.data().len()), body: 0, references: Vec::new() };
+            Assembler { bytes: Vec::with_capacity(2 * code.data().len()), body: 0, relocations: Vec::new() };
         if checks_stack {
             assembler.stack_check(locator.frame_bytes);
         }
@@ -125,7 +125,7 @@ impl Assembler {
 
     fn reach_stub(&mut self, opcode: &[u8], stub: Stub) {
         self.emit(opcode, 0);
-        self.references.push(Reference::to_stub(self.offset() - 4, stub));
+        self.relocations.push(Relocation::to_stub(self.offset() - 4, stub));
     }
 
     fn emit(&mut self, opcode: &[u8], operand: i32) {

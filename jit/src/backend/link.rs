@@ -1,4 +1,4 @@
-//! Copies finished code into the code cache and resolves its references, through `cranelift-jit`.
+//! Copies finished code into the code cache and resolves its relocations, through `cranelift-jit`.
 
 use std::io;
 
@@ -12,7 +12,7 @@ use vm::compiled::{Block, Stub};
 
 /// A place in the code that is to refer to something outside it.
 #[derive(Clone, Copy)]
-pub struct Reference {
+pub struct Relocation {
     pub offset: u32,
     kind: Reloc,
     addend: i64,
@@ -28,22 +28,22 @@ enum Target {
     Library(LibCall),
 }
 
-impl Reference {
+impl Relocation {
     /// The displacement at `offset` ends a call or a jump.
-    pub fn to_stub(offset: u32, stub: Stub) -> Reference {
-        Reference { offset, kind: Reloc::X86CallPCRel4, addend: -4, target: Target::Stub(stub) }
+    pub fn to_stub(offset: u32, stub: Stub) -> Relocation {
+        Relocation { offset, kind: Reloc::X86CallPCRel4, addend: -4, target: Target::Stub(stub) }
     }
 
     pub fn is_method_entry(&self) -> bool {
         matches!(self.target, Target::MethodEntry)
     }
 
-    pub fn moved_to(self, offset: u32) -> Reference {
-        Reference { offset, ..self }
+    pub fn moved_to(self, offset: u32) -> Relocation {
+        Relocation { offset, ..self }
     }
 
     /// One of Cranelift's, whose code starts at offset `body`.
-    pub fn in_body(relocation: &FinalizedMachReloc, function: &Function, body: u32) -> Reference {
+    pub fn in_body(relocation: &FinalizedMachReloc, function: &Function, body: u32) -> Relocation {
         let target = match relocation.target {
             FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
                 let stub = Stub::ALL.get(function.params.user_named_funcs()[name].index as usize);
@@ -52,7 +52,7 @@ impl Reference {
             FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => Target::Library(call),
             _ => unreachable!("lowering names only stubs"),
         };
-        Reference { offset: body + relocation.offset, kind: relocation.kind, addend: relocation.addend, target }
+        Relocation { offset: body + relocation.offset, kind: relocation.kind, addend: relocation.addend, target }
     }
 }
 
@@ -72,7 +72,7 @@ impl JITMemoryProvider for BlockProvider {
 }
 
 /// The block has room for the bytes. Under `perf record`, `cranelift-jit` adds `name` to the map of symbols.
-pub fn link(isa: &OwnedTargetIsa, name: &str, bytes: &[u8], references: &[Reference], block: &Block) {
+pub fn link(isa: &OwnedTargetIsa, name: &str, bytes: &[u8], relocations: &[Relocation], block: &Block) {
     let mut builder = JITBuilder::with_isa(isa.clone(), default_libcall_names());
     builder.memory_provider(Box::new(BlockProvider(block.address())));
     builder.symbol_lookup_fn(Box::new(|name| Some(Stub::ALL[name.parse::<usize>().ok()?].address() as *const u8)));
@@ -85,7 +85,7 @@ pub fn link(isa: &OwnedTargetIsa, name: &str, bytes: &[u8], references: &[Refere
             module.declare_function(&name, Linkage::Import, &signature).expect("each stub is declared once")
         })
     };
-    let relocations = references.iter().map(|&Reference { offset, kind, addend, target }| {
+    let relocations = relocations.iter().map(|&Relocation { offset, kind, addend, target }| {
         let name = match target {
             Target::Stub(stub) => declare(stub).into(),
             Target::MethodEntry => unreachable!("such calls were rewritten"),

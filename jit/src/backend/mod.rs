@@ -37,7 +37,7 @@ use vm::compiled::{self, Code, Place};
 
 use self::assemble::Assembler;
 use self::finish::Finisher;
-use self::link::Reference;
+use self::link::Relocation;
 use self::liveness::Liveness;
 use self::locate::Locator;
 use self::lower::Source;
@@ -114,9 +114,9 @@ impl Backend {
                 Err(Failure::Lost) => self.emit(Source { careful: true, ..source }, &mut tables),
                 first_try => first_try,
             }?;
-            let Encoded { bytes, references, .. } = &emitted.encoded;
+            let Encoded { bytes, relocations, .. } = &emitted.encoded;
             let block = compiled::allocate(bytes.len()).ok_or(Failure::CacheFull)?;
-            link::link(&self.isa, &graph.method.to_string(), bytes, references, &block);
+            link::link(&self.isa, &graph.method.to_string(), bytes, relocations, &block);
             Ok((emitted, block))
         });
         let (emitted, block) = placed.inspect_err(|_| tables.objects.free())?;
@@ -157,7 +157,9 @@ impl Backend {
             source.graph.osr_bci.is_none() && (lowered.calls_out || Assembler::has_large_frame(&locator));
         let mut assembler = Assembler::new(&locator, checks_stack);
         let (function, body) = (&self.context.func, assembler.body..assembler.bytes.len() as u32);
-        assembler.references.extend(code.buffer.relocs().iter().map(|it| Reference::in_body(it, function, body.start)));
+        assembler
+            .relocations
+            .extend(code.buffer.relocs().iter().map(|it| Relocation::in_body(it, function, body.start)));
 
         let mut finisher =
             Finisher { source, lowered: &lowered, locator: &locator, tables, assembler, records: Vec::new() };
@@ -165,7 +167,7 @@ impl Backend {
             finisher.site(site, &position)?;
         }
         let Finisher { mut assembler, records, .. } = finisher;
-        assembler.references.sort_unstable_by_key(|reference| reference.offset);
+        assembler.relocations.sort_unstable_by_key(|relocation| relocation.offset);
         let spans = code.buffer.get_srclocs_sorted().iter().map(|span| Span {
             range: body.start + span.start..body.start + span.end,
             frequency: lowered.marks.get(span.loc.bits() as usize).map(|mark| mark.frequency),
@@ -177,7 +179,7 @@ impl Backend {
             bytes: &assembler.bytes,
             frame_bytes: locator.frame_bytes,
             constant_alignment: code.buffer.alignment.min(16),
-            references: &assembler.references,
+            relocations: &assembler.relocations,
             sites: &sites,
             outgoing: outgoing.fold(0, |all, word| all | machine::locations_of(Place::Frame(word))),
             spans: &spans.collect::<Vec<_>>(),

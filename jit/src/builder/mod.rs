@@ -28,6 +28,7 @@ mod objects;
 mod parse;
 mod paths;
 mod routines;
+mod switches;
 
 use std::sync::Arc;
 

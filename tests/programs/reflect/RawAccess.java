@@ -64,6 +64,15 @@ public class RawAccess {
         attempt("as a handle", () -> SMALL.toMethodHandle(VarHandle.AccessMode.GET_ACQUIRE).invoke(new RawAccess()));
     }
 
+    /** The last store repeats the first, and is needed all the same. */
+    static long overlapping(Unsafe unsafe, long words, int word) {
+        long address = word == 0 ? words & Long.MAX_VALUE : words * 2 + 16 >>> 1;
+        unsafe.putLong(address, 7);
+        unsafe.putByte(address + 1, (byte) 1);
+        unsafe.putLong(address, 7);
+        return unsafe.getLong(address);
+    }
+
     static void unsafe(Unsafe unsafe) throws Exception {
         RawAccess blank = (RawAccess) unsafe.allocateInstance(RawAccess.class);
         long wide = unsafe.objectFieldOffset(RawAccess.class.getDeclaredField("wide"));
@@ -87,6 +96,9 @@ public class RawAccess {
         unsafe.copyMemory(null, memory, ints, Unsafe.ARRAY_INT_BASE_OFFSET, 15);
         unsafe.freeMemory(memory);
         show("native memory", ints);
+        long words = unsafe.allocateMemory(16);
+        hot("overlapping stores", () -> overlapping(unsafe, words, 0) + overlapping(unsafe, words, 1));
+        unsafe.freeMemory(words);
         show("sizes", List.of(unsafe.addressSize(), unsafe.pageSize(), Unsafe.ARRAY_OBJECT_INDEX_SCALE));
         failsWith("too much", () -> unsafe.allocateMemory(Long.MAX_VALUE / 2));
         for (Class<?> type : List.of(Number.class, Runnable.class, int[].class, int.class, Class.class)) {

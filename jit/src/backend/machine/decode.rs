@@ -128,9 +128,9 @@ impl Reader<'_> {
                 Operand::Stack { at, end, displacement: decoded.memory_displacement32() as i32 }
             }
             _ if decoded.op0_kind() == OpKind::NearBranch64 || decoded.op1_kind() == OpKind::Immediate64 => {
-                let references = self.draft.references;
-                let index = references.partition_point(|reference| reference.offset < origin);
-                let inside = references.get(index).filter(|reference| reference.offset < origin + u32::from(len));
+                let relocations = self.draft.relocations;
+                let index = relocations.partition_point(|relocation| relocation.offset < origin);
+                let inside = relocations.get(index).filter(|relocation| relocation.offset < origin + u32::from(len));
                 assert!(inside.is_some() || decoded.op0_kind() != OpKind::NearBranch64, "jumps have 32 bits");
                 inside.map_or(Operand::None, |it| Operand::Outside {
                     at: (it.offset - origin) as u8,

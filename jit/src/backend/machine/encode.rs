@@ -1,12 +1,12 @@
 //! Writes the blocks out, each jump in the shortest form that reaches.
 
 use super::{BlockIndex, Draft, Exit, Listing, Operand};
-use crate::backend::link::Reference;
+use crate::backend::link::Relocation;
 
 /// The finished code.
 pub struct Encoded {
     pub bytes: Vec<u8>,
-    pub references: Vec<Reference>,
+    pub relocations: Vec<Relocation>,
     /// Where the stack check ends.
     pub body: u32,
     /// Where the detours start.
@@ -30,6 +30,57 @@ impl Encoded {
         let offset = found.offset.filter(|_| origin < found.origin + u32::from(found.original_len))?;
         Some((offset, offset + u32::from(found.len)))
     }
+
+    /// `starts` has the offset of each block.
+    fn write_block(&mut self, listing: &Listing, block: BlockIndex, starts: &[u32], draft: &Draft, data: &mut Data) {
+        let block = &listing.blocks[block as usize];
+        for index in block.instructions.clone() {
+            let (instruction, offset) = (&listing.instructions[index], self.bytes.len() as u32);
+            self.moves[index].offset = Some(offset);
+            self.bytes.extend(instruction.bytes());
+            match instruction.operand {
+                _ if instruction.len == 0 => {}
+                Operand::Data { at, origin } => data.uses.push((offset + u32::from(at), self.bytes.len(), origin)),
+                Operand::Outside { at, index } => {
+                    self.relocations.push(draft.relocations[index as usize].moved_to(offset + u32::from(at)));
+                }
+                _ => {}
+            }
+        }
+        if let Exit::Table { origin, targets } = &block.exit {
+            let table = self.bytes.len() as u32;
+            data.tables.push((*origin, table));
+            self.bytes.extend(targets.iter().flat_map(|&it| starts[it as usize].wrapping_sub(table).to_le_bytes()));
+        }
+    }
+
+    /// Ends the code with the constants that it uses, and points each use of data at its new place.
+    fn write_constants(&mut self, data: &Data, draft: &Draft) {
+        let end = self.bytes.len() as u32;
+        let table_at = |origin| data.tables.iter().find(|table| table.0 == origin).map(|table| table.1);
+        let constants = data.uses.iter().map(|it| it.2).filter(|&origin| table_at(origin).is_none()).min();
+        let mut shift = 0;
+        if let Some(first) = constants {
+            // They keep their alignment, which counts from the start of Cranelift's code.
+            let padding = (first - draft.body.start).wrapping_sub(end) % draft.constant_alignment;
+            self.bytes.resize((end + padding) as usize, 0xCC);
+            self.bytes.extend(&draft.bytes[first as usize..draft.body.end as usize]);
+            shift = (end + padding).wrapping_sub(first);
+        }
+        for &(at, next, origin) in &data.uses {
+            let target = table_at(origin).unwrap_or(origin.wrapping_add(shift));
+            self.bytes[at as usize..][..4].copy_from_slice(&target.wrapping_sub(next as u32).to_le_bytes());
+        }
+    }
+}
+
+/// The constants and jump tables that the code written so far refers to.
+#[derive(Default)]
+struct Data {
+    /// The place of each displacement to data, where its instruction ends, and the data's origin.
+    uses: Vec<(u32, usize, u32)>,
+    /// Each table's origin and offset.
+    tables: Vec<(u32, u32)>,
 }
 
 enum Piece {
@@ -123,40 +174,16 @@ pub(super) fn encode(listing: &Listing, order: &[BlockIndex], draft: &Draft) -> 
     let first_detour = order.iter().find(|&&block| listing.blocks[block as usize].origin >= draft.body.end);
     let mut out = Encoded {
         bytes: Vec::with_capacity(end as usize),
-        references: Vec::new(),
+        relocations: Vec::new(),
         body: draft.body.start,
         detours: first_detour.map_or(end, |&block| starts[block as usize]),
         moves: moves.collect(),
     };
-    // The place of each displacement to data, where its instruction ends, and the data's origin.
-    let (mut data_uses, mut tables) = (Vec::new(), Vec::new());
+    let mut data = Data::default();
     for piece in &pieces {
         let offset = out.bytes.len() as u32;
         match *piece {
-            Piece::Block(block, _) => {
-                let block = &listing.blocks[block as usize];
-                for index in block.instructions.clone() {
-                    let (instruction, offset) = (&listing.instructions[index], out.bytes.len() as u32);
-                    out.moves[index].offset = Some(offset);
-                    out.bytes.extend(instruction.bytes());
-                    match instruction.operand {
-                        _ if instruction.len == 0 => {}
-                        Operand::Data { at, origin } => {
-                            data_uses.push((offset + u32::from(at), out.bytes.len(), origin))
-                        }
-                        Operand::Outside { at, index } => {
-                            out.references.push(draft.references[index as usize].moved_to(offset + u32::from(at)));
-                        }
-                        _ => {}
-                    }
-                }
-                if let Exit::Table { origin, targets } = &block.exit {
-                    let table = out.bytes.len() as u32;
-                    tables.push((*origin, table));
-                    out.bytes
-                        .extend(targets.iter().flat_map(|&it| starts[it as usize].wrapping_sub(table).to_le_bytes()));
-                }
-            }
+            Piece::Block(block, _) => out.write_block(listing, block, &starts, draft, &mut data),
             Piece::Jump { condition, target, is_short } => {
                 let displacement = starts[target as usize].wrapping_sub(offset + piece.len()).to_le_bytes();
                 match (condition, is_short) {
@@ -168,20 +195,6 @@ pub(super) fn encode(listing: &Listing, order: &[BlockIndex], draft: &Draft) -> 
             }
         }
     }
-
-    let table_at = |origin| tables.iter().find(|table| table.0 == origin).map(|table| table.1);
-    let constants = data_uses.iter().map(|it| it.2).filter(|&origin| table_at(origin).is_none()).min();
-    let mut shift = 0;
-    if let Some(first) = constants {
-        // They keep their alignment, which counts from the start of Cranelift's code.
-        let padding = (first - draft.body.start).wrapping_sub(end) % draft.constant_alignment;
-        out.bytes.resize((end + padding) as usize, 0xCC);
-        out.bytes.extend(&draft.bytes[first as usize..draft.body.end as usize]);
-        shift = (end + padding).wrapping_sub(first);
-    }
-    for (at, next, origin) in data_uses {
-        let target = table_at(origin).unwrap_or(origin.wrapping_add(shift));
-        out.bytes[at as usize..][..4].copy_from_slice(&target.wrapping_sub(next as u32).to_le_bytes());
-    }
+    out.write_constants(&data, draft);
     out
 }

@@ -21,7 +21,7 @@ pub use effects::{Locations, locations_of};
 pub use encode::Encoded;
 pub use peephole::thread_displacement;
 
-use super::link::Reference;
+use super::link::Relocation;
 
 /// The code as Cranelift and `assemble` left it. An offset in it is called an *origin*.
 pub struct Draft<'a> {
@@ -32,7 +32,7 @@ pub struct Draft<'a> {
     /// At most 16, as the code's address is a multiple of no more.
     pub constant_alignment: u32,
     /// Sorted by offset.
-    pub references: &'a [Reference],
+    pub relocations: &'a [Relocation],
     /// Sorted by origin.
     pub sites: &'a [SiteUse],
     /// The slots in which calls pass arguments.
@@ -94,7 +94,7 @@ enum Operand {
         at: u8,
         origin: u32,
     },
-    /// One of the draft's references.
+    /// One of the draft's relocations.
     Outside {
         at: u8,
         index: u32,

@@ -21,7 +21,7 @@ pub fn thread_displacement(offset: usize) -> i32 {
 pub(super) fn improve(listing: &mut Listing, draft: &Draft) {
     for instruction in listing.instructions.iter_mut().filter(|it| it.len != 0 && draft.body.contains(&it.origin)) {
         match instruction.operand {
-            Operand::Outside { index, .. } if draft.references[index as usize].is_method_entry() => {
+            Operand::Outside { index, .. } if draft.relocations[index as usize].is_method_entry() => {
                 instruction.set(&[&[0xFF, 0x17]]); // call [rdi]
                 instruction.operand = Operand::None;
             }
