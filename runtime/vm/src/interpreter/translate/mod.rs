@@ -218,8 +218,9 @@ impl<'a> Translator<'a> {
     }
 
     /// Points the edges at their targets, which are in `main` or else in this body.
-    fn finish(self, main: Option<Pc>) -> Body {
-        let units = self.units.into_boxed_slice();
+    fn finish(mut self, main: Option<Pc>) -> Body {
+        // Copied out, as the allocator shrinks a block in place and keeps up to half of it spare.
+        let units: Box<[Unit]> = self.units.drain(..).collect();
         let start = Pc::first(&units);
         for edge in self.edges.into_iter().map(|edge| edge as usize) {
             let BlockStart::Translated { unit } = self.starts[usize::from(self.sites[edge].bci)] else {
@@ -227,6 +228,6 @@ impl<'a> Translator<'a> {
             };
             start.plus(edge).set_data(main.unwrap_or(start).plus(unit as usize));
         }
-        Body::new(units, self.sites.into())
+        Body::new(units, self.sites.drain(..).collect())
     }
 }
