@@ -1,7 +1,6 @@
 //! The table of interned strings, which does not keep them alive.
 //!
-//! An entry is a weak handle and nothing else: its hash is worked out again from the string when the table grows. The
-//! entries that the collector has cleared match nothing, and are swept out when the table is full.
+//! The entries whose strings the collector has cleared match nothing, and are swept out when the table is full.
 
 use std::hash::BuildHasher;
 
@@ -18,33 +17,46 @@ const LEAST_ROOM: usize = 3000;
 
 static INTERNED: Mutex<Interned> = Mutex::new(Interned(HashTable::new()));
 
-struct Interned(HashTable<WeakHandle>);
+struct Interned(HashTable<Entry>);
 
-fn hash(content: &Content) -> u64 {
-    FxBuildHasher.hash_one(content)
+/// Packed into 12 bytes. It has the hash so that the table can grow without visiting every string.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Entry {
+    string: WeakHandle,
+    hash: u32,
 }
 
-fn rehash(entry: &WeakHandle) -> u64 {
-    entry.peek().map_or(0, |string| hash(&Content::of(string)))
+fn hash(content: &Content) -> u32 {
+    FxBuildHasher.hash_one(content) as u32
+}
+
+/// The table uses both ends of a 64-bit hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << u32::BITS | u64::from(hash)
+}
+
+fn rehash(entry: &Entry) -> u64 {
+    widen(entry.hash)
 }
 
 impl Interned {
-    fn find(&self, thread: &Thread, hash: u64, content: &Content) -> Option<ObjRef> {
-        let matches = |entry: &WeakHandle| entry.peek().is_some_and(|string| Content::of(string) == *content);
-        self.0.find(hash, matches)?.get(&thread.mutator)
+    fn find(&self, thread: &Thread, hash: u32, content: &Content) -> Option<ObjRef> {
+        let matches = |it: &Entry| it.hash == hash && it.string.peek().is_some_and(|it| Content::of(it) == *content);
+        self.0.find(widen(hash), matches)?.string.get(&thread.mutator)
     }
 
-    fn insert(&mut self, hash: u64, string: ObjRef) {
+    fn insert(&mut self, hash: u32, string: ObjRef) {
         if self.0.len() == self.0.capacity() {
             self.sweep();
         }
-        self.0.insert_unique(hash, vm().heap.new_weak(string), rehash);
+        self.0.insert_unique(widen(hash), Entry { string: vm().heap.new_weak(string), hash }, rehash);
     }
 
     /// Leaves room for half as many strings again as are alive, so that sweeps cost each insertion a constant.
     #[cold]
     fn sweep(&mut self) {
-        self.0.extract_if(|entry| entry.peek().is_none()).for_each(|dead| vm().heap.free_weak(dead));
+        self.0.extract_if(|entry| entry.string.peek().is_none()).for_each(|dead| vm().heap.free_weak(dead.string));
         let room = LEAST_ROOM.max(self.0.len() / 2);
         self.0.shrink_to(4 * (self.0.len() + room), rehash);
         self.0.reserve(room, rehash);
