@@ -109,9 +109,5 @@ impl Queue {
 }
 
 fn thread_limit() -> usize {
-    static LIMIT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
-        let processors = || std::thread::available_parallelism().map_or(1, usize::from);
-        jit().options.threads.unwrap_or_else(|| (processors() / 2).min(MAX_DEFAULT_THREADS)).max(1)
-    });
-    *LIMIT
+    jit().options.threads.unwrap_or_else(|| (heap::container::processors() / 2).min(MAX_DEFAULT_THREADS)).max(1)
 }

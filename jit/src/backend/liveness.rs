@@ -122,7 +122,7 @@ impl<'a> Tracked<'a> {
             }
             _ => {}
         };
-        for &value in graph.order.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)) {
+        for (_, value) in graph.placed() {
             let node = &graph[value];
             node.inputs.iter().filter(|&&input| graph[input].ty == Type::Ref).for_each(|&input| track(input));
             let mut next = node.state;
@@ -175,7 +175,7 @@ impl<'a> Tracked<'a> {
                 inputs.filter_map(|input| self.number(input)).for_each(|number| _ = at_end.insert(number));
             }
             let mut live = at_end.clone();
-            for &value in graph[block].phis.iter().chain(&graph[block].nodes).rev() {
+            for value in graph[block].values().rev() {
                 if let Some(number) = self.number(value) {
                     live.remove(number);
                     definitions.insert(number);

@@ -28,7 +28,6 @@ fn is_truly_final(field: &Field) -> bool {
 }
 
 fn assigns_outside_initializer(field: &Field) -> bool {
-    const FIRST_STRICT_VERSION: u16 = 53;
     const PUTSTATIC: u8 = 0xb3;
     let class = field.class;
     let assigns = |code: &classfile::Code| {
@@ -36,7 +35,7 @@ fn assigns_outside_initializer(field: &Field) -> bool {
             matches!(instruction, classfile::bytecode::Instruction::PutStatic(index) if class.pool().member(index).name == field.name())
         })
     };
-    class.file().is_some_and(|file| file.major < FIRST_STRICT_VERSION)
+    class.file().is_some_and(|file| file.major < classfile::version::JAVA_9)
         && class.methods().iter().any(|method| !method.is_initializer() && method.code().is_some_and(assigns))
 }
 
@@ -127,8 +126,7 @@ impl Builder<'_> {
             if let Some(word) = word.filter(|&word| is_final || word != 0) {
                 let constant = self.word_constant(access.storage.ty(), word);
                 if is_stable {
-                    let dimensions = field.descriptor().iter().take_while(|&&letter| letter == b'[').count();
-                    self.stable_dimensions.insert(constant, dimensions);
+                    self.stable_dimensions.insert(constant, classfile::descriptor::dimensions(field.descriptor()));
                 }
                 return constant;
             }

@@ -55,15 +55,8 @@ pub fn handlers_at<'a>(code: &'a Code, pool: &'a ConstantPool, bci: u32) -> impl
 
 impl Span {
     pub fn instructions<'a>(&self, code: &'a Code) -> impl Iterator<Item = (u32, Instruction<'a>)> + use<'a> {
-        let (mut next, end) = (self.start as usize, self.end as usize);
-        std::iter::from_fn(move || {
-            let bci = next;
-            (bci < end).then(|| {
-                let instruction;
-                (instruction, next) = bytecode::decode(&code.bytecode, bci);
-                (bci as u32, instruction)
-            })
-        })
+        let range = self.start as usize..self.end as usize;
+        bytecode::instructions_in(&code.bytecode, range).map(|(bci, instruction, _)| (bci as u32, instruction))
     }
 }
 

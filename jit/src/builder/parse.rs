@@ -61,10 +61,8 @@ impl Builder<'_> {
         use Instruction::*;
         let (mut stack, mut stored) = (SmallVec::<[Value; 4]>::new(), SmallVec::<[(u16, Value); 2]>::new());
         stack.extend(edge.frame.slots[self.here.code.max_locals.into()..edge.frame.top].iter().flatten().copied());
-        let mut bci = piece.start as usize;
-        while bci < piece.end as usize {
-            let instruction;
-            (instruction, bci) = bytecode::decode(&self.here.code.bytecode, bci);
+        let range = piece.start as usize..piece.end as usize;
+        for (_, instruction, _) in bytecode::instructions_in(&self.here.code.bytecode, range) {
             let (relation, b) = match instruction {
                 IfZero(relation, _) => (relation, self.ssa.int(0)),
                 IfNull(relation, _) => (relation, self.ssa.null()),

@@ -18,7 +18,7 @@ pub fn check(graph: &Graph) -> Result<(), String> {
     }
     for &block in &graph.order {
         checker.edges(block).map_err(|problem| format!("{block}: {problem}"))?;
-        for &value in graph[block].phis.iter().chain(&graph[block].nodes) {
+        for value in graph[block].values() {
             checker.node(value).map_err(|problem| format!("{block}: {}: {problem}", graph.node_text(value)))?;
         }
     }

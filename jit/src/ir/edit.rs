@@ -28,8 +28,7 @@ impl Replacements {
             return;
         }
         for &block in &graph.order {
-            let data = &graph.blocks[block];
-            for &value in data.phis.iter().chain(&data.nodes) {
+            for value in graph.blocks[block].values() {
                 graph.nodes[value].inputs.iter_mut().for_each(|input| *input = self.resolve(*input));
             }
         }

@@ -133,6 +133,11 @@ impl BlockData {
         *self.nodes.last().expect("a block ends in a terminator")
     }
 
+    /// The phis, and then the nodes.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> {
+        self.phis.iter().chain(&self.nodes).copied()
+    }
+
     /// The nodes before the terminator.
     pub fn body(&self) -> &[Value] {
         &self.nodes[..self.nodes.len() - 1]
@@ -165,6 +170,11 @@ impl Graph {
 
     pub fn entry(&self) -> Block {
         Block(0)
+    }
+
+    /// Every value that stands in a reachable block, in order, after that block.
+    pub fn placed(&self) -> impl Iterator<Item = (Block, Value)> {
+        self.order.iter().flat_map(|&block| self[block].values().map(move |value| (block, value)))
     }
 
     /// The one node for a constant.

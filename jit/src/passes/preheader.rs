@@ -22,9 +22,7 @@ pub struct Preheader<'a> {
 impl<'a> Preheader<'a> {
     pub fn new(graph: &'a mut Graph, natural: &'a Loop, request: &'a Request<'a>) -> Preheader<'a> {
         let mut varying = EntitySet::with_capacity(graph.nodes.len());
-        varying.extend(
-            natural.blocks.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)).copied(),
-        );
+        varying.extend(natural.blocks.iter().flat_map(|&block| graph[block].values()));
         Preheader { block: natural.preheader(graph), graph, natural, request, varying, state: None, bounds: None }
     }
 

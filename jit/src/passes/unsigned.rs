@@ -16,7 +16,7 @@ fn masked_load(graph: &Graph, mask: Value) -> Option<(Value, Access)> {
 }
 
 pub fn run(graph: &mut Graph) {
-    let placed = || graph.order.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)).copied();
+    let placed = || graph.placed().map(|(_, value)| value);
     let mut masks: Vec<_> = placed().filter_map(|mask| Some((mask, masked_load(graph, mask)?))).collect();
     if masks.is_empty() {
         return;

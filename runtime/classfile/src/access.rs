@@ -19,3 +19,6 @@ pub const SYNTHETIC: u16 = 0x1000;
 pub const ANNOTATION: u16 = 0x2000;
 pub const ENUM: u16 = 0x4000;
 pub const MODULE: u16 = 0x8000;
+
+/// A member with none of these is package private.
+pub const VISIBILITY: u16 = PUBLIC | PRIVATE | PROTECTED;

@@ -33,16 +33,9 @@ struct Families {
     index_of: FxHashMap<Value, usize>,
 }
 
-fn placed(graph: &Graph) -> impl Iterator<Item = (Block, Value)> {
-    graph
-        .order
-        .iter()
-        .flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes).map(move |&it| (block, it)))
-}
-
 pub fn unescaped(graph: &Graph) -> Vec<Family> {
     let mut families = Families::default();
-    for (block, value) in placed(graph) {
+    for (block, value) in graph.placed() {
         let node = &graph[value];
         if let Some(shape) = candidate(graph, node) {
             families.index_of.insert(value, families.all.len());
@@ -59,12 +52,12 @@ pub fn unescaped(graph: &Graph) -> Vec<Family> {
     }
     let is_joining =
         |families: &Families, value: Value| graph[value].op == Op::Phi && families.index_of.contains_key(&value);
-    for (_, phi) in placed(graph) {
+    for (_, phi) in graph.placed() {
         if is_joining(&families, phi) {
             graph[phi].inputs.iter().for_each(|&input| families.unite(phi, input));
         }
     }
-    for (_, user) in placed(graph) {
+    for (_, user) in graph.placed() {
         for (position, input) in graph[user].inputs.iter().enumerate() {
             if let Some(&index) = families.index_of.get(input).filter(|_| !is_joining(&families, user)) {
                 let family = &mut families.all[index];

@@ -31,15 +31,8 @@ impl<'a> Blocks<'a> {
 
     /// Each instruction of `block`, after its bci.
     pub fn instructions(&self, block: usize) -> impl Iterator<Item = (usize, Instruction<'a>)> + use<'a> {
-        let (code, mut next, end) = (&*self.code.bytecode, self.starts[block], self.starts[block + 1]);
-        std::iter::from_fn(move || {
-            let bci = next;
-            (bci < end).then(|| {
-                let instruction;
-                (instruction, next) = bytecode::decode(code, bci);
-                (bci, instruction)
-            })
-        })
+        let range = self.starts[block]..self.starts[block + 1];
+        bytecode::instructions_in(&self.code.bytecode, range).map(|(bci, instruction, _)| (bci, instruction))
     }
 
     pub fn last_instruction(&self, block: usize) -> Instruction<'a> {

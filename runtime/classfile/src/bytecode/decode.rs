@@ -1,5 +1,7 @@
 //! From opcodes (JVMS 6.5) to instructions. Related opcodes are consecutive, so most operands come from small tables.
 
+use std::ops::Range;
+
 use super::{BinaryOp, Condition, Instruction, InvokeKind, StackOp, Switch};
 use crate::{Kind, Type};
 
@@ -30,10 +32,16 @@ pub fn decode(code: &[u8], bci: usize) -> (Instruction<'_>, usize) {
 
 /// Each instruction of verified or trusted code, between its own bci and the next.
 pub fn instructions(code: &[u8]) -> impl Iterator<Item = (usize, Instruction<'_>, usize)> {
-    let mut next = 0;
+    instructions_in(code, 0..code.len())
+}
+
+/// As [`instructions`], for a range that starts at an instruction.
+#[inline]
+pub fn instructions_in(code: &[u8], range: Range<usize>) -> impl Iterator<Item = (usize, Instruction<'_>, usize)> {
+    let mut next = range.start;
     std::iter::from_fn(move || {
         let bci = next;
-        (bci < code.len()).then(|| {
+        (bci < range.end).then(|| {
             let instruction;
             (instruction, next) = decode(code, bci);
             (bci, instruction, next)

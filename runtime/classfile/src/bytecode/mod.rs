@@ -2,7 +2,7 @@
 
 mod decode;
 
-pub use decode::{decode, instructions, try_decode};
+pub use decode::{decode, instructions, instructions_in, try_decode};
 
 use crate::ConstantPool;
 use crate::descriptor::{self, Kind, Type};

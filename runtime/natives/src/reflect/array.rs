@@ -1,5 +1,6 @@
 //! `java.lang.reflect.Array`.
 
+use classfile::descriptor;
 use vm::{Array, Class, Method, ObjRef, ReferenceArray, Result, Thread, Thrown, Type, allocate, error};
 
 use super::boxing;
@@ -16,8 +17,6 @@ pub(super) const NATIVES: Table = natives! {
         "multiNewArray" => new_multi_array,
     }
 };
-
-const MAX_DIMENSIONS: usize = 255;
 
 /// An element that exists.
 #[derive(Clone, Copy)]
@@ -113,7 +112,7 @@ fn new_array(thread: &Thread, element: &'static Class, length: i32) -> Result<Ob
 }
 
 fn new_multi_array(thread: &Thread, element: &'static Class, lengths: Array<i32>) -> Result<ObjRef> {
-    if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
+    if !(1..=descriptor::MAX_DIMENSIONS).contains(&lengths.len()) {
         return Err(thread.throw_without_message(error::ILLEGAL_ARGUMENT));
     }
     allocate_array(thread, element, &lengths.iter().collect::<Vec<_>>())
@@ -123,8 +122,8 @@ fn allocate_array(thread: &Thread, element: &'static Class, lengths: &[i32]) -> 
     if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
         return Err(thread.throw(error::NEGATIVE_ARRAY_SIZE, negative));
     }
-    let dimensions = element.name().iter().take_while(|&&byte| byte == b'[').count() + lengths.len();
-    if element.value_type() == Type::Void || dimensions > MAX_DIMENSIONS {
+    let dimensions = descriptor::dimensions(element.name()) + lengths.len();
+    if element.value_type() == Type::Void || dimensions > descriptor::MAX_DIMENSIONS {
         return Err(thread.throw_without_message(error::ILLEGAL_ARGUMENT));
     }
     let class = lengths.iter().try_fold(element, |class, _| class.array_class(thread))?;

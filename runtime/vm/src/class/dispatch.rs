@@ -65,7 +65,7 @@ pub(super) struct TablePlan {
 }
 
 fn is_package_private(flags: u16) -> bool {
-    flags & (access::PUBLIC | access::PROTECTED | access::PRIVATE) == 0
+    flags & access::VISIBILITY == 0
 }
 
 fn is_inherited(flags: u16) -> bool {

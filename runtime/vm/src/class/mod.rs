@@ -290,9 +290,8 @@ impl Class {
 
     /// The flags as `Class.getModifiers` gives them.
     pub fn modifiers(&self) -> u16 {
-        const VISIBILITY: u16 = access::PUBLIC | access::PROTECTED | access::PRIVATE;
         match (self.element, self.file()) {
-            (Some(element), _) => element.modifiers() & VISIBILITY | access::ABSTRACT | access::FINAL,
+            (Some(element), _) => element.modifiers() & access::VISIBILITY | access::ABSTRACT | access::FINAL,
             (None, None) => self.access,
             (None, Some(file)) => *self.modifiers.get_or_init(|| {
                 let mut entries = file.attributes.inner_classes.iter().filter(|entry| entry.inner != 0);

@@ -217,11 +217,7 @@ impl Loader {
     /// Runs `body` holding the loader's monitor, unless the loader is parallel capable.
     pub(crate) fn exclusively<T>(&self, thread: &Thread, body: impl FnOnce() -> Result<T>) -> Result<T> {
         let Some(object) = self.object().filter(|&object| PARALLEL_LOCKS.get(object).is_none()) else { return body() };
-        let height = thread.locks.height();
-        monitor::enter(thread, object)?;
-        let result = body();
-        monitor::exit_down_to(thread, height);
-        result
+        monitor::synchronized(thread, object, body)
     }
 
     /// Makes this an initiating loader of `class`, and returns the class that it now has under that name.
