@@ -183,6 +183,62 @@ fn a_full_disk_under_a_log_is_reported_once_and_the_program_goes_on() {
 }
 
 #[test]
+fn a_log_is_rotated_as_by_java() {
+    let program = "public class Collects { public static void main(String[] args) { \
+                   for (int i = 0; i < 200; i++) System.gc(); } }";
+    let classes = compile_source("Collects", program);
+    let logs = |vm: &dyn Fn() -> Command, option: &str, runs: usize| {
+        let folder = tempfile::tempdir().unwrap();
+        for _ in 0..runs {
+            vm().current_dir(&folder).args([option, "-XX:+UseG1GC", "-cp"]).arg(&classes).arg("Collects").succeed();
+        }
+        let files = fs::read_dir(&folder).unwrap().map(Result::unwrap);
+        let read =
+            |file: fs::DirEntry| (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap());
+        files.map(read).collect::<std::collections::BTreeMap<_, _>>()
+    };
+    for (option, runs) in [("-Xlog:gc:gc.log::filecount=11,filesize=1k", 1), ("-Xlog:gc:gc.log::filecount=5", 3)] {
+        let (ours, theirs) = (logs(&minijvm, option, runs), logs(&|| Jdk::current().java(), option, runs));
+        assert!(ours.keys().eq(theirs.keys()), "{option}: {:?}, and by java {:?}", ours.keys(), theirs.keys());
+        assert!(ours.values().any(|text| text.contains("GC(199) Pause Full")), "{ours:?}");
+        assert!(ours.values().all(|text| text.is_empty() || (text.starts_with('[') && text.ends_with('\n'))));
+    }
+
+    let name = logs(&minijvm, "-Xlog:gc:%t", 1).into_keys().next().unwrap();
+    assert_eq!(name.replace(|letter: char| letter.is_ascii_digit(), "0"), "0000-00-00_00-00-00");
+}
+
+#[test]
+fn the_processors_limit_the_compiler_threads() {
+    let program = r#"
+    public class Compilers {
+        public static void main(String[] args) throws Exception {
+            Thread other = new Thread() {
+                public void run() {
+                    new java.math.BigDecimal("1.5").pow(3).toString();
+                }
+            };
+            other.start();
+            "a,b".replaceAll("[,;]+", "");
+            other.join();
+            int count = 0;
+            for (java.io.File task : new java.io.File("/proc/self/task").listFiles()) {
+                try (var name = new java.io.FileInputStream(new java.io.File(task, "comm"))) {
+                    count += new String(name.readAllBytes()).equals("Compiler\n") ? 1 : 0;
+                } catch (java.io.IOException ended) {
+                    continue;
+                }
+            }
+            System.out.println(count);
+        }
+    }"#;
+    for (processors, threads) in [("-XX:ActiveProcessorCount=1", "1"), ("-XX:ActiveProcessorCount=4", "2")] {
+        let classes = compile_source("Compilers", program);
+        assert_prints(minijvm().current_dir(classes).args(["-Xcomp", processors, "Compilers"]), threads);
+    }
+}
+
+#[test]
 fn hotspot_tuning_gets_one_warning() {
     let tuning = ["-server", "-XX:+UseZGC", "-XX:MetaspaceSize=1g", "-Xlog:safepoint", "-Xshare:off"];
     let outcome = minijvm().args(tuning).arg(class_file()).succeed();
@@ -196,7 +252,7 @@ fn hotspot_tuning_gets_one_warning() {
 
 #[test]
 fn bad_options_are_explained() {
-    let cases: [(&[&str], &[&str]); 19] = [
+    let cases: [(&[&str], &[&str]); _] = [
         (&["-XX:GCCardSizeInBytes=300"], &["300", "128, 256, 512 or 1024"]),
         (&["-XX:GCCardSizeInByte=256"], &["Unrecognized VM option", "Did you mean -XX:GCCardSizeInBytes=N?"]),
         (&["-XX:GCCardSize=256"], &["Did you mean -XX:GCCardSizeInBytes=N?"]),
@@ -213,6 +269,8 @@ fn bad_options_are_explained() {
         (&["-Xms1g", "-Xmx64m"], &["-Xms1g", "-Xmx"]),
         (&["-Xss1k"], &["-Xss1k", "64k"]),
         (&["-Xlog:cg"], &["'cg' is not a tag"]),
+        (&["-Xlog:gc:gc.log::files=2"], &["'files=2'", "filecount=N"]),
+        (&["-Xlog:gc:stdout::filecount=2"], &["only a file is rotated"]),
         (&["-javaagent:agent.jar"], &["agents", "leave the option out"]),
         (&["-cp", "-ea"], &["-cp needs a value"]),
         (&["@missing"], &["could not open", "missing"]),

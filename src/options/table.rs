@@ -295,6 +295,10 @@ fn add_standard_log(config: &mut Config, selector: &str) {
 
 /// Gives the collector the selectors that are its own. Of the rest of HotSpot's, only `class+load` has an effect.
 fn add_log(config: &mut Config, option: &str) -> Result {
+    let (option, rotation) = match option.match_indices(':').nth(2) {
+        Some((colon, _)) => (&option[..colon], values::rotation(&option[colon + 1..])?),
+        None => (option, heap::Rotation::default()),
+    };
     let (selectors, output) = option.split_at(option.find(':').unwrap_or(option.len()));
     let (foreign, own): (Vec<_>, Vec<_>) = selectors
         .split(',')
@@ -311,5 +315,5 @@ fn add_log(config: &mut Config, option: &str) -> Result {
     }
     let own = own.join(",") + output;
     let prefix = format!("-Xlog:{own}: ");
-    config.vm.heap.log.add(&own).map_err(|error| error.to_string().trim_start_matches(&prefix).into())
+    config.vm.heap.log.add_rotated(&own, rotation).map_err(|error| error.to_string().trim_start_matches(&prefix).into())
 }

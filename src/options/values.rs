@@ -31,6 +31,23 @@ pub fn file(value: &OsStr) -> Result<PathBuf> {
     if value.is_empty() { Err("the value must name a file".into()) } else { Ok(value.into()) }
 }
 
+/// `filecount=N,filesize=SIZE`. Where only one is given, the other is HotSpot's default.
+pub fn rotation(text: &str) -> Result<heap::Rotation> {
+    const MAX_ARCHIVES: usize = 1000;
+    let mut rotation = heap::Rotation { archives: if text.is_empty() { 0 } else { 5 }, bytes: 20 << 20 };
+    for setting in text.split_terminator(',') {
+        match setting.split_once('=') {
+            Some(("filecount", count)) => rotation.archives = number(count.as_ref())?,
+            Some(("filesize", size)) => rotation.bytes = number(size.as_ref())?,
+            _ => return Err(format!("'{setting}' is not a setting of a log: use filecount=N or filesize=SIZE")),
+        }
+    }
+    if rotation.archives > MAX_ARCHIVES {
+        return Err(format!("filecount must be from 0 to {MAX_ARCHIVES}"));
+    }
+    Ok(rotation)
+}
+
 pub fn one_of<T: Copy>(value: &OsStr, choices: &[(&str, T)]) -> Result<T> {
     let chosen = choices.iter().find(|(name, _)| value == *name).map(|&(_, choice)| choice);
     chosen.ok_or_else(|| {

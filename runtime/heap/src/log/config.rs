@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use super::Rotation;
 use crate::ConfigError;
 
 /// Every tag that the collector logs under.
@@ -84,6 +85,7 @@ struct Selector {
 pub(crate) struct Output {
     pub destination: Destination,
     pub decorators: Vec<Decorator>,
+    pub rotation: Rotation,
     selectors: Vec<Selector>,
 }
 
@@ -91,7 +93,7 @@ impl Output {
     /// Standard output, with nothing selected.
     pub fn quiet() -> Output {
         let decorators = parse_decorators("").expect("there are default decorators");
-        Output { destination: Destination::Stdout, decorators, selectors: Vec::new() }
+        Output { destination: Destination::Stdout, decorators, rotation: Rotation::default(), selectors: Vec::new() }
     }
 
     pub fn selects_nothing(&self) -> bool {
@@ -118,28 +120,33 @@ impl LogConfig {
     /// Adds one option, given the text after `-Xlog:`, which is `selectors[:output[:decorators]]` or `disable`.
     /// `-verbose:gc` is `add("gc")`.
     pub fn add(&mut self, option: &str) -> Result<(), ConfigError> {
+        self.add_rotated(option, Rotation::default())
+    }
+
+    /// As [`LogConfig::add`]. The first option that names a file says how it is rotated.
+    pub fn add_rotated(&mut self, option: &str, rotation: Rotation) -> Result<(), ConfigError> {
         if option == "disable" {
             self.outputs.clear();
             return Ok(());
         }
-        self.add_output(option).map_err(|problem| ConfigError(format!("-Xlog:{option}: {problem}")))
+        self.add_output(option, rotation).map_err(|problem| ConfigError(format!("-Xlog:{option}: {problem}")))
     }
 
-    fn add_output(&mut self, option: &str) -> Result<(), String> {
-        let mut parts = option.splitn(4, ':');
+    fn add_output(&mut self, option: &str, rotation: Rotation) -> Result<(), String> {
+        let mut parts = option.splitn(3, ':');
         let mut next = || parts.next().unwrap_or("");
         let selectors = next().split(',').map(parse_selector).collect::<Result<Vec<_>, _>>()?;
         let destination = parse_destination(next())?;
         let decorators = parse_decorators(next())?;
-        if !matches!(next(), "" | "filecount=0") {
-            return Err("log files are not rotated: leave out the options after the decorators".into());
+        if rotation.archives > 0 && !matches!(destination, Destination::File(_)) {
+            return Err("only a file is rotated: name one, as in -Xlog:gc:gc.log::filecount=5".into());
         }
         match self.outputs.iter_mut().find(|output| output.destination == destination) {
             Some(output) => {
                 output.selectors.extend(selectors);
                 output.decorators = decorators;
             }
-            None => self.outputs.push(Output { destination, decorators, selectors }),
+            None => self.outputs.push(Output { destination, decorators, rotation, selectors }),
         }
         Ok(())
     }
@@ -171,7 +178,7 @@ fn parse_destination(text: &str) -> Result<Destination, String> {
         "stderr" => Ok(Destination::Stderr),
         _ => match text.strip_prefix("file=").unwrap_or(text).trim_matches('"') {
             "" => Err("the file has no name: write file=gc.log".into()),
-            path => Ok(Destination::File(path.replace("%p", &std::process::id().to_string()).into())),
+            path => Ok(Destination::File(path.into())),
         },
     }
 }

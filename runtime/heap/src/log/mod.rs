@@ -1,15 +1,18 @@
 //! The collector's log, in HotSpot's unified format so that its tools can read it.
 
 mod config;
+mod file;
 mod report;
 
 use std::fmt::{self, Arguments, Write as _};
-use std::fs::File;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 pub use config::LogConfig;
 use config::{Decorator, Destination, Level, Output};
+use file::LogFile;
+pub use file::Rotation;
 use parking_lot::Mutex;
 pub(crate) use report::{Census, Report};
 
@@ -53,9 +56,11 @@ impl Log {
             let writer: Box<dyn Write + Send> = match &output.destination {
                 Destination::Stdout => Box::new(io::stdout()),
                 Destination::Stderr => Box::new(io::stderr()),
-                Destination::File(path) => Box::new(File::create(path).map_err(|error| {
-                    ConfigError(format!("cannot write the log {} ({error}): name another file", path.display()))
-                })?),
+                Destination::File(path) => {
+                    Box::new(LogFile::create(&expand(path), output.rotation).map_err(|error| {
+                        ConfigError(format!("cannot write the log {} ({error}): name another file", path.display()))
+                    })?)
+                }
             };
             Ok((
                 output.clone(),
@@ -117,15 +122,11 @@ impl Log {
 
     fn decoration(&self, decorator: Decorator, time: Instant, level: Level, tags: &str) -> String {
         let uptime = time - self.started;
-        let epoch_millis = || {
-            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-            now.saturating_sub(time.elapsed()).as_millis() as i64
-        };
         match decorator {
-            Decorator::Time => calendar_time(epoch_millis(), libc::localtime_r),
-            Decorator::UtcTime => calendar_time(epoch_millis(), libc::gmtime_r),
+            Decorator::Time => calendar_time(epoch_millis(time), libc::localtime_r),
+            Decorator::UtcTime => calendar_time(epoch_millis(time), libc::gmtime_r),
             Decorator::Uptime => format!("{:.3}s", uptime.as_secs_f64()),
-            Decorator::TimeMillis => format!("{}ms", epoch_millis()),
+            Decorator::TimeMillis => format!("{}ms", epoch_millis(time)),
             Decorator::UptimeMillis => format!("{}ms", uptime.as_millis()),
             Decorator::UptimeNanos => format!("{}ns", uptime.as_nanos()),
             Decorator::Pid => std::process::id().to_string(),
@@ -178,6 +179,17 @@ impl Log {
             ),
         );
     }
+}
+
+/// `%p` stands for the process's id, and `%t` for the time, as in `2025-01-31_13-05-09`.
+fn expand(path: &Path) -> PathBuf {
+    let now = calendar_time(epoch_millis(Instant::now()), libc::localtime_r);
+    let stamp = now[..now.find('.').unwrap_or(now.len())].replace('T', "_").replace(':', "-");
+    path.to_string_lossy().replace("%p", &std::process::id().to_string()).replace("%t", &stamp).into()
+}
+
+fn epoch_millis(time: Instant) -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(time.elapsed()).as_millis() as i64
 }
 
 type SplitTime = unsafe extern "C" fn(*const libc::time_t, *mut libc::tm) -> *mut libc::tm;
