@@ -85,11 +85,11 @@ fn every_family_of_jni_functions_behaves_as_on_java() {
 #[test]
 fn a_crash_in_a_library_names_the_signal_the_stack_and_the_flags() {
     let (folder, library) = native_library();
-    for name in ["crash", "recurse"] {
-        let outcome = scenario(&["-Xmx40m"], name).arg(&library).current_dir(&folder).run();
+    for (name, native_stack) in [("crash", "Native stack:"), ("recurse", "The native stack has overflowed")] {
+        let outcome = scenario(&["-Xmx40m"], name).arg(&library).current_dir(&folder).env("RUST_BACKTRACE", "1").run();
         assert_eq!(outcome.status, Some(128 + libc::SIGABRT), "{outcome}");
         let (function, frame) = (format!("Java_Scenarios_{name}"), format!("at Scenarios.{name}(Native Method)"));
-        for part in ["SIGSEGV", &function, "-Xmx40m", &frame, "at Scenarios.main"] {
+        for part in ["SIGSEGV", &function, "-Xmx40m", &frame, "at Scenarios.main", native_stack] {
             assert!(outcome.stderr.contains(part), "no {part} in {outcome}");
         }
     }

@@ -19,6 +19,11 @@ pub(crate) const SIGNALS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGIL
 const MAX_FRAMES: usize = 64;
 const STACK_BYTES: usize = 512 << 10;
 const SECONDS_TO_REPORT: u32 = 10;
+/// What a function may use below the stack pointer.
+const RED_ZONE_BYTES: usize = 128;
+
+/// The handler has then run over the deepest frames, and an unwinder would follow what it left there.
+static STACK_OVERFLOWED: AtomicBool = AtomicBool::new(false);
 
 /// Writes to standard error, which may be closed.
 pub(crate) fn print_error(text: Arguments) {
@@ -45,6 +50,10 @@ extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &libc:
     if signal == libc::SIGBUS && details.si_code == libc::BUS_ADRERR && survive_truncated_file(address as usize) {
         return;
     }
+    let stack_pointer = context.uc_mcontext.gregs[libc::REG_RSP as usize] as usize;
+    let overflowed =
+        Thread::current().is_some_and(|thread| stack_pointer <= thread.native_stack_end() + RED_ZONE_BYTES);
+    STACK_OVERFLOWED.fetch_or(overflowed, SeqCst);
     // It is found when it is shown, which is on a larger stack.
     let place = std::fmt::from_fn(|out| out.write_str(&locate(pc)));
     report(format_args!("SIG{} at pc {pc:#x}{place}, address {address:p}", signals::name_of(signal)))
@@ -129,6 +138,10 @@ extern "C" fn write_report(cause: &Arguments) -> ! {
         for frame in thread.frames().take(MAX_FRAMES) {
             print_error(format_args!("\tat {}\n", stack::describe(frame)));
         }
+    }
+    if STACK_OVERFLOWED.load(SeqCst) {
+        print_error(format_args!("The native stack has overflowed: look for endless recursion, or raise -Xss.\n"));
+        std::process::abort()
     }
     let native_stack = std::backtrace::Backtrace::capture();
     if native_stack.status() == std::backtrace::BacktraceStatus::Captured {
