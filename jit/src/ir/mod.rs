@@ -12,6 +12,7 @@
 //! - A [`Type::Ref`] is null or the full address of an object's start. No value is an interior
 //!   pointer that lives across a safepoint.
 
+mod access;
 mod check;
 mod edit;
 mod graph;
@@ -19,16 +20,16 @@ mod op;
 mod print;
 mod state;
 mod test;
+mod types;
 
+pub use access::{Access, AtomicOp, Barriers, Fence, Location, Storage};
 pub use check::check;
 pub use edit::Replacements;
 pub use graph::{Assumption, Block, BlockData, Graph, Inputs, Kept, Node, ObjectId, OnThrow, Reference, Value};
-pub use op::{
-    Access, AtomicOp, Barriers, BinaryOp, Callee, Condition, Constant, Conversion, Fence, Lanes, Leaf, Location, Op,
-    Routine, Storage, Type, UnaryOp,
-};
+pub use op::{BinaryOp, Callee, Conversion, Leaf, Op, Routine, UnaryOp};
 pub use state::{FrameState, Guess, Monitor, Reason, RemovedField, RemovedObject, Resume, StateId};
-pub use test::Test;
+pub use test::{Condition, Test};
+pub use types::{Constant, Lanes, Type};
 
 /// A reference to VM metadata that compares and hashes by address.
 pub struct Identity<T: 'static>(pub &'static T);
