@@ -89,14 +89,14 @@ def cache_table(title: str, results: dict[str, list[list[Run]]], figure: Callabl
 
 
 def gc_cache(setup: Setup) -> None:
-    """Pauses of the LRU cache at each card size; for 256 and 512, those of two runs together"""
+    """Pauses of the LRU cache at each card size, those of two runs together"""
     options = "-Xms2g -Xmx2g -Xmn32m -XX:GCCardSizeInBytes="
     cases = {f"{size}": f"{options}{size}" for size in CARD_SIZES}
     cases |= {f"{size}, tenuring 0": f"{options}{size} -XX:MaxTenuringThreshold=0" for size in (256, 512)}
     results = {}
     for label in setup.among(cases):
         # One run has fewer than 30 pauses, which is few for a median.
-        sides = compare(setup, cases[label], "Cache 1000000 10000000", 2 if label in ("256", "512") else 1)
+        sides = compare(setup, cases[label], "Cache 1000000 10000000", 2)
         results[label] = [[Run([pause for run in runs for pause in run.pauses], "")] for runs in sides]
     cache_table("young and mixed pauses", results, lambda run: len(run.evacuations()))
     cache_table("median pause, ms", results, Run.median_ms)
