@@ -21,7 +21,7 @@ C2_SECTIONS = r"constants|main code|stub code|scopes data|scopes pcs|dependencie
 
 def report(vm: Command, args: Command) -> Json:
     with tempfile.NamedTemporaryFile(suffix=".json") as file:
-        succeed([*vm, f"-XX:CodeCacheReport={file.name}", *args])
+        succeed([*vm, f"-XX:CodeCacheReport={file.name}", *args], writes_a_file=True)
         return dict(json.loads(Path(file.name).read_text()))
 
 

@@ -91,10 +91,10 @@ def run(command: Command, timeout: float = 600, then: str = "") -> Outcome:
         return Outcome(ending, out.read(), err.read(), seconds, usage.ru_maxrss / 1024)
 
 
-def succeed(command: Command) -> Outcome:
-    """Run a command that must exit with 0, and print something to show that it did its work."""
+def succeed(command: Command, writes_a_file: bool = False) -> Outcome:
+    """Run a command that must exit with 0, and print or write something to show that it did its work."""
     outcome = run(command)
-    if outcome.status != 0 or not outcome.stdout:
+    if outcome.status != 0 or not (outcome.stdout or writes_a_file):
         said = (outcome.stdout + outcome.stderr).decode(errors="replace")[-2000:]
         sys.exit(f"{' '.join(command)}\nexit status {outcome.status}\n{said}")
     return outcome
