@@ -240,7 +240,8 @@ fn the_processors_limit_the_compiler_threads() {
 
 #[test]
 fn hotspot_tuning_gets_one_warning() {
-    let tuning = ["-server", "-XX:+UseZGC", "-XX:MetaspaceSize=1g", "-Xlog:safepoint", "-Xshare:off"];
+    let tuning =
+        ["-server", "-XX:+UseZGC", "-XX:MetaspaceSize=1g", "-Xlog:safepoint:::foldmultilines=true", "-Xshare:off"];
     let outcome = minijvm().args(tuning).arg(class_file()).succeed();
     assert_eq!(outcome.stdout, "[] p=null\n");
     assert!(outcome.stderr.ends_with(": -XX:+UseZGC -XX:MetaspaceSize=1g -Xlog:safepoint\n"), "{outcome}");

@@ -295,10 +295,7 @@ fn add_standard_log(config: &mut Config, selector: &str) {
 
 /// Gives the collector the selectors that are its own. Of the rest of HotSpot's, only `class+load` has an effect.
 fn add_log(config: &mut Config, option: &str) -> Result {
-    let (option, rotation) = match option.match_indices(':').nth(2) {
-        Some((colon, _)) => (&option[..colon], values::rotation(&option[colon + 1..])?),
-        None => (option, heap::Rotation::default()),
-    };
+    let (option, settings) = option.match_indices(':').nth(2).map_or((option, ""), |(colon, _)| option.split_at(colon));
     let (selectors, output) = option.split_at(option.find(':').unwrap_or(option.len()));
     let (foreign, own): (Vec<_>, Vec<_>) = selectors
         .split(',')
@@ -313,7 +310,7 @@ fn add_log(config: &mut Config, option: &str) -> Result {
     if own.is_empty() {
         return Ok(());
     }
-    let own = own.join(",") + output;
+    let (own, rotation) = (own.join(",") + output, values::rotation(settings.trim_start_matches(':'))?);
     let prefix = format!("-Xlog:{own}: ");
     config.vm.heap.log.add_rotated(&own, rotation).map_err(|error| error.to_string().trim_start_matches(&prefix).into())
 }

@@ -57,7 +57,8 @@ impl Log {
                 Destination::Stdout => Box::new(io::stdout()),
                 Destination::Stderr => Box::new(io::stderr()),
                 Destination::File(path) => {
-                    Box::new(LogFile::create(&expand(path), output.rotation).map_err(|error| {
+                    let path = expand(path);
+                    Box::new(LogFile::create(&path, output.rotation).map_err(|error| {
                         ConfigError(format!("cannot write the log {} ({error}): name another file", path.display()))
                     })?)
                 }
