@@ -8,7 +8,8 @@ use vm::{Class, Method, Thread, classes, fields};
 use super::{Builder, Expansion, Site, Step};
 use crate::builder::paths::{Arm, Arms};
 use crate::ir::{
-    Access, Assumption, BinaryOp, Callee, Condition, Identity, Location, Op, Reference, Storage, Test, Type, Value,
+    Access, Assumption, BinaryOp, Callee, Condition, Fence, Identity, Location, Op, Reference, Storage, Test, Type,
+    Value,
 };
 
 impl Builder<'_> {
@@ -17,6 +18,11 @@ impl Builder<'_> {
         let result = match name {
             b"reachabilityFence" => {
                 self.op(Op::KeepAlive, Type::Void, arguments);
+                return self.gives_nothing();
+            }
+            // The loop around it waits for another thread's write, even to a plain field.
+            b"onSpinWait" => {
+                self.op(Op::Fence(Fence::Compiler), Type::Void, &[]);
                 return self.gives_nothing();
             }
             _ if method.is_object_constructor() => return self.construct_object(site),

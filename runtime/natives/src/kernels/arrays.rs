@@ -62,6 +62,8 @@ pub(super) fn mismatch(a: &[u8], b: &[u8]) -> Option<usize> {
 
 pub(super) fn equal_bytes(a: Option<Array<u8>>, b: Option<Array<u8>>) -> bool {
     match (a, b) {
+        // An array equals itself even while another thread writes it.
+        (Some(a), Some(b)) if a.object() == b.object() => true,
         (Some(a), Some(b)) => a.len() == b.len() && mismatch(a.as_slice(), b.as_slice()).is_none(),
         _ => a.is_none() && b.is_none(),
     }

@@ -1,4 +1,6 @@
 //! The functions for which `Math`, unlike `StrictMath`, may use the platform's own.
+//!
+//! Each result is within an ulp of the truth. Both tiers call these and the compiler folds none, so all agree.
 
 use vm::Effect;
 
@@ -25,11 +27,26 @@ macro_rules! as_in_rust {
         }
     )*};
 }
-as_in_rust!(sin: sin, cos: cos, tan: tan, exp: exp, log: ln, sqrt: sqrt, floor: floor, ceil: ceil);
+as_in_rust!(exp: exp, log: ln, sqrt: sqrt, floor: floor, ceil: ceil);
+
+/// The C library is the quicker up to here. Beyond, it keeps too few bits of an angle near a multiple of pi/2.
+const LARGE_ANGLE: f64 = (1 << 26) as f64;
+
+macro_rules! of_angles {
+    ($($name:ident: $correctly_rounded:path),*) => {$(
+        fn $name(angle: f64) -> f64 {
+            if angle.abs() < LARGE_ANGLE { angle.$name() } else { $correctly_rounded(angle) }
+        }
+    )*};
+}
+of_angles!(sin: pxfm::f_sin, cos: pxfm::f_cos, tan: pxfm::f_tan);
 
 fn pow(base: f64, exponent: f64) -> f64 {
     match exponent {
         2.0 => base * base,
+        // C gives NaN for a signalling NaN.
+        0.0 => 1.0,
+        0.5 if base > 0.0 => base.sqrt(),
         // C gives 1 for these.
         _ if base.abs() == 1.0 && !exponent.is_finite() => f64::NAN,
         _ => base.powf(exponent),

@@ -85,7 +85,8 @@ fn find_byte(value: ObjRef, wanted: i32, start: i32, end: i32) -> Option<i32> {
 
 fn find_char(value: ObjRef, wanted: i32, start: i32, end: i32) -> Option<i32> {
     let text = units::<u16>(value).get(between(start, end))?;
-    let passed = count_while(text, |unit| unit != wanted as u16);
+    let Ok(wanted) = u16::try_from(wanted) else { return Some(-1) };
+    let passed = count_while(text, |unit| unit != wanted);
     Some(position(start, (passed < text.len()).then_some(passed)))
 }
 

@@ -41,6 +41,9 @@ pub(super) fn link(Site { thread, caller, descriptor: site, arguments, .. }: Sit
     else {
         return Ok(None);
     };
+    if let Some(value_of) = lone_conversion(site, &pieces) {
+        return Ok(Some(Linked { adapter: value_of, appendix: None }));
+    }
     let mut erased = vec![b'('];
     for parameter in parameters {
         accessible_type(thread, caller, parameter)?;
@@ -55,6 +58,12 @@ pub(super) fn link(Site { thread, caller, descriptor: site, arguments, .. }: Sit
     let make = |piece: &Vec<u16>| (!piece.is_empty()).then(|| string::from_utf16(thread, piece)).transpose();
     let pieces = ReferenceArray::collect(thread, classes::STRING.loaded(), &pieces, make)?;
     Ok(Some(Linked { adapter, appendix: Some(vm().heap.new_group_handle(caller.group, Some(pieces.object()))) }))
+}
+
+/// For a primitive by itself the library calls `String.valueOf`, which for these types may give a shared string.
+fn lone_conversion(site: &Name, pieces: &[Vec<u16>]) -> Option<&'static Method> {
+    let is_lone = matches!(**site, [b'(', b'Z' | b'F' | b'D', b')', ..]) && pieces.iter().all(Vec::is_empty);
+    is_lone.then(|| classes::STRING.loaded().find_method("valueOf".into(), site))?
 }
 
 /// The recipe with its constants filled in, split at the arguments.

@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use classfile::{Constant, ConstantPool, descriptor, reference_kind};
 use vm::resolve::{self, Accessor, InvokeKind};
-use vm::{Class, Hints, Linked, Method, Name, Result, Thread, Type, access, allocate, classes, vm};
+use vm::{
+    Class, Hints, KnownMethod, Linked, Method, Name, Result, Thread, Thrown, Type, access, allocate, classes, error, vm,
+};
 
 use super::assembler::*;
 use super::conversion::Conversion;
@@ -91,10 +93,12 @@ fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result
     else {
         return Ok(None);
     };
+    // Classes are loaded in the order of the static arguments, so the same error comes first.
     let factory = Signature::of(thread, caller, site.descriptor)?;
+    Signature::of(thread, caller, erased)?;
     let Some(target) = Target::resolve(thread, caller, kind, reference)? else { return Ok(None) };
-    let Some(interfaces) = interfaces(site, factory.result, &extras)? else { return Ok(None) };
     let checked_signature = Signature::of(thread, caller, checked)?;
+    let Some(interfaces) = interfaces(site, factory.result, &extras)? else { return Ok(None) };
 
     let mut class = Nestmate::new(site, &class_suffix());
     let captures = add_captures(&mut class.code, site.descriptor);
@@ -106,11 +110,13 @@ fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result
             return Ok(None);
         };
         add_forwarder(&mut class.code, &captures, descriptor, &conversions, &target);
-        class.code.method(access::PUBLIC | if index > 0 { access::BRIDGE } else { 0 }, site.name, descriptor);
+        let is_bridge = index > 0 && differences::marks_lambda_bridges();
+        class.code.method(access::PUBLIC | if is_bridge { access::BRIDGE } else { 0 }, site.name, descriptor);
     }
     if extras.is_serializable {
-        // Otherwise the library describes the target in other terms than the reference does.
-        if target.method.class() != target.class
+        // The library would declare the method twice, or describe the target in other terms than the reference does.
+        if site.name == "writeReplace"
+            || target.method.class() != target.class
             || target.method.is_private() && matches!(target.opcode, INVOKE_VIRTUAL | INVOKE_INTERFACE)
         {
             return Ok(None);
@@ -118,9 +124,18 @@ fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result
         add_write_replace(&mut class.code, site, kind, &target, [erased, checked], &captures);
     }
     let interfaces: Vec<_> = interfaces.iter().map(|interface| &**interface.name()).collect();
-    let Some(adapter) = class.define(&interfaces)? else { return Ok(None) };
+    let Some(adapter) = class.define(&interfaces).map_err(|_| wrap_failure(thread))? else { return Ok(None) };
     let instance = captures.is_empty().then(|| allocate::instance(thread, adapter.class())).transpose()?;
     Ok(Some(Linked { adapter, appendix: instance.map(|it| vm().heap.new_group_handle(caller.group, Some(it))) }))
+}
+
+/// The library wraps whatever defining and initializing the class throws. The wrapper is no `LinkageError`, so the
+/// site is linked afresh each time, and next meets the `NoClassDefFoundError` of an interface that failed.
+#[cold]
+fn wrap_failure(thread: &Thread) -> Thrown {
+    static WRAP: KnownMethod = KnownMethod::new(error::INTERNAL, "<init>", "(Ljava/lang/Throwable;)V");
+    let cause = vm::word(thread.take_exception());
+    WRAP.construct(thread, &[cause]).map_or(Thrown, |wrapper| thread.throw_object(wrapper))
 }
 
 /// What the library would add to the caller's name.

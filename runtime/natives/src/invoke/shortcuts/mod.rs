@@ -12,10 +12,12 @@ mod records;
 mod switches;
 
 use assembler::Assembler;
-use classfile::{Constant, reference_kind};
-use vm::{Class, Definition, Hidden, Linked, Method, Name, Result, Thread, Verification, fields, resolve, vm};
+use classfile::{Constant, descriptor, reference_kind};
+use vm::{
+    Class, Definition, Hidden, Linked, LoaderKind, Method, Name, Result, Thread, Verification, fields, resolve, vm,
+};
 
-use super::linking::bootstrap_method;
+use super::linking::{accessible_type, bootstrap_method};
 
 /// The name of an adapter. No class file may use it, and reflection does not show it.
 const ADAPTER: &[u8] = b"<adapter>";
@@ -91,6 +93,13 @@ pub(super) fn link(thread: &Thread, caller: &'static Class, index: u16) -> Resul
     // An adapter has no stack maps, and cannot name a hidden class.
     let is_possible = vm().options.verification != Verification::All && !caller.is_hidden();
     let Some(shortcut) = shortcut.filter(|_| is_possible && !is_library_watched()) else { return Ok(None) };
+    // A program's own loader sees each request for a class, and may refuse it.
+    if caller.loader().kind == LoaderKind::Custom {
+        resolve::class(thread, caller, bootstrap.class_index)?;
+        for field in descriptor::parameters(bootstrap.descriptor).chain([descriptor::result(bootstrap.descriptor)]) {
+            accessible_type(thread, caller, field)?;
+        }
+    }
     let (name, descriptor) = pool.name_and_type(index);
     (shortcut.link)(Site { thread, caller, name, descriptor, arguments: &specifier.arguments })
 }

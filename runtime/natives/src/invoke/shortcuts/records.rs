@@ -1,10 +1,11 @@
 //! `ObjectMethods.bootstrap`: a record's `equals`, `hashCode` and `toString`.
 
 use classfile::{Constant, reference_kind};
-use vm::{KnownMethod, Linked, Result, Type, string};
+use vm::{KnownMethod, Linked, Name, Result, Type, string};
 
 use super::assembler::*;
 use super::{Nestmate, Site};
+use crate::invoke::linking::accessible_type;
 use crate::reflect::boxing::box_class;
 
 static SIMPLE_NAME: KnownMethod = KnownMethod::new("java/lang/Class", "getSimpleName", "()Ljava/lang/String;");
@@ -17,6 +18,7 @@ const MAX_COMPONENTS: usize = 255;
 #[derive(Clone, Copy)]
 struct Component {
     name: &'static [u8],
+    descriptor: &'static Name,
     /// The adapter's entry for the field.
     field: u16,
     value_type: Type,
@@ -26,13 +28,23 @@ pub(super) fn link(site @ Site { thread, caller, .. }: Site) -> Result<Option<Li
     let mut class = Nestmate::new(site, "$$Record");
     let code = &mut class.code;
     let Some(components) = components(site, code) else { return Ok(None) };
+    // Making a getter's handle loads the type of its field.
+    for component in &components {
+        accessible_type(thread, caller, component.descriptor)?;
+    }
     let rest = site.descriptor.strip_prefix(b"(").and_then(|rest| rest.strip_prefix(&*caller.descriptor()));
     match (&**site.name, rest.unwrap_or_default()) {
         (b"equals", b"Ljava/lang/Object;)Z") => equals(code, caller.name(), &components),
         (b"hashCode", b")I") => hash_code(code, &components),
         (b"toString", b")Ljava/lang/String;") => {
             let name = vm::reference(SIMPLE_NAME.call(thread, &[caller.object().word()])?);
-            to_string(code, name.map(string::to_mutf8).unwrap_or_default(), &components);
+            let name = name.map(string::to_mutf8).unwrap_or_default();
+            // The library makes a format or a recipe of the names, in which these are not plain text.
+            let is_special = |byte: &u8| b"%\x01\x02".contains(byte);
+            if components.iter().flat_map(|component| component.name).chain(&name).any(is_special) {
+                return Ok(None);
+            }
+            to_string(code, name, &components);
         }
         _ => return Ok(None),
     }
@@ -55,6 +67,7 @@ fn components(Site { caller, arguments, .. }: Site, code: &mut Assembler) -> Opt
             .filter(|it| !it.is_static() && member.class_index == own)?;
         Some(Component {
             name: member.name,
+            descriptor: member.descriptor,
             field: code.field_of(record, member.name, member.descriptor),
             value_type: field.value_type(),
         })

@@ -104,6 +104,11 @@ pub(crate) fn numbers_lambda_classes() -> bool {
     jdk().version == Jdk17
 }
 
+/// Whether a lambda's further methods have the flag of a bridge.
+pub(crate) fn marks_lambda_bridges() -> bool {
+    jdk().version >= Jdk25
+}
+
 pub(crate) fn has_concurrent_collector_bean() -> bool {
     jdk().version >= Jdk21
 }
