@@ -4,7 +4,8 @@ use std::convert::Infallible;
 use std::ffi::OsString;
 
 use heap::HeapConfig;
-use natives::{Action, Jdk, Launch};
+use launch::{Action, Launch, Setup};
+use natives::{Jdk, Settings};
 use vm::{Class, ExecutionMode, Thread};
 
 use crate::density::Target;
@@ -84,19 +85,10 @@ fn run(config: Config, jdk: Jdk, class_path: Option<OsString>, action: Action, o
     properties.extend(numbers.iter().filter_map(|&(name, value)| Some((name.into(), value?.to_string().into()))));
     properties.push(("java.class.path".into(), class_path.unwrap_or_default()));
 
-    natives::run(Launch {
-        jdk,
-        options: config.vm,
-        properties,
-        vm_arguments: config.vm_arguments,
-        boot_append: config.boot_append,
-        assertions: config.assertions,
-        show_version: config.show_version,
-        show_settings: config.show_settings,
-        action,
-        on_start,
-        on_exit,
-    })
+    let Config { vm: options, vm_arguments, boot_append, assertions, show_version, show_settings, .. } = config;
+    let settings = Settings { properties, vm_arguments, boot_append, assertions };
+    let setup = Setup { jdk, options, settings, on_start, on_exit };
+    launch::launch(Launch { setup, show_version, show_settings, action })
 }
 
 /// Checks the heap's options, and prints the flags if asked.
@@ -124,7 +116,7 @@ pub fn settle_heap(config: &mut Config) -> Result {
             max_tenuring_threshold: Some(settings.max_tenuring_threshold),
             ..heap.clone()
         };
-        print(natives::Stream::Output, &help::final_flags(config, settled));
+        print(launch::Stream::Output, &help::final_flags(config, settled));
     }
     Ok(())
 }

@@ -12,8 +12,8 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use ::launch::Stream;
 use minijvm::options::{self, Environment, Result, Task, help};
-use natives::Stream;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -7,7 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use classfile::{ClassFile, FormatErrorKind, MAX_CLASS_FILE_BYTES, ParseOptions};
-use natives::{Jdk, Main};
+use launch::Main;
+use natives::Jdk;
 
 use minijvm::options::{Config, Program, Result};
 

@@ -38,7 +38,7 @@ pub struct Config {
     pub boot_append: Vec<PathBuf>,
     pub properties: Vec<(OsString, OsString)>,
     pub assertions: natives::Assertions,
-    pub show_version: Option<natives::Stream>,
+    pub show_version: Option<launch::Stream>,
     /// `--source`: the main word is a source file, whatever its name.
     pub source_mode: bool,
     /// `-XX:MaxRAMPercentage`, which counts unless `-Xmx` is given.
@@ -72,8 +72,8 @@ pub enum Task {
     Run,
     /// `--dry-run`.
     Load,
-    Help(help::Page, natives::Stream),
-    Version(natives::Stream),
+    Help(help::Page, launch::Stream),
+    Version(launch::Stream),
     ListModules,
     DescribeModule(OsString),
     /// Check the module path, which the class library does as it boots, and stop.

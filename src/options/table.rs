@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-use natives::Stream;
+use launch::Stream;
 use vm::{ExecutionMode, Verification};
 
 use super::help::Page;

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use natives::Stream;
+use launch::Stream;
 
 use crate::print;
 use code_cache::CodeCache;

@@ -14,7 +14,7 @@ use std::process::{self, Command, Stdio};
 use std::time::Instant;
 
 use heap::CARD_SIZES;
-use natives::Stream;
+use launch::Stream;
 
 use crate::print;
 use crate::report::{ReportFile, pauses};

@@ -1,33 +1,58 @@
 //! The class library, as the VM calls it.
 
+use std::fmt::Display;
+use std::sync::atomic::AtomicPtr;
+
 use vm::{BootClass, Class, Host, Linked, Method, Name, NativeFn, ObjRef, Result, Thread, ThreadStatus};
 
-use crate::jdk::jdk;
+use crate::jdk::{BootPath, Jdk, Settings};
+use crate::library::{absent, differences};
+use crate::state::{Extension, JdkHost};
 use crate::table::{self, Table};
-use crate::{absent, boot_path, invoke, jni, kernels, lang, management, reflect, signals, threads, unsafe_access};
+use crate::{invoke, jni, kernels, lang, reflect, threads};
 
-/// Every native that is written in Rust.
-fn tables() -> impl Iterator<Item = Table> {
-    let others = [unsafe_access::NATIVES, invoke::NATIVES, signals::NATIVES, kernels::NATIVES, absent::NATIVES];
-    [lang::TABLES, reflect::TABLES, management::TABLES].into_iter().flatten().copied().chain(others)
+/// Makes the process's one host, to create the VM with. `fatal_error` carries out JNI's `FatalError`.
+pub fn create(
+    jdk: Jdk,
+    settings: Settings,
+    extensions: Vec<Box<dyn Extension>>,
+    fatal_error: fn(&dyn Display) -> !,
+) -> &'static JdkHost {
+    let host = JdkHost {
+        boot_path: BootPath::new(&settings),
+        next_thread_id: differences::first_thread_id(jdk.version).into(),
+        jni_functions: AtomicPtr::new(jni::function_table().cast_mut()),
+        census: Default::default(),
+        groups: Default::default(),
+        jdk,
+        settings,
+        fatal_error,
+        extensions,
+    };
+    host.install()
 }
 
-pub(crate) struct JdkHost;
+/// Every native that is written in Rust.
+fn tables(host: &JdkHost) -> impl Iterator<Item = Table> {
+    let added = host.extensions.iter().map(|extension| extension.natives());
+    let others = [invoke::NATIVES, kernels::NATIVES, absent::NATIVES];
+    [lang::TABLES, reflect::TABLES].into_iter().chain(added).flatten().copied().chain(others)
+}
 
 impl Host for JdkHost {
     fn class_file_version(&self) -> u16 {
-        jdk().version.class_file_version()
+        self.jdk.version.class_file_version()
     }
 
     fn find_boot_class(&self, _: &Thread, name: &Name) -> Option<BootClass> {
-        boot_path::find(name)
+        self.boot_path.find(&self.jdk, name)
     }
 
     fn link_native(&self, thread: &Thread, method: &'static Method) -> Result<NativeFn> {
         if method.is_signature_polymorphic() {
             return Ok(invoke::refuse_reflective_call);
         }
-        let tables = tables().filter(|_| method.class().loader().is_privileged());
+        let tables = tables(self).filter(|_| method.class().loader().is_privileged());
         table::find(tables, method.class().name(), method.name(), method.descriptor())
             .map_or_else(|| jni::binding::link(thread, method), Ok)
     }
@@ -64,7 +89,7 @@ impl Host for JdkHost {
     }
 
     fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) {
-        management::thread_times::note_status(thread, status);
+        self.extensions.iter().for_each(|extension| extension.note_status(thread, status));
         if let Some(object) = thread.object.get() {
             threads::STATUS.set(thread, object, status as i32);
         }

@@ -1,44 +1,35 @@
 //! What the JDK's class library expects of a VM: JNI, the `JVM_*` exports and its native methods.
 //!
-//! [`run`] boots the installed JDK's library on the VM and runs a program. A native method is found in one of two
-//! places: first among the Rust functions that `host` lists (see `table` for how to add one), and otherwise through
-//! `jni` in a shared library, the JDK's own included. Those libraries call back through `exports`. What differs between
-//! JDK versions is in `jdk::differences`.
+//! [`host::create`] makes the [`vm::Host`] for an installed JDK. A native method is found in one of two places: first
+//! among the Rust functions that `host` lists (see [`table`] for how to add one), and otherwise through `jni` in a
+//! shared library, the JDK's own included. Those libraries call back through `exports`. The crates above this one add
+//! natives of their own as a [`state::Extension`].
 //!
-//! | Modules | Job |
+//! A module imports only from rows below its own.
+//!
+//! | Module | Job |
 //! |---|---|
-//! | `launch`, `boot`, `actions`, `exit` | A run, in that order |
-//! | `jdk`, `boot_path`, `properties` | The installed JDK, and what it is told |
-//! | `threads`, `os_thread`, `census`, `signals`, `crash` | Threads and the process |
-//! | `lang`, `reflect`, `invoke`, `management`, `unsafe_access` | Native methods; `absent` refuses the rest by name |
-//! | `kernels` | Rust for library methods that do have bytecode |
+//! | `host`, `exports` | The ways in: from the VM, and from the JDK's libraries |
+//! | `lang`, `kernels` | Native methods of `java.lang` and `Unsafe`; Rust for library methods that do have bytecode |
+//! | `invoke`, `jni` | Method handles; C code |
+//! | `reflect`, `threads` | Reflection; a thread's life |
+//! | `library` | The class library's objects, and what differs between JDK versions |
+//! | `state` | All that this crate keeps, in one structure |
+//! | `jdk` | The installed JDK, and what it is told |
+//! | `system`, `table` | The operating system; how a native is declared |
 
-mod absent;
-mod actions;
-mod boot;
-mod boot_path;
-mod census;
-mod clocks;
-mod crash;
-mod exit;
 mod exports;
-mod host;
+pub mod host;
 mod invoke;
 mod jdk;
-mod jni;
+pub mod jni;
 mod kernels;
-mod lang;
-mod launch;
-mod management;
-mod objects;
-mod os_thread;
-mod properties;
-mod reflect;
-mod signals;
-mod stack;
-mod table;
-mod threads;
-mod unsafe_access;
+pub mod lang;
+pub mod library;
+pub mod reflect;
+pub mod state;
+pub mod system;
+pub mod table;
+pub mod threads;
 
-pub use jdk::{Jdk, Version};
-pub use launch::{Action, Assertions, Callback, Launch, Main, Stream, run};
+pub use jdk::{Assertions, Jdk, Settings, Version};

@@ -21,21 +21,22 @@
 use vm::{Array, Class, FieldValue, Method, NativeFn, ObjRef, Result, Thread};
 
 /// The natives of some classes.
-pub(crate) type Table = &'static [ClassNatives];
+pub type Table = &'static [ClassNatives];
 
 /// The natives of one class.
-pub(crate) struct ClassNatives {
+pub struct ClassNatives {
     pub class: &'static str,
     pub methods: &'static [Native],
 }
 
 /// One implementation, and the names that it goes by, each with or without a descriptor.
-pub(crate) struct Native {
+pub struct Native {
     pub names: &'static [&'static str],
     pub function: NativeFn,
 }
 
 /// Builds a [`Table`].
+#[macro_export]
 macro_rules! natives {
     ($($class:literal { $($($name:literal)|+ => $function:expr),* $(,)? })*) => {
         &[$($crate::table::ClassNatives {
@@ -47,7 +48,7 @@ macro_rules! natives {
         }),*]
     };
 }
-pub(crate) use natives;
+pub use natives;
 
 /// Finds the implementation of a method.
 pub(crate) fn find(
@@ -64,21 +65,21 @@ pub(crate) fn find(
 }
 
 /// The native that has nothing to do.
-pub(crate) fn nothing(_: &Thread) {}
+pub fn nothing(_: &Thread) {}
 
 /// The native that answers `false`, zero or null.
-pub(crate) fn zero(_: &Thread) -> i64 {
+pub fn zero(_: &Thread) -> i64 {
     0
 }
 
 /// A type that travels in one argument word.
-pub(crate) trait FromWord: Sized {
+pub trait FromWord: Sized {
     /// None for a null that the type has no room for.
     fn from_word(word: u64) -> Option<Self>;
 }
 
 /// What a native may return.
-pub(crate) trait IntoResult {
+pub trait IntoResult {
     fn into_result(self) -> Result<u64>;
 }
 
@@ -114,7 +115,7 @@ words! {
 }
 
 /// A view of an object that is not null.
-pub(crate) trait Object {
+pub trait Object {
     fn view(object: ObjRef) -> Self;
     fn object(self) -> ObjRef;
 }
@@ -191,12 +192,12 @@ impl<T: IntoResult> IntoResult for Result<T> {
 }
 
 /// A function that can serve as a native. `Parameters` only tells the implementations apart.
-pub(crate) trait Adapt<Parameters> {
+pub trait Adapt<Parameters> {
     fn call(self, thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64>;
 }
 
 /// Marks a function that already is a [`NativeFn`].
-pub(crate) struct Raw;
+pub struct Raw;
 
 impl<F: FnOnce(&Thread, &'static Method, &[u64]) -> Result<u64>> Adapt<Raw> for F {
     #[inline(always)]

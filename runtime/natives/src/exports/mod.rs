@@ -11,10 +11,10 @@ use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 use vm::{Thread, error, vm};
 
-use crate::clocks;
-use crate::jdk::jdk;
-use crate::jdk::library::Library;
 use crate::jni::{Env, Text, invocation};
+use crate::state::jdk;
+use crate::system::clocks;
+use crate::system::shared_library::Library;
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {

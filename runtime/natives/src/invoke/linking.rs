@@ -8,7 +8,7 @@ use vm::{
 };
 
 use super::member_name::invoke_kind;
-use crate::absent;
+use crate::library::absent;
 use crate::reflect::{boxing, class_array};
 
 static NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");

@@ -7,7 +7,7 @@ use vm::{
     access, classes, error, fields, string,
 };
 
-use crate::objects::{self, ReferenceField};
+use crate::library::objects::{self, ReferenceField};
 use crate::reflect::{self, FIELD_MODIFIERS, METHOD_MODIFIERS, boxing};
 
 const MEMBER_NAME: &str = "java/lang/invoke/MemberName";

@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::library::Library;
+use crate::system::shared_library::Library;
 
 type File = *mut c_void;
 type Text = *const c_char;

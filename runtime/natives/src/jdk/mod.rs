@@ -1,14 +1,16 @@
 //! The installed JDK: its version, its classes and its native libraries.
 
-pub(crate) mod differences;
+mod boot_path;
 mod image;
-pub(crate) mod library;
+mod settings;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
+pub(crate) use boot_path::BootPath;
 use image::Image;
-use library::Library;
+pub use settings::{Assertions, Settings};
+
+use crate::system::shared_library::Library;
 
 /// A supported release of the class library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,13 +50,6 @@ pub struct Jdk {
     pub(crate) java_library: Library,
 }
 
-static RUNNING: OnceLock<Jdk> = OnceLock::new();
-
-/// The JDK that the VM is running on.
-pub(crate) fn jdk() -> &'static Jdk {
-    RUNNING.get().expect("the JDK is chosen before the VM starts")
-}
-
 impl Jdk {
     /// Opens the JDK in a folder, or says why it cannot be used.
     pub fn open(home: &Path) -> Result<Jdk, String> {
@@ -83,10 +78,6 @@ impl Jdk {
     pub fn class_bytes(&self, name: &str) -> Option<Vec<u8>> {
         let (package, _) = name.rsplit_once('/')?;
         self.image.class_file(self.image.module_of(package.as_bytes())?, name.as_bytes()).map(Vec::from)
-    }
-
-    pub(crate) fn make_running(self) {
-        assert!(RUNNING.set(self).is_ok(), "a process holds one VM");
     }
 }
 

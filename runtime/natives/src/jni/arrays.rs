@@ -7,8 +7,8 @@ use heap::ARRAY_DATA_OFFSET;
 use vm::{Class, KnownClass, KnownField, ObjRef, ReferenceArray, Result, Thread, Type, allocate, error, vm};
 
 use super::{Env, JObject};
-use crate::jdk::differences;
-use crate::objects::BUFFER_ADDRESS;
+use crate::library::differences;
+use crate::library::objects::BUFFER_ADDRESS;
 
 /// The modes of `Release<Type>ArrayElements` other than zero, which both copies back and frees.
 const COMMIT: i32 = 1;

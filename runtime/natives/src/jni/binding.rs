@@ -9,7 +9,8 @@ use vm::{Method, NativeFn, Result, Thread, Thrown, Type, error};
 
 use super::abi::{self, Arguments, Returned};
 use super::{Env, JObject, Text, names};
-use crate::jdk::{differences, jdk};
+use crate::library::differences;
+use crate::state::jdk;
 
 /// What a method's `native_data` points to.
 struct Binding {
@@ -45,7 +46,7 @@ impl Binding {
 }
 
 /// Whether the method is, or has been, a C function's.
-pub(crate) fn is_bound(method: &Method) -> bool {
+pub fn is_bound(method: &Method) -> bool {
     method.native_data.load(Acquire) != 0
 }
 

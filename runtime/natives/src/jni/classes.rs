@@ -3,7 +3,7 @@
 use vm::{Class, Definition, KnownMethod, Loader, Result, Thread, error, fields, monitor, vm};
 
 use super::{Env, JObject, Text};
-use crate::jdk::jdk;
+use crate::state::jdk;
 use crate::threads;
 
 static LIBRARY_OWNER: KnownMethod =

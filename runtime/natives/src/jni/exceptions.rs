@@ -1,12 +1,10 @@
 //! Throwing and catching from C.
 
 use classfile::mutf8;
-use vm::KnownMethod;
 
 use super::{Env, FAILED, JObject, OK, Text};
-use crate::{crash, threads};
-
-static PRINT_STACK_TRACE: KnownMethod = KnownMethod::new("java/lang/Throwable", "printStackTrace", "()V");
+use crate::state::host;
+use crate::threads::describe_pending;
 
 pub(super) extern "C" fn throw(env: &Env, exception: JObject) -> i32 {
     env.enter_plainly(|thread| exception.get(thread).map(|it| thread.throw_object(it)).map_or(FAILED, |_| OK))
@@ -35,16 +33,7 @@ pub(super) extern "C" fn describe(env: &Env) {
     env.enter_plainly(describe_pending);
 }
 
-/// Prints the pending exception, if there is one, and clears it.
-pub(crate) fn describe_pending(thread: &vm::Thread) {
-    let Some(exception) = thread.take_exception() else { return };
-    crash::print_error(format_args!("Exception in thread \"{}\" ", threads::name_of(thread.object.get())));
-    if PRINT_STACK_TRACE.call(thread, &[exception.word()]).is_err() {
-        thread.take_exception();
-    }
-}
-
 pub(super) extern "C" fn fatal_error(env: &Env, message: Text) -> ! {
     env.thread.leave_safe();
-    crash::fatal_error_in_native(message.or_empty())
+    (host().fatal_error)(&message.or_empty())
 }

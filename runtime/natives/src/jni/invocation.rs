@@ -7,7 +7,7 @@ use vm::{Thread, vm};
 
 use super::functions::{Function, function};
 use super::{Env, FAILED, JObject, OK, Text};
-use crate::jdk::jdk;
+use crate::state::jdk;
 use crate::threads;
 
 const DETACHED: i32 = -2;

@@ -14,39 +14,30 @@ mod fields;
 mod functions;
 pub(crate) mod invocation;
 mod names;
+mod platform;
 mod references;
 mod strings;
 
-use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char};
 
 pub(crate) use arrays::array_region;
-pub(crate) use exceptions::describe_pending;
+pub use binding::is_bound;
+pub use platform::{platform_string, platform_strings};
 pub(crate) use references::JObject;
-use vm::{LocalsMark, Name, ObjRef, Result, Thread};
+use vm::{Name, ObjRef, Result, Thread};
 
 use crate::threads;
+pub(crate) use crate::threads::Env;
 
 const OK: i32 = 0;
 const FAILED: i32 = -1;
 
-/// What a `JNIEnv *` points to.
-#[repr(C)]
-pub(crate) struct Env {
-    functions: &'static functions::Functions,
-    pub thread: &'static Thread,
-    /// Where the youngest frame of local references starts.
-    frame: Cell<LocalsMark>,
-    /// The frames that `PushLocalFrame` has covered.
-    covered_frames: RefCell<Vec<LocalsMark>>,
+/// What each `JNIEnv` starts with.
+pub(crate) fn function_table() -> *const () {
+    (&raw const functions::FUNCTIONS).cast()
 }
 
 impl Env {
-    pub fn new(thread: &'static Thread) -> Env {
-        let frame = Cell::new(thread.locals.mark());
-        Env { functions: &functions::FUNCTIONS, thread, frame, covered_frames: RefCell::default() }
-    }
-
     #[inline]
     pub fn of(thread: &Thread) -> &Env {
         &threads::state(thread).env

@@ -13,7 +13,7 @@ use vm::Type::{Byte, Long};
 use vm::{Array, KnownClass, KnownField, ObjRef, Thread};
 
 use super::{Kernels, kernels, span};
-use crate::objects::ReferenceField;
+use crate::library::objects::ReferenceField;
 
 pub(super) const KERNELS: &[Kernels] = kernels! {
     "com/sun/crypto/provider/AESCrypt" {

@@ -5,7 +5,7 @@ use vm::Type::{Int, Long};
 use vm::{Array, KnownField, ObjRef};
 
 use super::{Kernels, kernels};
-use crate::objects::ReferenceField;
+use crate::library::objects::ReferenceField;
 
 pub(super) const KERNELS: &[Kernels] = kernels! {
     "sun/security/provider/MD5" { "implCompress0([BI)V": Writes(Int) => md5(a b c), }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use classfile::mutf8;
 use vm::{Array, Class, Definition, Hidden, Loader, Name, ObjRef, ReferenceArray, Result, Thread};
 use vm::{error, resolve, string, vm};
 
 use super::assertions;
-use crate::objects::{self, BUFFER_ADDRESS};
+use crate::jni;
+use crate::library::objects::{self, BUFFER_ADDRESS, check_name_length, internal_name};
+use crate::state::host;
 use crate::table::{Table, natives, nothing};
-use crate::{boot_path, jni};
 
 /// The flags of `Lookup.defineClass`.
 const NESTMATE: i32 = 1;
@@ -32,22 +32,6 @@ pub(super) const NATIVES: Table = natives! {
         "getSystemPackageLocation" => boot_package_location,
     }
 };
-
-/// A class's or package's name with slashes for its dots.
-pub(crate) fn internal_name(name: ObjRef) -> Vec<u8> {
-    let mut name = string::to_mutf8(name);
-    name.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b'/');
-    name
-}
-
-/// Throws `exception` for a name that no class file has room for.
-pub(crate) fn check_name_length(thread: &Thread, name: &[u8], exception: &str) -> Result<()> {
-    if name.len() <= u16::MAX.into() {
-        return Ok(());
-    }
-    let (most, name) = (u16::MAX, mutf8::to_string(name));
-    Err(thread.throw(exception, format_args!("Class name exceeds maximum length of {most}: {name}")))
-}
 
 /// A copy, as another thread could change the array while the class is being checked.
 fn class_bytes(thread: &Thread, bytes: Array<u8>, offset: i32, length: i32) -> Result<Vec<u8>> {
@@ -151,7 +135,8 @@ fn find_loaded_class(thread: &Thread, loader: ObjRef, name: Option<ObjRef>) -> O
 
 /// Where the boot loader found a class. Those made at run time, such as proxies, have no location.
 fn boot_location(class: &'static Class) -> Option<String> {
-    class.module().location().map(str::to_owned).or_else(|| boot_path::find(class.name()).map(|found| found.source))
+    let on_path = || host().boot_path.find(&host().jdk, class.name()).map(|found| found.source);
+    class.module().location().map(str::to_owned).or_else(on_path)
 }
 
 /// The packages in which the boot loader has defined a class.

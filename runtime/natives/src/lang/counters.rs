@@ -2,8 +2,8 @@
 
 use vm::{Array, ObjRef, Result, Thread};
 
-use crate::clocks;
-use crate::jdk::differences;
+use crate::library::differences;
+use crate::system::clocks;
 use crate::table::{Table, natives, nothing};
 
 pub(super) const NATIVES: Table = natives! {

@@ -2,9 +2,11 @@
 
 use vm::{Class, ObjRef, ReferenceArray, Result, Thread, string, vm};
 
-use crate::launch::settings;
+use crate::jni::platform_strings;
+use crate::library::stack;
+use crate::state::settings;
+use crate::system::clocks;
 use crate::table::{Table, natives, nothing, zero};
-use crate::{clocks, properties, stack};
 
 pub(super) const NATIVES: Table = natives! {
     "jdk/internal/misc/VM" {
@@ -63,7 +65,7 @@ fn latest_user_defined_loader(thread: &Thread) -> Option<ObjRef> {
 }
 
 fn vm_arguments(thread: &Thread) -> Result<ReferenceArray> {
-    properties::platform_strings(thread, settings().vm_arguments.iter().map(AsRef::as_ref))
+    platform_strings(thread, settings().vm_arguments.iter().map(AsRef::as_ref))
 }
 
 /// Whether the process has less of the machine than there is.

@@ -1,19 +1,21 @@
 //! The natives of `java.lang` and its helpers, other than reflection and method handles.
 
 mod array_copy;
-pub(crate) mod assertions;
-pub(crate) mod class_loader;
+mod assertions;
+mod class_loader;
 mod counters;
 mod internal;
 mod module;
 mod object;
+mod properties;
 mod reference;
 mod scoped_memory;
 mod security;
-pub(crate) mod stack_walker;
+mod stack_walker;
 mod system;
 mod thread;
-pub(crate) mod throwable;
+pub mod throwable;
+mod unsafe_access;
 
 use crate::table::Table;
 
@@ -30,4 +32,5 @@ pub(crate) static TABLES: &[Table] = &[
     scoped_memory::NATIVES,
     counters::NATIVES,
     internal::NATIVES,
+    unsafe_access::NATIVES,
 ];

@@ -2,7 +2,7 @@
 
 use vm::{Audience, Class, Declaration, Module, ObjRef, ReferenceArray, Result, Thread, classes, error, string};
 
-use super::class_loader::internal_name;
+use crate::library::objects::internal_name;
 use crate::table::{Table, natives};
 
 pub(super) const NATIVES: Table = natives! {

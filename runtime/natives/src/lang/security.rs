@@ -2,8 +2,8 @@
 
 use vm::{Class, KnownClass, KnownField, ObjRef, ReferenceArray, Result, Thread, allocate, classes, fields};
 
-use crate::objects::ReferenceField;
-use crate::stack;
+use crate::library::objects::ReferenceField;
+use crate::library::stack;
 use crate::table::{Table, natives, nothing};
 
 const CONTEXT: &str = "java/security/AccessControlContext";

@@ -6,10 +6,12 @@
 
 use vm::{Class, Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, error};
 
-use crate::jdk::differences::walks::{self, WalkBuffer};
-use crate::objects::ReferenceField;
+use crate::invoke::init_method_member;
+use crate::library::differences::walks::{self, WalkBuffer};
+use crate::library::objects::ReferenceField;
+use crate::library::{absent, objects, stack};
 use crate::table::{Table, natives, nothing};
-use crate::{absent, objects, stack, threads};
+use crate::threads::{self, Walk};
 
 /// The bits of a walk's mode.
 const ONLY_CLASSES: u64 = 0x2;
@@ -39,14 +41,6 @@ pub(super) const NATIVES: Table = natives! {
         "initStackTraceElement" => init_element,
     }
 };
-
-/// A walk in progress. Its frames are all below it, so their classes stay alive.
-pub(crate) struct Walk {
-    /// Those found and yet to be shown, oldest first.
-    frames: Vec<JavaFrame>,
-    /// Most walks end within their first batch, so only that is found at first. This is its size, until the rest are.
-    first_batch: Option<usize>,
-}
 
 /// The frames that a walk shows. `younger_walks` are in progress above it.
 fn frames_below(thread: &Thread, mode: u64, younger_walks: usize) -> impl Iterator<Item = JavaFrame> {
@@ -106,7 +100,7 @@ fn fill(thread: &Thread, mode: u64, anchor: usize, buffer: &WalkBuffer) -> Resul
     let only_class = mode & ONLY_CLASSES != 0;
     let mut count = 0;
     for (index, frame) in (buffer.start..buffer.end).zip(std::iter::from_fn(next)) {
-        walks::describe_frame(thread, buffer.frames, index, frame.method, only_class)?;
+        walks::describe_frame(thread, buffer.frames, index, frame.method, only_class, init_method_member)?;
         if let Some(info) = buffer.frames.get(index).filter(|_| !only_class) {
             BCI.set(thread, info, frame.bci as i32);
         }

@@ -1,12 +1,13 @@
-//! `System`, `Runtime` and `Shutdown`.
+//! `System` and `Runtime`.
 
 use heap::Cause;
 use vm::{KnownClass, KnownField, ObjRef, Thread, vm};
 
 use super::array_copy::array_copy;
-use crate::objects::ReferenceField;
+use super::properties;
+use crate::library::objects::ReferenceField;
+use crate::system::clocks;
 use crate::table::{Table, natives, nothing};
-use crate::{clocks, exit, properties};
 
 static SYSTEM: KnownClass = KnownClass::new("java/lang/System");
 static IN: ReferenceField = KnownField::new("java/lang/System", "in");
@@ -34,17 +35,9 @@ pub(super) const NATIVES: Table = natives! {
         "maxMemory" => |_: &Thread| vm().heap.usage().max as u64,
         "gc" => |thread: &Thread| vm().heap.collect(&thread.mutator, Cause::SystemGc),
     }
-    "java/lang/Shutdown" {
-        "beforeHalt" => nothing,
-        "halt0" => halt,
-    }
 };
 
 fn free_memory(_: &Thread) -> u64 {
     let usage = vm().heap.usage();
     usage.committed.saturating_sub(usage.used) as u64
-}
-
-fn halt(thread: &Thread, status: i32) {
-    exit::halt(thread, status)
 }

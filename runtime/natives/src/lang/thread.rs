@@ -1,15 +1,14 @@
 //! `Thread`. A virtual thread is an OS thread too, as the library arranges when continuations are not supported.
 
-use std::sync::LazyLock;
-use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use vm::{Handle, JavaFrame, KnownClass, ObjRef, ReferenceArray, Result, Stopped, Thread};
 use vm::{classes, compiled, error, monitor, stop_the_world};
 
-use crate::jdk::differences;
+use crate::library::stack;
+use crate::state::host;
 use crate::table::{Table, natives, nothing, zero};
-use crate::{stack, threads};
+use crate::threads;
 
 pub(super) const NATIVES: Table = natives! {
     "java/lang/Thread" {
@@ -32,7 +31,7 @@ pub(super) const NATIVES: Table = natives! {
         "scopedValueCache" => |thread: &Thread| thread.scoped_value_cache.get(),
         "setScopedValueCache" => |thread: &Thread, cache: Option<ObjRef>| thread.scoped_value_cache.set(cache),
         "findScopedValueBindings" => find_scoped_value_bindings,
-        "getNextThreadIdOffset" => next_id_address,
+        "getNextThreadIdOffset" => |_: &Thread| host().next_thread_id.as_ptr() as u64,
     }
     "sun/management/ThreadImpl" {
         "getThreads" => all_threads,
@@ -144,9 +143,4 @@ fn find_scoped_value_bindings(thread: &Thread) -> Option<ObjRef> {
             && (CARRIER.is(frame.method.class()) || classes::THREAD.is(frame.method.class()))
     };
     thread.reference_local(thread.frames().position(binds)?, 1)
-}
-
-fn next_id_address(_: &Thread) -> u64 {
-    static NEXT_ID: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(differences::first_thread_id()));
-    NEXT_ID.as_ptr() as u64
 }

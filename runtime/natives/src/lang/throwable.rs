@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use vm::{Array, Class, GroupId, JavaFrame, KnownField, Method, ObjRef, ReferenceArray, Result, Thread};
 use vm::{classes, error, string};
 
-use crate::objects::ReferenceField;
-use crate::stack;
+use crate::library::objects::ReferenceField;
+use crate::library::stack;
 use crate::table::{Table, natives};
 
 const BCI_BITS: u32 = 16;
@@ -107,7 +107,7 @@ fn packed_frames(object: ObjRef) -> Option<Array<i64>> {
 }
 
 /// The frames of a throwable that the caller keeps alive.
-pub(crate) fn frames_of(throwable: ObjRef) -> impl Iterator<Item = JavaFrame> {
+pub fn frames_of(throwable: ObjRef) -> impl Iterator<Item = JavaFrame> {
     packed_frames(throwable).into_iter().flat_map(Array::iter).take_while(|&packed| packed != 0).map(unpack)
 }
 

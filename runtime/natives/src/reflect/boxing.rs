@@ -45,7 +45,7 @@ pub(crate) fn box_class(primitive: Type) -> &'static KnownClass {
 }
 
 /// An argument or result word as an object: a reference as it is, nothing as null, and a primitive in a new box.
-pub(crate) fn to_object(thread: &Thread, value_type: Type, word: u64) -> Result<Option<ObjRef>> {
+pub fn to_object(thread: &Thread, value_type: Type, word: u64) -> Result<Option<ObjRef>> {
     match value_type {
         Type::Void => Ok(None),
         Type::Reference => Ok(vm::reference(word)),

@@ -3,9 +3,9 @@
 use vm::{Class, ClassKind, Loader, ObjRef, ReferenceArray, Result, Thread, Type, allocate, error, fields, string, vm};
 
 use super::{class_array, optional_bytes, optional_text};
-use crate::lang::assertions;
-use crate::lang::class_loader::{check_name_length, internal_name};
-use crate::objects::ReferenceField;
+use crate::library::objects::{check_name_length, class_name, internal_name};
+use crate::library::stack;
+use crate::state::settings;
 use crate::table::{Table, natives, nothing};
 
 pub(super) const NATIVES: Table = natives! {
@@ -32,10 +32,10 @@ pub(super) const NATIVES: Table = natives! {
         "getGenericSignature0" => generic_signature,
         "getRawAnnotations" => annotations,
         "getRawTypeAnnotations" => type_annotations,
-        "desiredAssertionStatus0" => |_: &Thread, class: &'static Class| assertions::desired_status(class),
+        "desiredAssertionStatus0" => |_: &Thread, class: &'static Class| settings().assertions.are_enabled_in(class),
     }
     "jdk/internal/reflect/Reflection" {
-        "getCallerClass" => crate::stack::caller_class,
+        "getCallerClass" => stack::caller_class,
         "getClassAccessFlags" => access_flags,
     }
 };
@@ -53,7 +53,7 @@ fn for_name(thread: &Thread, name: ObjRef, initialize: bool, loader: Option<ObjR
     let class = loader.load_by_request(thread, internal.as_slice().into())?;
     if vm::resolve::has_security_manager() {
         let is_caller =
-            |method: &&vm::Method| !vm::classes::CLASS.is(method.class()) && !crate::stack::is_reflection_frame(method);
+            |method: &&vm::Method| !vm::classes::CLASS.is(method.class()) && !stack::is_reflection_frame(method);
         let caller = thread.frames().map(|frame| frame.method).find(is_caller);
         let domain = caller.and_then(|caller| vm::fields::CLASS_PROTECTION_DOMAIN.get(caller.class().object()));
         vm::resolve::check_package_access(thread, loader, domain, class)?;
@@ -68,17 +68,6 @@ fn primitive(thread: &Thread, name: ObjRef) -> Result<&'static Class> {
     let name = string::to_rust(name);
     let found = Type::ALL.into_iter().find(|&it| it != Type::Reference && it.java_name() == name);
     found.map(Class::primitive).ok_or_else(|| thread.throw(error::CLASS_NOT_FOUND, name))
-}
-
-/// What `getName` gives, which the mirror keeps.
-pub(crate) fn class_name(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
-    static NAME: ReferenceField = vm::KnownField::new("java/lang/Class", "name");
-    if let Some(name) = NAME.get(class.object()) {
-        return Ok(name);
-    }
-    let name = string::intern_mutf8(thread, &class.external_name())?;
-    NAME.set(thread, class.object(), Some(name));
-    Ok(name)
 }
 
 fn is_instance(_: &Thread, class: &'static Class, object: Option<ObjRef>) -> bool {

@@ -6,7 +6,7 @@ use vm::{
 };
 
 use super::{field_object, method_object};
-use crate::objects::{ReferenceField, string_array};
+use crate::library::objects::{ReferenceField, string_array};
 use crate::table::{Table, natives};
 
 pub(super) const NATIVES: Table = natives! {

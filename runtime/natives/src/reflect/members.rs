@@ -9,7 +9,7 @@ use vm::{
 };
 
 use super::{FIELD_MODIFIERS, METHOD_MODIFIERS, class_array, optional_bytes, optional_text};
-use crate::objects::ReferenceField;
+use crate::library::objects::ReferenceField;
 use crate::table::{Table, natives};
 
 pub(super) const NATIVES: Table = natives! {

@@ -1,14 +1,13 @@
 //! `java.lang.Class` and `java.lang.reflect`.
 
 mod array;
-pub(crate) mod boxing;
+pub mod boxing;
 mod calls;
 mod class;
 mod constant_pool;
 mod members;
 mod nesting;
 
-pub(crate) use class::class_name;
 pub(crate) use members::{field_object, field_of, is_trusted_final, method_object, method_of};
 use vm::{Array, Class, ObjRef, ReferenceArray, Result, Thread, allocate, classes, string};
 

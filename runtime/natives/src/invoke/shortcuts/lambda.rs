@@ -12,7 +12,7 @@ use super::assembler::*;
 use super::conversion::Conversion;
 use super::{ADAPTER, Nestmate, Site};
 use crate::invoke::linking::accessible_type;
-use crate::jdk::differences;
+use crate::library::differences;
 
 /// Far fewer than make the library's own method types too wide.
 const MAX_PARAMETERS: usize = 64;

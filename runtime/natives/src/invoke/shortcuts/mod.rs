@@ -108,7 +108,7 @@ pub(super) fn link(thread: &Thread, caller: &'static Class, index: u16) -> Resul
 fn is_library_watched() -> bool {
     const PREFIXES: [&str; 3] = ["jdk.internal.lambda.", "jdk.invoke.", "java.lang.invoke."];
     let is_about_linking = |name: &[u8]| PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
-    crate::launch::settings().properties.iter().any(|(name, _)| is_about_linking(name.as_encoded_bytes()))
+    crate::state::settings().properties.iter().any(|(name, _)| is_about_linking(name.as_encoded_bytes()))
 }
 
 /// A hidden class in the nest of a site's class, as it is being written.

@@ -1,0 +1,13 @@
+//! The operating system and the C library. Nothing here knows of the class library.
+
+pub mod clocks;
+pub mod os_thread;
+pub(crate) mod shared_library;
+
+use std::fmt::Arguments;
+use std::io::Write;
+
+/// Writes to standard error, which may be closed.
+pub fn print_error(text: Arguments) {
+    let _ = std::io::stderr().write_all(text.to_string().as_bytes());
+}

@@ -1,0 +1,57 @@
+//! What this crate keeps for each attached thread.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::Ordering::Relaxed;
+
+use vm::{JavaFrame, LocalsMark, Thread};
+
+use crate::state::host;
+
+pub(crate) struct State {
+    pub env: Env,
+    pub(super) counted_as_daemon: Cell<bool>,
+    /// The stack walks in progress, oldest first.
+    pub walks: RefCell<Vec<Walk>>,
+}
+
+/// What a `JNIEnv *` points to. Its methods are in `jni`.
+#[repr(C)]
+pub(crate) struct Env {
+    functions: *const (),
+    pub thread: &'static Thread,
+    /// Where the youngest frame of local references starts.
+    pub frame: Cell<LocalsMark>,
+    /// The frames that `PushLocalFrame` has covered.
+    pub covered_frames: RefCell<Vec<LocalsMark>>,
+}
+
+/// A `StackWalker`'s walk in progress. Its frames are all below it, so their classes stay alive.
+pub(crate) struct Walk {
+    /// Those found and yet to be shown, oldest first.
+    pub frames: Vec<JavaFrame>,
+    /// Most walks end within their first batch, so only that is found at first. This is its size, until the rest are.
+    pub first_batch: Option<usize>,
+}
+
+impl State {
+    pub(super) fn create(thread: &'static Thread) {
+        let (functions, frame) = (host().jni_functions.load(Relaxed), Cell::new(thread.locals.mark()));
+        let env = Env { functions, thread, frame, covered_frames: RefCell::default() };
+        let state = Box::new(State { env, counted_as_daemon: Cell::new(false), walks: RefCell::default() });
+        thread.host_data.set(Box::into_raw(state) as usize);
+    }
+
+    /// # Safety
+    /// The thread has a state, which nothing uses afterwards.
+    pub(super) unsafe fn free(thread: &Thread) {
+        // SAFETY: `create` made the box.
+        drop(unsafe { Box::from_raw(thread.host_data.replace(0) as *mut State) });
+    }
+}
+
+/// The state of the calling thread.
+#[inline]
+pub(crate) fn state(thread: &Thread) -> &State {
+    // SAFETY: `attach` set the word, and only the thread's own `detach` frees what it points to.
+    unsafe { &*(thread.host_data.get() as *const State) }
+}

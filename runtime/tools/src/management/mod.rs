@@ -1,0 +1,53 @@
+//! The beans of `java.lang.management`, the diagnostic commands, and thread dumps.
+
+mod commands;
+mod flags;
+mod memory;
+mod notifications;
+mod runtime;
+mod survey;
+pub(crate) mod thread_dump;
+mod thread_info;
+mod thread_times;
+
+use std::sync::OnceLock;
+
+use natives::state::{Extension, host};
+use natives::table::Table;
+use vm::{Thread, ThreadStatus};
+
+/// All that the beans keep.
+#[derive(Default)]
+pub struct Management {
+    memory: memory::Beans,
+    notifications: notifications::Listening,
+    threads: thread_times::Measuring,
+    /// In milliseconds since the epoch.
+    start_time: OnceLock<i64>,
+}
+
+fn management() -> &'static Management {
+    host().extension()
+}
+
+impl Extension for Management {
+    fn natives(&self) -> &'static [Table] {
+        &[
+            runtime::NATIVES,
+            memory::NATIVES,
+            thread_info::NATIVES,
+            thread_times::NATIVES,
+            flags::NATIVES,
+            commands::NATIVES,
+            notifications::NATIVES,
+        ]
+    }
+
+    fn note_status(&self, thread: &Thread, status: ThreadStatus) {
+        self.threads.note_status(thread, status);
+    }
+
+    fn note_end(&self, thread: &Thread) {
+        self.threads.note_end(thread);
+    }
+}

@@ -1,0 +1,162 @@
+//! What each thread is doing and waiting for, all seen in one pause.
+
+use natives::jni;
+use natives::library::objects::ReferenceField;
+use natives::library::stack;
+use natives::threads;
+use rustc_hash::FxHashMap;
+use vm::{Handle, JavaFrame, KnownClass, KnownField, ObjRef, Stopped, Thread, ThreadStatus, stop_the_world};
+
+use super::thread_times::{self, Waits};
+
+const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+static SYNCHRONIZER_CLASS: KnownClass = KnownClass::new(SYNCHRONIZER);
+static SYNCHRONIZER_OWNER: ReferenceField = KnownField::new(SYNCHRONIZER, "exclusiveOwnerThread");
+static PARK_BLOCKER: ReferenceField = KnownField::new("java/lang/Thread", "parkBlocker");
+
+/// How much to find out.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Detail {
+    pub max_depth: usize,
+    /// This takes a search of the heap.
+    pub synchronizers: bool,
+    pub hidden_frames: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wish {
+    Lock,
+    Notification,
+    Permit,
+}
+
+/// What holds a thread up.
+pub(super) struct Obstacle {
+    pub wish: Wish,
+    pub object: Handle,
+    /// The `java.lang.Thread` that owns the object.
+    pub owner: Option<Handle>,
+}
+
+/// One thread. The handles are local ones of the thread that took the survey.
+pub(super) struct Surveyed {
+    pub object: Handle,
+    pub id: i64,
+    pub status: i32,
+    pub is_in_c: bool,
+    pub is_suspended: bool,
+    pub frames: Vec<JavaFrame>,
+    pub obstacle: Option<Obstacle>,
+    /// Youngest first, each with its place among `frames`, unless JNI entered it.
+    pub monitors: Vec<(Handle, Option<usize>)>,
+    pub synchronizers: Vec<Handle>,
+    pub waits: Waits,
+}
+
+/// Surveys the live threads whose objects `is_wanted` accepts. The caller releases its local handles afterwards.
+pub(super) fn take(surveyor: &Thread, detail: Detail, is_wanted: impl Fn(ObjRef) -> bool) -> Vec<Surveyed> {
+    surveyor.pinning(|| {
+        stop_the_world(|stopped| {
+            let survey = Survey::new(surveyor, stopped, detail);
+            let live = stopped.threads().iter().filter_map(|&thread| Some((thread, threads::live_object(thread)?)));
+            live.filter(|&(_, object)| is_wanted(object)).map(|(thread, object)| survey.of(thread, object)).collect()
+        })
+    })
+}
+
+struct Survey<'a> {
+    surveyor: &'a Thread,
+    detail: Detail,
+    /// The `java.lang.Thread` inside each monitor.
+    owners: FxHashMap<ObjRef, ObjRef>,
+    /// Those of each `java.lang.Thread`.
+    synchronizers: FxHashMap<ObjRef, Vec<ObjRef>>,
+}
+
+/// The monitors that a thread is inside, youngest first, each with the depth of its frame.
+fn held_monitors(thread: &Thread) -> impl Iterator<Item = (ObjRef, Option<usize>)> {
+    let entries = thread.monitors_by_frame().into_iter().map(|(object, depth)| (object, Some(depth)));
+    entries.chain(thread.locks.unstructured().into_iter().map(|object| (object, None)))
+}
+
+impl<'a> Survey<'a> {
+    fn new(surveyor: &'a Thread, stopped: &Stopped, detail: Detail) -> Survey<'a> {
+        let mut owners = FxHashMap::default();
+        for (thread, owner) in stopped.threads().iter().filter_map(|thread| Some((thread, thread.object.get()?))) {
+            let entered = (0..thread.locks.height()).map(|index| thread.locks.get(index));
+            let held = entered.chain(thread.locks.unstructured()).filter(|&it| thread.blocked_on.get() != Some(it));
+            owners.extend(held.map(|object| (object, owner)));
+        }
+        let mut synchronizers = FxHashMap::<_, Vec<_>>::default();
+        if let Some(class) = SYNCHRONIZER_CLASS.peek().filter(|_| detail.synchronizers) {
+            for synchronizer in stopped.instances_of(class) {
+                if let Some(owner) = SYNCHRONIZER_OWNER.get(synchronizer) {
+                    synchronizers.entry(owner).or_default().push(synchronizer);
+                }
+            }
+        }
+        Survey { surveyor, detail, owners, synchronizers }
+    }
+
+    fn keep(&self, object: ObjRef) -> Handle {
+        self.surveyor.locals.push(Some(object))
+    }
+
+    fn of(&self, thread: &Thread, object: ObjRef) -> Surveyed {
+        let status = threads::STATUS.get(object);
+        let is_shown = |frame: &JavaFrame| self.detail.hidden_frames || stack::is_shown(frame.method);
+        let shown_depth = |depth: usize| match self.detail.hidden_frames {
+            true => depth,
+            false => thread.frames().take(depth).filter(is_shown).count(),
+        };
+        let monitors = held_monitors(thread).filter(|&(monitor, _)| thread.blocked_on.get() != Some(monitor));
+        Surveyed {
+            object: self.keep(object),
+            id: threads::ID.get(object),
+            status,
+            is_in_c: thread.frames().next().is_some_and(|frame| jni::is_bound(frame.method)),
+            is_suspended: thread.is_suspended(),
+            frames: stack::snapshot(self.surveyor, thread.frames().filter(is_shown).take(self.detail.max_depth)),
+            obstacle: self.obstacle(thread, object, status),
+            monitors: monitors.map(|(monitor, depth)| (self.keep(monitor), depth.map(shown_depth))).collect(),
+            synchronizers: self.synchronizers.get(&object).into_iter().flatten().map(|&it| self.keep(it)).collect(),
+            waits: thread_times::waits(thread),
+        }
+    }
+
+    fn obstacle(&self, thread: &Thread, object: ObjRef, status: i32) -> Option<Obstacle> {
+        use ThreadStatus::*;
+        let is = |statuses: &[ThreadStatus]| statuses.iter().any(|&it| it as i32 == status);
+        let (wish, object, owner) = if is(&[Parked, TimedParked]) {
+            let blocker = PARK_BLOCKER.get(object)?;
+            let owner = SYNCHRONIZER_CLASS.is_instance(blocker).then(|| SYNCHRONIZER_OWNER.get(blocker)).flatten();
+            (Wish::Permit, blocker, owner)
+        } else {
+            let monitor = thread.blocked_on.get().filter(|_| is(&[Blocked, Waiting, TimedWaiting]))?;
+            let wish = if is(&[Blocked]) { Wish::Lock } else { Wish::Notification };
+            (wish, monitor, self.owners.get(&monitor).copied())
+        };
+        Some(Obstacle { wish, object: self.keep(object), owner: owner.map(|owner| self.keep(owner)) })
+    }
+}
+
+/// The cycles of threads that each wait for a lock that the next one holds.
+pub(super) fn deadlocks(all: &[Surveyed], with_synchronizers: bool) -> Vec<Vec<&Surveyed>> {
+    let places: FxHashMap<_, _> = all.iter().enumerate().map(|(place, thread)| (thread.object.get(), place)).collect();
+    let next = |place: usize| {
+        let counts = |it: &&Obstacle| it.wish == Wish::Lock || (it.wish == Wish::Permit && with_synchronizers);
+        places.get(&all[place].obstacle.as_ref().filter(counts)?.owner?.get()).copied()
+    };
+    let (mut is_seen, mut cycles) = (vec![false; all.len()], Vec::new());
+    for start in 0..all.len() {
+        let (mut path, mut at) = (Vec::new(), Some(start));
+        while let Some(place) = at.filter(|&place| !std::mem::replace(&mut is_seen[place], true)) {
+            path.push(place);
+            at = next(place);
+        }
+        if let Some(entry) = path.iter().position(|&place| Some(place) == at) {
+            cycles.push(path[entry..].iter().map(|&place| &all[place]).collect());
+        }
+    }
+    cycles
+}
