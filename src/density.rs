@@ -63,7 +63,7 @@ impl Target {
     }
 
     pub fn link(self, thread: &Thread) -> vm::Result<Linked> {
-        let loader = Loader::of(thread, vm::reference(SYSTEM_LOADER.call(thread, &[])?));
+        let loader = Loader::of(thread, SYSTEM_LOADER.call_for_object(thread, &[])?);
         let (mut classes, mut methods, mut unlinked_classes) = (Vec::new(), Vec::new(), Vec::new());
         let progress = progress_bar("Loading", self.classes.len());
         for name in progress.wrap_iter(self.classes.iter()) {
@@ -141,7 +141,8 @@ fn compile_all(thread: &Thread, methods: &[&'static Method]) -> Vec<(String, Str
     let help = || {
         let helper = Thread::attach(vm().options.stack_size).ok()?;
         let failures = work(helper);
-        helper.detach();
+        // SAFETY: it has run no Java code, and this is its last use.
+        unsafe { helper.detach() };
         Some(failures)
     };
     let mut failures = std::thread::scope(|scope| {

@@ -6,20 +6,21 @@
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
-use support::program::{Mode, Program};
+use support::mode::Mode;
+use support::program::Program;
 use support::random::Batch;
 
 fn main() {
     let mut trials = Vec::new();
     for program in Program::all() {
-        for mode in Mode::chosen().into_iter().filter(|&mode| program.runs_in(mode)) {
-            let name = format!("{}::{}", mode.name(), program.name);
-            trials.push(Trial::test(name, move || Ok(program.check_in(mode)?)));
+        for mode in Mode::chosen().into_iter().filter(|mode| program.runs_in(mode)) {
+            let name = format!("{mode}::{}", program.name);
+            trials.push(Trial::test(name, move || Ok(program.check_in(&mode)?)));
         }
     }
     for batch in Batch::chosen() {
-        for mode in Mode::chosen().into_iter().filter(|&mode| batch.runs_in(mode)) {
-            trials.push(Trial::test(format!("{}::random/{batch}", mode.name()), move || Ok(batch.check_in(mode)?)));
+        for mode in Mode::chosen() {
+            trials.push(Trial::test(format!("{mode}::random/{batch}"), move || Ok(batch.check_in(&mode)?)));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

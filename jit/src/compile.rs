@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use vm::compiled::{self, Task};
-use vm::{Method, Thread};
+use vm::{Exact, Method, Thread};
 
 use crate::backend::Backend;
 use crate::log::matches;
@@ -32,11 +32,11 @@ pub fn survive_panics() {
 
 /// Compiles every path of a method of a linked class, on the calling thread, which is running.
 pub fn compile_now(thread: &Thread, method: &'static Method) -> Result<(), Failure> {
-    thread.pinning(|| compile(thread, Task { method, osr_bci: None }, false))
+    thread.pinning(|thread| compile(thread, Task { method, osr_bci: None }, false))
 }
 
 /// The thread is running, and lets pauses happen meanwhile. The method stays loaded until its next poll.
-pub fn compile(thread: &Thread, task: Task, use_profile: bool) -> Result<(), Failure> {
+pub fn compile(thread: &Exact, task: Task, use_profile: bool) -> Result<(), Failure> {
     let (log, started) = (&jit().log, Instant::now());
     thread.compiled.keep_class(task.method.class());
     let number = log.started(task);
@@ -52,7 +52,7 @@ pub fn compile(thread: &Thread, task: Task, use_profile: bool) -> Result<(), Fai
     outcome
 }
 
-fn build_and_install(thread: &Thread, task: Task, use_profile: bool, number: u32) -> Result<(), Failure> {
+fn build_and_install(thread: &Exact, task: Task, use_profile: bool, number: u32) -> Result<(), Failure> {
     let (jit, Task { method, osr_bci }) = (jit(), task);
     let recompilations = jit.history.recompilations(method);
     if recompilations > MAX_RECOMPILATIONS {

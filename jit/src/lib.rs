@@ -25,7 +25,7 @@ use std::{fmt, io};
 pub use compile::compile_now;
 pub use report::{MethodReport, Report, report};
 use vm::compiled::{self, Code, Compiler, Guess, Task};
-use vm::{ExecutionMode, GroupId, Stopped, Thread};
+use vm::{Exact, ExecutionMode, GroupId, Stopped};
 
 const DEFAULT_THRESHOLD: u32 = 3000;
 /// How often `-XX:+DeoptimizeALot` strikes.
@@ -145,7 +145,7 @@ impl Compiler for Jit {
         self.log.compile_time()
     }
 
-    fn request(&self, thread: &Thread, task: Task) {
+    fn request(&self, thread: &Exact, task: Task) {
         self.queue.push(task);
         if callers_wait() {
             thread.blocking_exact(|| self.queue.wait_for(task));

@@ -27,7 +27,7 @@ pub struct Bailout(pub &'static str);
 
 /// Builds and optimizes the graph. `thread` is the compiler's own, in the safe state: it runs
 /// only for the moments in which it reads the heap.
-pub fn optimize(thread: &vm::Thread, request: &Request) -> Result<Graph, Bailout> {
+pub fn optimize(thread: &vm::Exact, request: &Request) -> Result<Graph, Bailout> {
     let mut graph = crate::builder::build(thread, request)?;
     crate::passes::run(&mut graph, request);
     Ok(graph)

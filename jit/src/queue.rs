@@ -81,6 +81,8 @@ impl Queue {
             self.finished.notify_all();
             return;
         };
+        // SAFETY: the compiler holds objects by handles whenever it lets pauses happen.
+        let thread = unsafe { thread.exact() };
         loop {
             thread.blocking_exact(|| self.arrived.wait_while(&mut self.state.lock(), |state| state.waiting.is_empty()));
             // The thread is running, so the method cannot be unloaded before it is kept.

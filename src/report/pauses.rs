@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use heap::{Heap, PauseRecord};
+use heap::{Heap, PauseDetails, PauseRecord};
 use serde_json::{Value, json};
+use vm::SafepointTotals;
 
 const VERSION: u32 = 1;
 
@@ -32,11 +33,12 @@ pub struct Evacuation {
 pub fn write_json(heap: &Heap, out: &mut dyn Write) -> io::Result<()> {
     let milliseconds = |time: Duration| time.as_secs_f64() * 1000.0;
     let card_size = heap.settings().card_size;
-    let row = |pause: &PauseRecord| {
+    let row = |(pause, details): &(PauseRecord, PauseDetails)| {
         json!({
             "kind": format!("{:?}", pause.kind),
             "evacuates": pause.kind.evacuates(),
             "start_ms": milliseconds(pause.start),
+            "safepoint_wait_ms": milliseconds(details.safepoint_wait),
             "pause_ms": milliseconds(pause.duration),
             "merge_heap_roots_ms": milliseconds(pause.phases.merge_heap_roots),
             "scan_heap_roots_ms": milliseconds(pause.phases.scan_heap_roots),
@@ -50,11 +52,17 @@ pub fn write_json(heap: &Heap, out: &mut dyn Write) -> io::Result<()> {
             "used_after_bytes": pause.used_after,
         })
     };
+    let safepoints = SafepointTotals::now();
     let report = json!({
         "version": VERSION,
         "card_size": card_size,
         "card_table_bytes": heap.statistics().card_table_bytes,
-        "pauses": heap.pause_records().iter().map(row).collect::<Vec<_>>(),
+        "safepoints": {
+            "count": safepoints.count,
+            "total_wait_ms": milliseconds(safepoints.wait),
+            "longest_wait_ms": milliseconds(safepoints.longest_wait),
+        },
+        "pauses": heap.detailed_pause_records().iter().map(row).collect::<Vec<_>>(),
     });
     writeln!(out, "{report}")
 }

@@ -130,7 +130,7 @@ fn limits_are_refused_clearly() {
         "-c",
         "ulimit -t 60 && ulimit -d 3000000 && exec \"$@\"",
         "sh",
-        env!("CARGO_BIN_EXE_minijvm"),
+        &support::executable().display().to_string(),
         "-Xmx400m",
     ]);
     let output = with_programs(capped).arg("Limits").succeed().stdout;

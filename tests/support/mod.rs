@@ -5,6 +5,7 @@
 
 mod cache;
 mod jdk;
+pub mod mode;
 mod process;
 pub mod program;
 pub mod random;
@@ -21,7 +22,12 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The VM under test: the one that `MINIJVM_TEST_VM` names, or else the one that was built with the tests.
+pub fn executable() -> PathBuf {
+    std::env::var("MINIJVM_TEST_VM").map_or(env!("CARGO_BIN_EXE_minijvm").into(), |path| repository(&path))
+}
+
 /// The VM under test, on the JDK under test.
 pub fn minijvm() -> Command {
-    Jdk::current().command(env!("CARGO_BIN_EXE_minijvm"))
+    Jdk::current().command(executable())
 }

@@ -1,60 +1,14 @@
-//! The Java programs under `tests/programs`, their directives, and the modes that they run in.
+//! The Java programs under `tests/programs`, and their directives.
 //!
-//! Each file outside `support/` is a program. `docs/testing.md` lists the directives and the modes.
+//! Each file outside `support/` is a program. `docs/testing.md` lists the directives.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+use super::mode::Mode;
 use super::{Jdk, Outcome, Run, cache, minijvm, repository};
-
-#[derive(Clone, Copy)]
-pub enum Mode {
-    Interpreted,
-    Default,
-    Compiled,
-    Deoptimizing,
-    Stress { card_size: u32 },
-}
-
-impl Mode {
-    pub fn all() -> impl Iterator<Item = Mode> {
-        let stress = [128, 256, 512, 1024].map(|card_size| Mode::Stress { card_size });
-        [Mode::Interpreted, Mode::Default, Mode::Compiled, Mode::Deoptimizing].into_iter().chain(stress)
-    }
-
-    /// The modes that `MINIJVM_TEST_MODES` names, with commas between; without it, all.
-    pub fn chosen() -> Vec<Mode> {
-        let Ok(names) = std::env::var("MINIJVM_TEST_MODES") else { return Mode::all().collect() };
-        let find = |name| Mode::all().find(|mode| mode.name() == name).unwrap_or_else(|| panic!("no mode {name:?}"));
-        names.split(',').map(find).collect()
-    }
-
-    pub fn name(self) -> String {
-        match self {
-            Mode::Interpreted => "xint".into(),
-            Mode::Default => "default".into(),
-            Mode::Compiled => "xcomp".into(),
-            Mode::Deoptimizing => "deopt".into(),
-            Mode::Stress { card_size } => format!("stress{card_size}"),
-        }
-    }
-
-    pub fn options(self, stress_every: &str) -> Vec<String> {
-        match self {
-            Mode::Interpreted => vec!["-Xint".into()],
-            Mode::Default => vec![],
-            Mode::Compiled => vec!["-Xcomp".into()],
-            Mode::Deoptimizing => vec!["-XX:+DeoptimizeALot".into()],
-            Mode::Stress { card_size } => vec![
-                "-XX:+VerifyAfterGC".into(),
-                format!("-XX:StressGCEvery={stress_every}"),
-                format!("-XX:GCCardSizeInBytes={card_size}"),
-            ],
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Program {
@@ -131,8 +85,8 @@ impl Program {
         Some(())
     }
 
-    pub fn runs_in(&self, mode: Mode) -> bool {
-        !self.skipped_modes.iter().any(|skipped| mode.name().starts_with(skipped))
+    pub fn runs_in(&self, mode: &Mode) -> bool {
+        !self.skipped_modes.iter().any(|skipped| mode.has(skipped))
     }
 
     /// Runs the program on minijvm with `options`, and says how it differs from `java`, if it does.
@@ -147,7 +101,7 @@ impl Program {
         })
     }
 
-    pub fn check_in(&self, mode: Mode) -> Result<(), String> {
+    pub fn check_in(&self, mode: &Mode) -> Result<(), String> {
         self.check(&mode.options(self.stress_every.as_deref().unwrap_or("1m")))
     }
 

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
-use super::program::{Mode, java_files};
+use super::mode::Mode;
+use super::program::java_files;
 use super::{Jdk, Run, cache, minijvm, repository};
 
 const DEFAULT_SEEDS: &str = "0..50";
@@ -28,12 +29,7 @@ impl Batch {
             .collect()
     }
 
-    /// One card size is enough: these programs are about the compiler.
-    pub fn runs_in(self, mode: Mode) -> bool {
-        !matches!(mode, Mode::Stress { card_size } if card_size != 128)
-    }
-
-    pub fn check_in(self, mode: Mode) -> Result<(), String> {
+    pub fn check_in(self, mode: &Mode) -> Result<(), String> {
         let (classes, expected) = self.prepare();
         let mut options = mode.options("1m");
         // Compiling early, and waiting for it, puts the programs' late surprises in compiled code on every run.

@@ -32,7 +32,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenResult, CompiledCode, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use streams::compiled::{Metadata, MetadataBuilder};
-use vm::Thread;
+use vm::Exact;
 use vm::compiled::{self, Code, Place};
 
 use self::assemble::Assembler;
@@ -98,7 +98,7 @@ impl Backend {
     }
 
     /// Makes code that is ready to be installed. The thread is running, and lets pauses happen meanwhile.
-    pub fn compile(&mut self, thread: &Thread, graph: &Graph, request: &Request, number: u32) -> Result<Code, Failure> {
+    pub fn compile(&mut self, thread: &Exact, graph: &Graph, request: &Request, number: u32) -> Result<Code, Failure> {
         let liveness = thread.blocking_exact(|| Liveness::new(graph));
         let mut tables = Tables::new(graph, &liveness.objects);
         let placed = thread.blocking_exact(|| {

@@ -38,13 +38,19 @@ impl Builder<'_> {
     fn stable_element(&mut self, array: Value, index: Value, storage: Storage) -> Option<Value> {
         let inner_dimensions = self.stable_dimensions.get(&array)?.checked_sub(1)?;
         let (object, index) = (self.as_object(array)?, self.ssa.graph.as_integer(index)? as usize);
-        let word = match storage {
-            Storage::I8 => Offset::<i8>::element(index).get(object) as u64,
-            Storage::I16 => Offset::<i16>::element(index).get(object) as u64,
-            Storage::U16 => Offset::<u16>::element(index).get(object).into(),
-            Storage::I32 | Storage::F32 => Offset::<u32>::element(index).get(object).into(),
-            Storage::Ref => vm::word(Offset::element(index).get(object)),
-            _ => Offset::<u64>::element(index).get(object),
+        if index >= object.array_length() {
+            return None;
+        }
+        // SAFETY: verified code loads elements of the array's own type, and this one is there.
+        let word = unsafe {
+            match storage {
+                Storage::I8 => Offset::<i8>::element(index).get(object) as u64,
+                Storage::I16 => Offset::<i16>::element(index).get(object) as u64,
+                Storage::U16 => Offset::<u16>::element(index).get(object).into(),
+                Storage::I32 | Storage::F32 => Offset::<u32>::element(index).get(object).into(),
+                Storage::Ref => vm::word(Offset::element(index).get(object)),
+                _ => Offset::<u64>::element(index).get(object),
+            }
         };
         let constant = (word != 0).then(|| self.word_constant(storage.ty(), word))?;
         self.stable_dimensions.insert(constant, inner_dimensions);

@@ -57,7 +57,8 @@ impl Builder<'_> {
     /// The constant in an argument word.
     pub(super) fn word_constant(&mut self, ty: Type, word: u64) -> Value {
         match ty {
-            Type::Ref => self.object_constant(vm::reference(word)),
+            // SAFETY: callers have just read the word from a reference, with no safepoint since.
+            Type::Ref => self.object_constant(unsafe { ObjRef::from_word(word) }),
             Type::F32 => self.ssa.graph.constant(Constant::F32(word as u32)),
             Type::F64 => self.ssa.graph.constant(Constant::F64(word)),
             _ => self.ssa.graph.integer(ty, word as i64),

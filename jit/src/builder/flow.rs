@@ -11,7 +11,7 @@ use classfile::{Code, Kind};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
-use vm::{Method, Thread};
+use vm::{Exact, Method};
 
 use super::nesting::{Nesting, catches_all, handlers_at, may_throw};
 use crate::optimize::Bailout;
@@ -80,7 +80,7 @@ impl Flow {
     }
 
     /// The thread is running, and lets pauses happen while it analyses a method for the first time.
-    pub fn for_inlining(thread: &Thread, method: &'static Method, code: &Code) -> Analysed {
+    pub fn for_inlining(thread: &Exact, method: &'static Method, code: &Code) -> Analysed {
         if let Some(known) = INLINED.lock().get(method) {
             return known.clone();
         }

@@ -36,7 +36,7 @@ use classfile::bytecode::{self, Instruction};
 use classfile::{Code, Kind, descriptor};
 use rustc_hash::FxHashMap;
 use vm::interpreter::Profile;
-use vm::{Method, Thread};
+use vm::{Exact, Method};
 
 use crate::ir::{Graph, Identity, Node, Op, Reference, StateId, Type, Value};
 use crate::optimize::{Bailout, Request};
@@ -78,7 +78,7 @@ fn unless_ended<T>(step: Step<T>) -> Result<Option<T>, Bailout> {
 
 struct Builder<'a> {
     ssa: Simplifier<'a>,
-    thread: &'a Thread,
+    thread: &'a Exact,
     request: &'a Request<'a>,
     /// The method being parsed.
     here: Activation,
@@ -135,7 +135,7 @@ impl Activation {
     }
 }
 
-pub fn build(thread: &Thread, request: &Request) -> Result<Graph, Bailout> {
+pub fn build(thread: &Exact, request: &Request) -> Result<Graph, Bailout> {
     let method = request.method;
     let code = method.code().ok_or(Bailout("it has no bytecode"))?;
     if code.bytecode.len() > MAX_BYTECODE_BYTES || frame::slot_count(code) > MAX_SLOTS {

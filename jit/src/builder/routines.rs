@@ -7,7 +7,7 @@ use std::hint::black_box;
 
 use classfile::bytecode::InvokeKind;
 use vm::resolve::{self, FieldUse};
-use vm::{Class, ClassId, Field, Method, ObjRef, Result, Thread, allocate, error};
+use vm::{Class, ClassId, Exact, Field, Method, ObjRef, Result, Thread, allocate, error};
 
 use crate::ir::{Leaf, Location, Routine, Type};
 
@@ -95,8 +95,14 @@ fn method_in(words: &[u64]) -> &'static Method {
     unsafe { &*(words[0] as *const Method) }
 }
 
+/// The word is one that the builder passes a reference in.
+fn object_in(word: u64) -> Option<ObjRef> {
+    // SAFETY: there has been no safepoint since compiled code passed it, or else it is pinned.
+    unsafe { ObjRef::from_word(word) }
+}
+
 fn class_of(word: u64) -> &'static Class {
-    Class::of(vm::reference(word).expect("the object was tested for null"))
+    Class::of(object_in(word).expect("the object was tested for null"))
 }
 
 fn class_with_id(word: u64) -> &'static Class {
@@ -110,7 +116,7 @@ fn class_at(thread: &Thread, words: &[u64]) -> Result<&'static Class> {
 /// Takes a site, its use and the object. Returns the field and the object that has it.
 fn prepare_field(thread: &Thread, words: &[u64]) -> Result<(Field, ObjRef)> {
     // Once in this frame, the object is pinned.
-    let (usage, object) = (field_use(words[2]), black_box(vm::reference(words[3])));
+    let (usage, object) = (field_use(words[2]), black_box(object_in(words[3])));
     count_unresolved_run(thread);
     let field = resolve::field(thread, method_in(words), words[1] as u16, usage)?;
     if usage.is_static() {
@@ -121,7 +127,7 @@ fn prepare_field(thread: &Thread, words: &[u64]) -> Result<(Field, ObjRef)> {
 }
 
 /// Takes a site, its kind, and the receiver, or for `invokedynamic` the bci. Returns the `&Method` to run.
-fn select(thread: &Thread, words: &[u64]) -> Result<u64> {
+fn select(thread: &Exact, words: &[u64]) -> Result<u64> {
     let (caller, index, kind, last) = (method_in(words), words[1] as u16, invoke_kind(words[2]), black_box(words[3]));
     count_unresolved_run(thread);
     let call = match kind {
@@ -130,7 +136,7 @@ fn select(thread: &Thread, words: &[u64]) -> Result<u64> {
     };
     let method = match kind {
         None | Some(InvokeKind::Static) => call.method.class().initialize(thread).map(|()| call.method)?,
-        Some(kind) => call.select(thread, kind, vm::reference(last))?,
+        Some(kind) => call.select(thread, kind, object_in(last))?,
     };
     Ok(std::ptr::from_ref(method) as u64)
 }
@@ -151,8 +157,9 @@ pub fn appendix() -> Leaf {
 pub fn put_field() -> Leaf {
     extern "C" fn put_field(user: &'static Method, index: u32, usage: u32, object: u64, value: u64) {
         let field = resolve::peek_field(user, index as u16, field_use(usage.into())).expect("the site is resolved");
-        let holder = vm::reference(object).unwrap_or_else(|| field.class.object());
-        field.store(Thread::current().expect("compiled code runs in a thread"), holder, value);
+        let holder = object_in(object).unwrap_or_else(|| field.class.object());
+        // SAFETY: verified code stores a value of the field's type.
+        unsafe { field.store(Thread::current().expect("compiled code runs in a thread"), holder, value) };
     }
     Leaf { name: "put_field", address: put_field as *const () as usize, reads: true, writes: Some(Location::Any) }
 }

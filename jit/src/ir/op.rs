@@ -72,7 +72,7 @@ pub enum Conversion {
 /// safepoint are its to pin.
 pub struct Routine {
     pub name: &'static str,
-    pub function: fn(&vm::Thread, &[u64]) -> vm::Result<u64>,
+    pub function: fn(&vm::Exact, &[u64]) -> vm::Result<u64>,
 }
 
 /// An `extern "C"` function that neither stops at a safepoint nor throws. Its parameters are the

@@ -5,11 +5,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
-use crate::memory::{Address, KB};
+use crate::layout::Form;
+use crate::memory::{Address, KB, MB};
 use crate::mutator::{MAX_BUFFER_BYTES, MIN_BUFFER_BYTES};
 use crate::pause::{Pause, StartMarking};
 use crate::space::{CardIndex, Kind, Space};
-use crate::{ARRAY_LENGTH_OFFSET, Cause, ClassId, Heap, Mutator, OBJECT_ALIGNMENT, ObjRef, header};
+use crate::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, Cause, ClassId, Heap, Mutator, OBJECT_ALIGNMENT, ObjRef, header};
 
 /// A buffer is at most this fraction of eden, so that a pause finds little of eden unused.
 const BUFFERS_PER_EDEN: usize = 64;
@@ -20,11 +21,25 @@ const GAPS_TRIED: usize = 8;
 /// How often a thread waits for another's collection before it asks for its own.
 const PATIENCE: usize = 3;
 
+/// A larger array of primitives is zeroed while its thread counts as stopped.
+pub const MOST_BYTES_BETWEEN_PAUSES: usize = 2 * MB;
+
 /// Memory that a thread has been granted, and must make walkable before the next pause.
 struct Grant {
     range: Range<Address>,
-    /// The parts that may not be zero.
-    stale: SmallVec<[Range<Address>; 1]>,
+    stale: Stale,
+}
+
+/// The parts of a grant that may not be zero.
+type Stale = SmallVec<[Range<Address>; 1]>;
+
+/// # Safety
+/// The range, unless it is empty, is the caller's to write.
+unsafe fn zero(range: Range<Address>) {
+    if range.start < range.end {
+        // SAFETY: the caller's promise.
+        unsafe { range.start.as_ptr::<u8>().write_bytes(0, range.end - range.start) };
+    }
 }
 
 /// Whether a gap in a young region is large enough to allocate from.
@@ -116,29 +131,42 @@ impl Heap {
         array_length: Option<u32>,
     ) -> Option<ObjRef> {
         let bytes = bytes.next_multiple_of(OBJECT_ALIGNMENT);
-        let start = match mutator.try_allocate(bytes) {
-            Some(start) => Address(start.as_ptr() as usize),
+        let (start, stale) = match mutator.try_allocate(bytes) {
+            Some(start) => (Address(start.as_ptr() as usize), Stale::new()),
             None => mutator.heap.allocate_slowly(mutator, bytes)?,
         };
+        let is_primitive = || self.space.layouts.of_header(header::new(class)).form == Form::PrimitiveArray;
+        let zeroes_later = bytes > MOST_BYTES_BETWEEN_PAUSES && self.is_humongous(bytes) && is_primitive();
+        let body = if zeroes_later { start + ARRAY_DATA_OFFSET } else { Address(usize::MAX) };
+        // SAFETY: the memory is this thread's.
+        stale.iter().for_each(|part| unsafe { zero(part.start..part.end.min(body)) });
         if array_length.is_none() && self.is_humongous(bytes) {
             // Such an instance is old from birth, so the next pause must scan it whatever the barrier has logged.
             let [first, last] = [start, start + (bytes - 1)].map(|address| self.space.cards.index_of(address).0);
             self.refinement.remember_young(&self.space, (first..=last).map(CardIndex).collect());
         }
-        // SAFETY: the memory is this thread's, zeroed, and large enough.
-        unsafe {
+        // SAFETY: the memory is this thread's and large enough, and zeroed wherever a collector looks.
+        let object = unsafe {
             let object = start.object();
             object.header().store(header::new(class), Relaxed);
             array_length.inspect(|&length| *object.field(ARRAY_LENGTH_OFFSET) = length);
-            Some(object)
+            object
+        };
+        if zeroes_later && !stale.is_empty() {
+            self.pin(object);
+            // SAFETY: the array is pinned, and no other thread has it.
+            self.runtime
+                .blocking(&mut || stale.iter().for_each(|part| unsafe { zero(part.start.max(body)..part.end) }));
+            self.unpin(object);
         }
+        Some(object)
     }
 
     fn is_humongous(&self, bytes: usize) -> bool {
         bytes >= self.settings.region_size / 2
     }
 
-    fn allocate_slowly(&'static self, mutator: &Mutator, bytes: usize) -> Option<Address> {
+    fn allocate_slowly(&'static self, mutator: &Mutator, bytes: usize) -> Option<(Address, Stale)> {
         if bytes > self.settings.max_heap {
             self.pause(|pause| pause.compact(Cause::HeapFull, true));
             return None;
@@ -147,10 +175,6 @@ impl Heap {
         let buffer_bytes = if keeps_buffer { 0 } else { mutator.buffer_bytes.get() };
         let request = Request { bytes, buffer_bytes, humongous: self.is_humongous(bytes) };
         let Grant { range, stale } = self.obtain(request)?;
-        for part in stale {
-            // SAFETY: the memory is this thread's.
-            unsafe { part.start.as_ptr::<u8>().write_bytes(0, part.end - part.start) };
-        }
         if !request.humongous {
             self.space.starts.record(range.clone());
         }
@@ -159,7 +183,7 @@ impl Heap {
             mutator.install_buffer(range.start + bytes..range.end);
             mutator.buffer_bytes.set(MAX_BUFFER_BYTES.min(2 * buffer_bytes));
         }
-        Some(range.start)
+        Some((range.start, stale))
     }
 
     fn obtain(&'static self, request: Request) -> Option<Grant> {

@@ -20,8 +20,8 @@ use crate::space::{Reserve, Space};
 use crate::workers::{Daemon, Gang, Gate};
 use crate::{
     BarrierParameters, Cause, ClassId, ConfigError, GroupId, HEADER_BYTES, Handle, HeapConfig, Layout, Mutator, ObjRef,
-    PauseRecord, PauseSummary, REFERENCE_BYTES, ReferenceOffsets, Runtime, Settings, SpaceUsage, Statistics, Usage,
-    WeakHandle, copy, layout,
+    PauseDetails, PauseRecord, PauseSummary, REFERENCE_BYTES, ReferenceOffsets, Runtime, Settings, SpaceUsage,
+    Statistics, Usage, WeakHandle, copy, layout,
 };
 
 /// The heap. Unless a method says otherwise, it is for a thread that a pause would wait for.
@@ -45,7 +45,7 @@ pub struct Heap {
     pub(crate) log: Log,
     pub(crate) statistics: Mutex<Statistics>,
     observer: std::sync::OnceLock<fn(&PauseSummary)>,
-    records: Mutex<Vec<PauseRecord>>,
+    records: Mutex<Vec<(PauseRecord, PauseDetails)>>,
 }
 
 impl Heap {
@@ -248,7 +248,17 @@ impl Heap {
 
     /// Every pause so far, if the configuration asked for them. For any thread.
     pub fn pause_records(&self) -> Vec<PauseRecord> {
+        self.records.lock().iter().map(|(record, _)| record.clone()).collect()
+    }
+
+    /// The same, with more about each.
+    pub fn detailed_pause_records(&self) -> Vec<(PauseRecord, PauseDetails)> {
         self.records.lock().clone()
+    }
+
+    /// Adds a line of the runtime's to the log, under comma-separated tags. For any thread.
+    pub fn log_info(&self, tags: &str, message: std::fmt::Arguments<'_>) {
+        self.log.info(tags, message);
     }
 
     /// Has `observer` called at the end of each later pause, with the world still stopped. There is room for one.
@@ -276,7 +286,7 @@ impl Heap {
         self.observer.get().inspect(|observer| observer(&summary));
         report.write(&self.log, &self.settings);
         if self.settings.record_pauses {
-            self.records.lock().push(record);
+            self.records.lock().push((record, report.details));
         }
     }
 

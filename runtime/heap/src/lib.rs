@@ -43,6 +43,7 @@ mod verify;
 mod work_list;
 mod workers;
 
+pub use allocate::MOST_BYTES_BETWEEN_PAUSES;
 pub use config::{CARD_SIZES, ConfigError, HeapConfig, Settings};
 pub use handles::{GroupId, Handle, WeakHandle};
 pub use heap::Heap;

@@ -47,6 +47,8 @@ pub(crate) struct Pause<'a> {
     heap: &'static Heap,
     world: &'a dyn World,
     collector: &'a mut Collector,
+    /// Until a report takes it: a second collection in one stop has not waited.
+    requested_at: Option<Instant>,
 }
 
 impl Heap {
@@ -54,8 +56,8 @@ impl Heap {
         let (mut work, mut result) = (Some(work), None);
         self.runtime.stop_the_world(&mut |world| {
             let _closed = self.gate.close();
-            result =
-                work.take().map(|work| work(&mut Pause { heap: self, world, collector: &mut self.collector.lock() }));
+            let (collector, requested_at) = (&mut self.collector.lock(), world.requested_at());
+            result = work.take().map(|work| work(&mut Pause { heap: self, world, collector, requested_at }));
         });
         if self.has_pending_references() {
             self.runtime.reference_pending();
@@ -216,14 +218,16 @@ impl<'a> Pause<'a> {
     }
 
     /// Takes back the threads' buffers and logs.
-    fn begin(&self, id: GcId, cause: Option<Cause>) -> Report {
+    fn begin(&mut self, id: GcId, cause: Option<Cause>) -> Report {
         let (heap, started) = (self.heap, Instant::now());
         for mutator in (0..self.world.thread_count()).map(|thread| self.world.mutator(thread)) {
             heap.retire_mutator(mutator);
             mutator.buffer_bytes.set(MIN_BUFFER_BYTES.max(mutator.buffer_bytes.get() / 2));
         }
         heap.eden.lock().seal(&heap.space);
-        Report::new(id, cause, started, self.census())
+        let mut report = Report::new(id, cause, started, self.census());
+        report.details.safepoint_wait = self.requested_at.take().map_or_else(Default::default, |then| started - then);
+        report
     }
 
     fn census(&self) -> Census {

@@ -1,5 +1,7 @@
 //! What the heap needs from the virtual machine: a way to stop its threads, and their roots.
 
+use std::time::Instant;
+
 use crate::{GroupId, Mutator};
 
 /// The virtual machine, as the collector calls it.
@@ -36,6 +38,11 @@ pub trait World: Sync {
     /// classes is looked at again, so the classes' ids may be reused at once. Objects have not moved yet, and weak
     /// handles to dead objects are already clear.
     fn unload(&self, dead: &[GroupId]);
+
+    /// When the threads were asked to stop, if that is known.
+    fn requested_at(&self) -> Option<Instant> {
+        None
+    }
 
     /// Called at the end of every pause, when all references are valid again.
     fn after_pause(&self);

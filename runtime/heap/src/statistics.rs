@@ -76,6 +76,14 @@ pub struct PauseRecord {
     pub copied_bytes: usize,
 }
 
+/// More about the pause of a [`PauseRecord`]. Later releases may add fields.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct PauseDetails {
+    /// Before the pause's start: from the request until the program's threads, and the collector's own, had stopped.
+    pub safepoint_wait: Duration,
+}
+
 /// Time in each phase of an evacuating pause; for those that interleave, the average over the workers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PhaseTimes {

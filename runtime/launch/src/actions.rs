@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use natives::jni::{platform_string, platform_strings};
 use natives::library::differences::{self, MainForm};
 use natives::threads;
-use vm::{Class, KnownClass, KnownMethod, Result, Thread, allocate, error};
+use vm::{Class, Exact, KnownClass, KnownMethod, Result, Thread, allocate, error};
 
 use crate::exit::{self, Callback};
 
@@ -58,7 +58,7 @@ static DESCRIBE_MODULE: KnownMethod = KnownMethod::new(HELPER, "describeModule",
 static PRINT_VERSION: KnownMethod = KnownMethod::new("java/lang/VersionProps", "print", "(Z)V");
 
 /// Gives the exit status. What `main` throws is left pending, to be reported as any thread's would be.
-pub fn run(thread: &Thread, settings: Option<OsString>, show_version: Option<Stream>, action: Action) -> i32 {
+pub fn run(thread: &Exact, settings: Option<OsString>, show_version: Option<Stream>, action: Action) -> i32 {
     let print_version = |stream| PRINT_VERSION.call(thread, &[u64::from(stream == Stream::Error)]);
     let shown = settings.map_or(Ok(0), |option| show_settings(thread, &option));
     let result = shown.and_then(|_| show_version.map_or(Ok(0), print_version)).and_then(|_| match action {
@@ -85,7 +85,7 @@ fn show_settings(thread: &Thread, option: &OsStr) -> Result<u64> {
     SHOW_SETTINGS.call(thread, &[TO_STANDARD_ERROR, option.word(), initial, largest, stack])
 }
 
-fn main_class(thread: &Thread, main: &Main) -> &'static Class {
+fn main_class(thread: &Exact, main: &Main) -> &'static Class {
     let (mode, name) = match main {
         Main::Class(name) => (CLASS, name.as_os_str()),
         Main::Jar(path) => (JAR, path.as_os_str()),
@@ -98,7 +98,7 @@ fn main_class(thread: &Thread, main: &Main) -> &'static Class {
     })
 }
 
-fn run_main(thread: &Thread, main: &Main, mut arguments: Vec<OsString>) -> Result<()> {
+fn run_main(thread: &Exact, main: &Main, mut arguments: Vec<OsString>) -> Result<()> {
     if let Main::Source(file) = main {
         arguments.insert(0, file.clone());
     }
@@ -126,6 +126,6 @@ fn run_main(thread: &Thread, main: &Main, mut arguments: Vec<OsString>) -> Resul
 /// The helper reports a class that is missing or has no `main`, and exits.
 fn load_main_class(thread: &Thread, mode: u64, name: &OsStr) -> Result<&'static Class> {
     let name = platform_string(thread, name)?;
-    let mirror = vm::reference(LOAD_MAIN.call(thread, &[TO_STANDARD_ERROR, mode, name.word()])?);
+    let mirror = LOAD_MAIN.call_for_object(thread, &[TO_STANDARD_ERROR, mode, name.word()])?;
     mirror.map(Class::of_mirror).ok_or_else(|| thread.throw_null_pointer())
 }

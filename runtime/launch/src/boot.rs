@@ -36,7 +36,7 @@ pub struct Setup {
 
 /// Creates the VM with the caller as its main thread, and boots the class library. If it cannot, it says why on
 /// standard error. A process gets one try.
-pub fn create(Setup { jdk, options, settings, on_start, on_exit }: Setup) -> Option<&'static Thread> {
+pub fn create(Setup { jdk, options, settings, on_start, on_exit }: Setup) -> Option<&'static vm::Exact> {
     let extensions: Vec<Box<dyn Extension>> =
         vec![Box::new(Exit::new(on_exit)), Box::new(Signals), Box::new(tools::Management::default())];
     let host = natives::host::create(jdk, settings, extensions, crash::fatal_error_in_native);

@@ -46,7 +46,7 @@ extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &libc:
     }
     let stack_pointer = context.uc_mcontext.gregs[libc::REG_RSP as usize] as usize;
     let overflowed =
-        Thread::current().is_some_and(|thread| stack_pointer <= thread.native_stack_end() + RED_ZONE_BYTES);
+        Thread::current().is_some_and(|thread| stack_pointer <= thread.shared.os.stack.start + RED_ZONE_BYTES);
     STACK_OVERFLOWED.fetch_or(overflowed, SeqCst);
     // It is found when it is shown, which is on a larger stack.
     let place = std::fmt::from_fn(|out| out.write_str(&locate(pc)));
@@ -128,7 +128,7 @@ extern "C" fn write_report(cause: &Arguments) -> ! {
     let (version, home, flags) = (env!("CARGO_PKG_VERSION"), jdk().home.display(), flags.join(" "));
     print_error(format_args!("\nminijvm {version} has crashed: {cause}\nJDK: {home}\nFlags: {flags}\n"));
     if let Some(thread) = Thread::current() {
-        print_error(format_args!("Java stack of thread \"{}\":\n", threads::name_of(thread.object.get())));
+        print_error(format_args!("Java stack of thread \"{}\":\n", threads::name_of(thread.object())));
         for frame in thread.frames().take(MAX_FRAMES) {
             print_error(format_args!("\tat {}\n", stack::describe(frame)));
         }

@@ -4,7 +4,7 @@ use natives::state::{Extension, host};
 use natives::table::{Table, natives, nothing};
 use natives::threads;
 use parking_lot::{Mutex, MutexGuard};
-use vm::{KnownMethod, Thread, vm};
+use vm::{Exact, KnownMethod, Thread, vm};
 
 /// Code of the entry's, which a running thread of the VM calls.
 pub type Callback<T> = Box<dyn FnOnce(&Thread) -> T + Send>;
@@ -12,7 +12,7 @@ pub type Callback<T> = Box<dyn FnOnce(&Thread) -> T + Send>;
 const NATIVES: Table = natives! {
     "java/lang/Shutdown" {
         "beforeHalt" => nothing,
-        "halt0" => |thread: &Thread, status: i32| -> () { halt(thread, status) },
+        "halt0" => |thread: &Exact, status: i32| -> () { halt(thread, status) },
     }
 };
 
@@ -34,7 +34,7 @@ impl Extension for Exit {
 }
 
 /// Ends the calling thread, waits for the others that are not daemons, runs the shutdown hooks and ends the VM.
-pub fn destroy(thread: &Thread) {
+pub fn destroy(thread: &Exact) {
     static SHUTDOWN: KnownMethod = KnownMethod::new("java/lang/Shutdown", "shutdown", "()V");
     threads::finish(thread);
     // The exit goes ahead even if there is no memory for the thread's object, or for the hooks.
@@ -47,13 +47,13 @@ pub fn destroy(thread: &Thread) {
 }
 
 /// Exits at once, whatever other threads are doing.
-pub(crate) fn halt(thread: &Thread, status: i32) -> ! {
+pub(crate) fn halt(thread: &Exact, status: i32) -> ! {
     end(thread);
     std::process::exit(status)
 }
 
 /// It returns to only one thread, which is then safe.
-fn end(thread: &Thread) {
+fn end(thread: &Exact) {
     let hook = thread.blocking_exact(|| MutexGuard::leak(host().extension::<Exit>().hook.lock()));
     if let Some(hook) = hook.take() {
         hook(thread);

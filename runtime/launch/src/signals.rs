@@ -9,7 +9,7 @@ use libc::{SIG_DFL, SIG_ERR, SIG_IGN, sighandler_t};
 use natives::state::Extension;
 use natives::table::{Table, natives};
 use natives::threads;
-use vm::{KnownMethod, ObjRef, Result, Thread, string};
+use vm::{Exact, KnownMethod, ObjRef, Result, Thread, string};
 
 pub(crate) const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
 
@@ -133,7 +133,7 @@ pub(crate) fn start_dispatcher(thread: &Thread) -> Result<()> {
     threads::start_service(thread, "Signal Dispatcher", dispatch)
 }
 
-fn dispatch(thread: &Thread) {
+fn dispatch(thread: &Exact) {
     static DISPATCH_IN_JAVA: KnownMethod = KnownMethod::new("jdk/internal/misc/Signal", "dispatch", "(I)V");
     loop {
         // SAFETY: the semaphore is initialized.

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::atomic::AtomicPtr;
 
-use vm::{BootClass, Class, Host, Linked, Method, Name, NativeFn, ObjRef, Result, Thread, ThreadStatus};
+use vm::{BootClass, Class, Host, Linked, Method, Name, NativeFn, ObjRef, Result, SharedThread, Thread, ThreadStatus};
 
 use crate::jdk::{BootPath, Jdk, Settings};
 use crate::library::{absent, differences};
@@ -53,8 +53,7 @@ impl Host for JdkHost {
             return Ok(invoke::refuse_reflective_call);
         }
         let tables = tables(self).filter(|_| method.class().loader().is_privileged());
-        table::find(tables, method.class().name(), method.name(), method.descriptor())
-            .map_or_else(|| jni::binding::link(thread, method), Ok)
+        table::find(tables, method).map_or_else(|| jni::binding::link(thread, method), Ok)
     }
 
     fn kernels(&self, class: &Name) -> &'static [vm::Kernel] {
@@ -88,10 +87,10 @@ impl Host for JdkHost {
         lang::throwable::fill_reserved_trace(thread, throwable);
     }
 
-    fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) {
+    fn set_thread_status(&self, caller: &Thread, thread: &SharedThread, status: ThreadStatus) {
         self.extensions.iter().for_each(|extension| extension.note_status(thread, status));
-        if let Some(object) = thread.object.get() {
-            threads::STATUS.set(thread, object, status as i32);
+        if let Some(object) = thread.object() {
+            threads::STATUS.set(caller, object, status as i32);
         }
     }
 }

@@ -15,10 +15,13 @@
 //! ```
 //!
 //! A parameter of type `ObjRef`, `Array<T>` or `&'static Class` throws `NullPointerException` for null; wrap it in
-//! `Option` to accept null. A function may declare fewer parameters than its Java method has. Only classes of the JDK
+//! `Option` to accept null. A native that waits without pinning takes the thread as an [`Exact`].
+//! A function may declare fewer parameters than its Java method has. Only classes of the JDK
 //! are looked up here, and what is found takes precedence over the JDK's libraries and over `RegisterNatives`.
 
-use vm::{Array, Class, FieldValue, Method, NativeFn, ObjRef, Result, Thread};
+use std::borrow::Borrow;
+
+use vm::{Arguments, Array, Class, Exact, FieldValue, Method, NativeFn, ObjRef, Result, Thread, Type};
 
 /// The natives of some classes.
 pub type Table = &'static [ClassNatives];
@@ -33,6 +36,8 @@ pub struct ClassNatives {
 pub struct Native {
     pub names: &'static [&'static str],
     pub function: NativeFn,
+    /// Whether each parameter is an object.
+    pub parameters: fn() -> &'static [bool],
 }
 
 /// Builds a [`Table`].
@@ -44,24 +49,24 @@ macro_rules! natives {
             methods: &[$($crate::table::Native {
                 names: &[$($name),+],
                 function: |thread, method, words| $crate::table::Adapt::call($function, thread, method, words),
+                parameters: || $crate::table::Adapt::parameters($function),
             }),*],
         }),*]
     };
 }
 pub use natives;
 
-/// Finds the implementation of a method.
-pub(crate) fn find(
-    tables: impl Iterator<Item = Table>,
-    class: &[u8],
-    name: &[u8],
-    descriptor: &[u8],
-) -> Option<NativeFn> {
+/// Finds the implementation of a method. One that would take a number for an object is none.
+pub(crate) fn find(tables: impl Iterator<Item = Table>, method: &Method) -> Option<NativeFn> {
+    let (class, name, descriptor): (&[u8], &[u8], &[u8]) = (method.class().name(), method.name(), method.descriptor());
     let matches = |pattern: &&str| {
         pattern.as_bytes().strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest == descriptor)
     };
     let classes = tables.flatten().filter(|natives| natives.class.as_bytes() == class);
-    classes.flat_map(|natives| natives.methods).find(|native| native.names.iter().any(matches)).map(|it| it.function)
+    let native = classes.flat_map(|natives| natives.methods).find(|native| native.names.iter().any(matches))?;
+    let mut given = method.argument_types();
+    let suits = |&takes_object: &bool| given.next().is_some_and(|it| it == Type::Reference || !takes_object);
+    (native.parameters)().iter().all(suits).then_some(native.function)
 }
 
 /// The native that has nothing to do.
@@ -74,8 +79,13 @@ pub fn zero(_: &Thread) -> i64 {
 
 /// A type that travels in one argument word.
 pub trait FromWord: Sized {
+    const IS_OBJECT: bool;
+
     /// None for a null that the type has no room for.
-    fn from_word(word: u64) -> Option<Self>;
+    ///
+    /// # Safety
+    /// If the type is an object's, the word is a reference.
+    unsafe fn from_word(word: u64) -> Option<Self>;
 }
 
 /// What a native may return.
@@ -86,8 +96,10 @@ pub trait IntoResult {
 macro_rules! words {
     ($($type:ty: $from:expr, $into:expr;)*) => {$(
         impl FromWord for $type {
+            const IS_OBJECT: bool = false;
+
             #[inline(always)]
-            fn from_word(word: u64) -> Option<Self> {
+            unsafe fn from_word(word: u64) -> Option<Self> {
                 Some(($from)(word))
             }
         }
@@ -157,16 +169,22 @@ impl Object for &'static Class {
 }
 
 impl<T: Object> FromWord for T {
+    const IS_OBJECT: bool = true;
+
     #[inline(always)]
-    fn from_word(word: u64) -> Option<Self> {
-        vm::reference(word).map(T::view)
+    unsafe fn from_word(word: u64) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { ObjRef::from_word(word) }.map(T::view)
     }
 }
 
 impl<T: Object> FromWord for Option<T> {
+    const IS_OBJECT: bool = true;
+
     #[inline(always)]
-    fn from_word(word: u64) -> Option<Self> {
-        Some(vm::reference(word).map(T::view))
+    unsafe fn from_word(word: u64) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        Some(unsafe { T::from_word(word) })
     }
 }
 
@@ -192,31 +210,47 @@ impl<T: IntoResult> IntoResult for Result<T> {
 }
 
 /// A function that can serve as a native. `Parameters` only tells the implementations apart.
-pub trait Adapt<Parameters> {
-    fn call(self, thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64>;
+pub trait Adapt<Parameters>: Sized {
+    fn call(self, thread: &Exact, method: &'static Method, words: Arguments) -> Result<u64>;
+
+    /// For [`Native::parameters`].
+    fn parameters(self) -> &'static [bool] {
+        &[]
+    }
 }
 
-/// Marks a function that already is a [`NativeFn`].
+/// Marks a function that takes what a [`NativeFn`] does.
 pub struct Raw;
 
-impl<F: FnOnce(&Thread, &'static Method, &[u64]) -> Result<u64>> Adapt<Raw> for F {
+impl<T, F: FnOnce(&T, &'static Method, Arguments) -> Result<u64>> Adapt<(Raw, T)> for F
+where
+    Exact: Borrow<T>,
+{
     #[inline(always)]
-    fn call(self, thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
-        self(thread, method, words)
+    fn call(self, thread: &Exact, method: &'static Method, words: Arguments) -> Result<u64> {
+        self(thread.borrow(), method, words)
     }
 }
 
 macro_rules! adapt {
     ($(($($parameter:ident $index:literal)*))*) => {$(
-        impl<Function, Output, $($parameter: FromWord),*> Adapt<($($parameter,)*)> for Function
+        impl<Function, T, Output, $($parameter: FromWord),*> Adapt<(($($parameter,)*), T)> for Function
         where
-            Function: FnOnce(&Thread, $($parameter),*) -> Output,
+            Function: FnOnce(&T, $($parameter),*) -> Output,
+            Exact: Borrow<T>,
             Output: IntoResult,
         {
             #[inline(always)]
-            fn call(self, thread: &Thread, _: &'static Method, _words: &[u64]) -> Result<u64> {
-                self(thread, $($parameter::from_word(_words[$index]).ok_or_else(|| thread.throw_null_pointer())?),*)
-                    .into_result()
+            fn call(self, thread: &Exact, _: &'static Method, _words: Arguments) -> Result<u64> {
+                self(thread.borrow(), $({
+                    // SAFETY: `find` has compared the parameters with the method's.
+                    let argument = unsafe { $parameter::from_word(_words.word($index)) };
+                    argument.ok_or_else(|| thread.throw_null_pointer())?
+                }),*).into_result()
+            }
+
+            fn parameters(self) -> &'static [bool] {
+                const { &[$($parameter::IS_OBJECT),*] }
             }
         }
     )*};

@@ -1,8 +1,10 @@
 //! Making objects. The `*_exact` functions serve Java code: they pin nothing, so the caller's `ObjRef`s go stale.
 
+use std::sync::atomic::Ordering::Release;
+
 use heap::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, HEADER_BYTES, OBJECT_ALIGNMENT, header};
 
-use crate::{Class, KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, Thread, classes, error, vm};
+use crate::{Class, Exact, KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, Thread, Type, classes, error, vm};
 
 /// The longest array, as in HotSpot.
 pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
@@ -15,11 +17,11 @@ static REGISTER_FINALIZER: KnownMethod =
 pub fn instance(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
     match try_instance(thread, class) {
         Some(object) => Ok(object),
-        None => thread.pinning(|| instance_exact(thread, class)),
+        None => thread.pinning(|thread| instance_exact(thread, class)),
     }
 }
 
-pub fn instance_exact(thread: &Thread, class: &'static Class) -> Result<ObjRef> {
+pub fn instance_exact(thread: &Exact, class: &'static Class) -> Result<ObjRef> {
     sized_exact(thread, class, class.instance_size as usize, None)
 }
 
@@ -45,12 +47,12 @@ pub fn prepare_instantiation(thread: &Thread, class: &'static Class) -> Result<(
 pub fn array(thread: &Thread, class: &'static Class, length: usize) -> Result<ObjRef> {
     match try_array(thread, class, length) {
         Some(array) => Ok(array),
-        None => thread.pinning(|| array_slowly(thread, class, length)),
+        None => thread.pinning(|thread| array_slowly(thread, class, length)),
     }
 }
 
 /// As `newarray` and `anewarray` do, a negative length included.
-pub fn array_exact(thread: &Thread, class: &'static Class, length: i32) -> Result<ObjRef> {
+pub fn array_exact(thread: &Exact, class: &'static Class, length: i32) -> Result<ObjRef> {
     array_slowly(thread, class, checked_length(thread, length)?)
 }
 
@@ -123,20 +125,30 @@ pub fn try_array(thread: &Thread, class: &Class, length: usize) -> Option<ObjRef
         return None;
     }
     let array = bump(thread, header::new(class.id), array_bytes(class, length))?;
-    crate::Offset::new(ARRAY_LENGTH_OFFSET as u32).set(thread, array, length as u32);
+    // SAFETY: an array has its length here.
+    unsafe { array.field::<u32>(ARRAY_LENGTH_OFFSET).write(length as u32) };
     Some(array)
 }
 
-pub(crate) fn sized_exact(thread: &Thread, class: &Class, bytes: usize, length: Option<u32>) -> Result<ObjRef> {
+pub(crate) fn sized_exact(thread: &Exact, class: &Class, bytes: usize, length: Option<u32>) -> Result<ObjRef> {
+    // Zeroing takes as long as the object is large, so a loop's own polls are not enough.
+    thread.poll_exact();
     let object = vm().heap.allocate(&thread.mutator, class.id, bytes, length);
     object.ok_or_else(|| thread.heap_exhausted(bytes))
 }
 
-fn array_slowly(thread: &Thread, class: &Class, length: usize) -> Result<ObjRef> {
+fn array_slowly(thread: &Exact, class: &Class, length: usize) -> Result<ObjRef> {
     if length > MAX_ARRAY_LENGTH {
         return Err(thread.throw(error::OUT_OF_MEMORY, "Requested array size exceeds VM limit"));
     }
-    sized_exact(thread, class, array_bytes(class, length), Some(length as u32))
+    let bytes = array_bytes(class, length);
+    if class.element.is_some_and(|element| element.is_primitive()) || bytes <= heap::MOST_BYTES_BETWEEN_PAUSES {
+        return sized_exact(thread, class, bytes, Some(length as u32));
+    }
+    // The heap lets pauses happen while it zeroes an array of primitives, whose elements no collector looks at.
+    let array = sized_exact(thread, Class::primitive_array(Type::Int), bytes, Some(length as u32))?;
+    array.header().store(header::new(class.id), Release);
+    Ok(array)
 }
 
 fn checked_length(thread: &Thread, length: i32) -> Result<usize> {

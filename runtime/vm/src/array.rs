@@ -40,14 +40,16 @@ impl<T: FieldValue> Array<T> {
     #[inline]
     pub fn get(self, index: usize) -> T {
         assert!(index < self.len());
-        Offset::element(index).get(self.object)
+        // SAFETY: the array has this element.
+        unsafe { Offset::element(index).get(self.object) }
     }
 
     /// Stores with the collector's barriers, but with no check of a reference's class.
     #[inline]
     pub fn set(self, thread: &Thread, index: usize, value: T) {
         assert!(index < self.len());
-        Offset::element(index).set(thread, self.object, value);
+        // SAFETY: the array has this element.
+        unsafe { Offset::element(index).set(thread, self.object, value) };
     }
 
     pub fn iter(self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {

@@ -1,34 +1,33 @@
 //! The VM as the collector sees it.
 
-use heap::{GroupId, Mutator, ReferenceOffsets, RootVisitor, Runtime, World};
-use parking_lot::{Condvar, Mutex};
+use std::time::Instant;
 
-use crate::{KnownClass, KnownField, Loader, Result, Stopped, Thread, classes, compiled, stop_the_world, vm};
+use heap::{GroupId, Mutator, ReferenceOffsets, RootVisitor, Runtime, World};
+
+use crate::thread::stop_without_pinning;
+use crate::{KnownClass, KnownField, Loader, Result, Stopped, Thread, classes, compiled, vm};
 
 static SOFT_REFERENCE: KnownClass = KnownClass::new("java/lang/ref/SoftReference");
 /// The library stamps a soft reference with this static field's value whenever it is used.
 static SOFT_CLOCK: KnownField<i64> = KnownField::new("java/lang/ref/SoftReference", "clock");
 
-static PENDING_LOCK: Mutex<()> = Mutex::new(());
-static PENDING: Condvar = Condvar::new();
-
 pub(crate) struct Collector;
 
 impl Runtime for Collector {
     fn stop_the_world(&self, pause: &mut dyn FnMut(&dyn World)) {
-        stop_the_world(|stopped| pause(stopped));
+        // SAFETY: the heap is asked to allocate or collect only by a thread that is exact or has pinned.
+        unsafe { stop_without_pinning("Collect", |stopped| pause(stopped)) };
     }
 
     fn blocking(&self, wait: &mut dyn FnMut()) {
-        match Thread::current() {
-            Some(thread) => thread.blocking_exact(wait),
-            None => wait(),
-        }
+        let thread = Thread::current();
+        thread.inspect(|thread| thread.become_safe());
+        wait();
+        thread.inspect(|thread| thread.become_running());
     }
 
     fn reference_pending(&self) {
-        let _lock = PENDING_LOCK.lock();
-        PENDING.notify_all();
+        vm().references_pending.announce();
     }
 
     fn soft_reference_clock(&self) -> i64 {
@@ -59,6 +58,10 @@ impl World for Stopped {
         Loader::unload(self, dead);
     }
 
+    fn requested_at(&self) -> Option<Instant> {
+        Some(self.requested)
+    }
+
     fn after_pause(&self) {
         if let (Some(class), Some(thread)) = (SOFT_REFERENCE.peek(), self.threads().first())
             && let Some(mirror) = class.mirror.get()
@@ -79,8 +82,4 @@ pub(crate) fn describe_references(thread: &Thread) -> Result<()> {
         soft_timestamp: offset(soft, "timestamp"),
     });
     Ok(())
-}
-
-pub(crate) fn wait_for_pending_references(thread: &Thread) {
-    thread.blocking_exact(|| PENDING.wait_while(&mut PENDING_LOCK.lock(), |_| !vm().heap.has_pending_references()));
 }

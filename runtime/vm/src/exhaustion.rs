@@ -1,7 +1,6 @@
 //! Throwing `OutOfMemoryError` and `StackOverflowError`, when there may be no room in which to construct them.
 
 use std::io::Write;
-use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
@@ -18,15 +17,13 @@ const ROOM_FOR_AN_ERROR: usize = 16 << 10;
 const TRACED_ERRORS: usize = 4;
 
 /// Errors that need no memory and no stack to throw.
-struct Preallocated {
+pub(crate) struct Preallocated {
     /// `OutOfMemoryError`s with room for a stack trace, each to be thrown once.
     traced: Mutex<Vec<Handle>>,
     /// This and the next are shared, have no stack trace, and cannot be changed.
     out_of_memory: Handle,
     stack_overflow: Handle,
 }
-
-static PREALLOCATED: OnceLock<Preallocated> = OnceLock::new();
 
 pub(crate) fn prepare(thread: &Thread) -> Result<()> {
     let make = |class: &'static str, message| -> Result<ObjRef> {
@@ -45,17 +42,17 @@ pub(crate) fn prepare(thread: &Thread) -> Result<()> {
         out_of_memory: keep(make(OUT_OF_MEMORY, message)?),
         stack_overflow: keep(make(STACK_OVERFLOW, None)?),
     };
-    PREALLOCATED.get_or_init(|| errors);
+    vm().preallocated.get_or_init(|| errors);
     Ok(())
 }
 
 /// Until then, nothing can be thrown.
 pub(crate) fn is_prepared() -> bool {
-    PREALLOCATED.get().is_some()
+    vm().preallocated.get().is_some()
 }
 
 fn preallocated() -> &'static Preallocated {
-    PREALLOCATED.get().unwrap_or_else(|| fail_to_start("the heap or the stack is too small"))
+    vm().preallocated.get().unwrap_or_else(|| fail_to_start("the heap or the stack is too small"))
 }
 
 impl Thread {

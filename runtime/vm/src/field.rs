@@ -61,36 +61,55 @@ impl Field {
         self.class.loader().is_boot() && self.class.name() == "java/lang/ref/Reference" && self.name() == "referent"
     }
 
-    /// The value as an argument word. For a static field, `object` is the mirror.
+    /// Whether the field is in `object`, which for a static field is the mirror.
+    pub fn is_in(&self, object: ObjRef) -> bool {
+        if self.is_static() { self.class.mirror.get() == Some(object) } else { self.class.is_instance(object) }
+    }
+
+    /// The value as an argument word.
     pub fn load(&self, thread: &Thread, object: ObjRef) -> u64 {
-        let offset = self.offset();
-        match self.value_type() {
-            Type::Reference if self.is_referent() => {
-                // SAFETY: the object has this field.
-                crate::word(unsafe { thread.mutator.load_referent(object, offset as usize) })
+        assert!(self.is_in(object), "{} has no field {}", Class::of(object), self.name());
+        let offset = self.offset() as usize;
+        // SAFETY: the object has this field, of this type.
+        unsafe {
+            match self.value_type() {
+                Type::Reference if self.is_referent() => crate::word(thread.mutator.load_referent(object, offset)),
+                Type::Reference => crate::word(object.load_ref(offset)),
+                Type::Boolean | Type::Byte => i8::load(object, offset) as u64,
+                Type::Char => u16::load(object, offset).into(),
+                Type::Short => i16::load(object, offset) as u64,
+                Type::Int | Type::Float => i32::load(object, offset) as u64,
+                Type::Long | Type::Double | Type::Void => u64::load(object, offset),
             }
-            Type::Reference => crate::word(Offset::<Option<ObjRef>>::new(offset).get(object)),
-            Type::Boolean | Type::Byte => Offset::<i8>::new(offset).get(object) as u64,
-            Type::Char => Offset::<u16>::new(offset).get(object).into(),
-            Type::Short => Offset::<i16>::new(offset).get(object) as u64,
-            Type::Int | Type::Float => Offset::<i32>::new(offset).get(object) as u64,
-            Type::Long | Type::Double | Type::Void => Offset::<u64>::new(offset).get(object),
         }
     }
 
-    /// Stores an argument word. For a static field, `object` is the mirror.
-    pub fn store(&self, thread: &Thread, object: ObjRef, word: u64) {
-        let offset = self.offset();
-        match self.value_type() {
-            Type::Reference => Offset::new(offset).set(thread, object, crate::reference(word)),
-            Type::Boolean => Offset::new(offset).set(thread, object, word as u8 & 1),
-            Type::Byte => Offset::new(offset).set(thread, object, word as u8),
-            Type::Char | Type::Short => Offset::new(offset).set(thread, object, word as u16),
-            Type::Int | Type::Float => Offset::new(offset).set(thread, object, word as u32),
-            Type::Long | Type::Double | Type::Void => Offset::new(offset).set(thread, object, word),
-        }
+    /// Stores an argument word.
+    ///
+    /// # Safety
+    /// The word is a value of the field's type.
+    pub unsafe fn store(&self, thread: &Thread, object: ObjRef, word: u64) {
+        assert!(self.is_in(object), "{} has no field {}", Class::of(object), self.name());
+        // SAFETY: the object has this field, and the caller vouches for the word.
+        unsafe { store_word(thread, object, self.offset() as usize, self.value_type(), word) };
         if self.is_volatile() {
             std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+        }
+    }
+}
+
+/// # Safety
+/// The object has a value of type `ty` at `offset`, and the argument word is one.
+pub(crate) unsafe fn store_word(thread: &Thread, object: ObjRef, offset: usize, ty: Type, word: u64) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match ty {
+            Type::Reference => ObjRef::from_word(word).store(thread, object, offset),
+            Type::Boolean => (word as u8 & 1).store(thread, object, offset),
+            Type::Byte => (word as u8).store(thread, object, offset),
+            Type::Char | Type::Short => (word as u16).store(thread, object, offset),
+            Type::Int | Type::Float => (word as u32).store(thread, object, offset),
+            Type::Long | Type::Double | Type::Void => word.store(thread, object, offset),
         }
     }
 }
@@ -98,6 +117,13 @@ impl Field {
 /// What a field or an array element can hold.
 pub trait FieldValue: Copy {
     const BYTES: usize;
+    const IS_REFERENCE: bool = false;
+
+    /// Whether a value of the Java type can be read and written as this.
+    #[inline(always)]
+    fn suits(ty: Type) -> bool {
+        ty.bytes() == Self::BYTES && (ty == Type::Reference) == Self::IS_REFERENCE
+    }
 
     /// # Safety
     /// The object has a value of this type at `offset`.
@@ -147,6 +173,7 @@ impl FieldValue for bool {
 
 impl FieldValue for Option<ObjRef> {
     const BYTES: usize = heap::REFERENCE_BYTES;
+    const IS_REFERENCE: bool = true;
 
     #[inline(always)]
     unsafe fn load(object: ObjRef, offset: usize) -> Self {
@@ -161,7 +188,7 @@ impl FieldValue for Option<ObjRef> {
     }
 }
 
-/// The place of a `T` in some objects. Like a JNI field id, it must only be used on those.
+/// The place of a `T` in some objects.
 #[derive(Clone, Copy)]
 pub struct Offset<T> {
     bytes: usize,
@@ -185,15 +212,19 @@ impl<T: FieldValue> Offset<T> {
         self.bytes
     }
 
+    /// # Safety
+    /// The object has a `T` at this place.
     #[inline(always)]
-    pub fn get(self, object: ObjRef) -> T {
-        // SAFETY: an offset comes from the layout of the object's class.
+    pub unsafe fn get(self, object: ObjRef) -> T {
+        // SAFETY: the caller's promise.
         unsafe { T::load(object, self.bytes) }
     }
 
+    /// # Safety
+    /// As for `get`. A reference is of a class that the place may hold.
     #[inline(always)]
-    pub fn set(self, thread: &Thread, object: ObjRef, value: T) {
-        // SAFETY: as above.
+    pub unsafe fn set(self, thread: &Thread, object: ObjRef, value: T) {
+        // SAFETY: the caller's promise.
         unsafe { value.store(thread, object, self.bytes) }
     }
 }

@@ -2,12 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Class, Handle, Kernel, Method, Name, ObjRef, Result, Thread, ThreadStatus};
-
-/// A native method. It gets one word for each argument, the receiver first, and returns one.
-///
-/// The words are the slots of the method's own frame, so the collector keeps them alive and up to date.
-pub type NativeFn = fn(&Thread, &'static Method, &[u64]) -> Result<u64>;
+use crate::{Class, Handle, Kernel, Method, Name, NativeFn, ObjRef, Result, SharedThread, Thread, ThreadStatus};
 
 /// A class file on the boot loader's path.
 pub struct BootClass {
@@ -62,5 +57,5 @@ pub trait Host: Send + Sync {
     fn fill_reserved_trace(&self, thread: &Thread, throwable: ObjRef);
 
     /// Records the status in the thread's `java.lang.Thread`. Must not allocate.
-    fn set_thread_status(&self, thread: &Thread, status: ThreadStatus);
+    fn set_thread_status(&self, caller: &Thread, thread: &SharedThread, status: ThreadStatus);
 }

@@ -28,7 +28,7 @@ impl Search {
 impl RootVisitor for Search {
     fn slot(&mut self, slot: *mut u64) {
         // SAFETY: a root's slot holds null or an object.
-        self.reach(crate::reference(unsafe { *slot }));
+        self.reach(unsafe { ObjRef::from_word(*slot) });
     }
 
     fn group(&mut self, _: GroupId) {}
@@ -48,13 +48,15 @@ impl Stopped {
         let mut layouts = FxHashMap::<_, Vec<_>>::default();
         while let Some(object) = search.pending.pop() {
             let class = Class::of(object);
+            // SAFETY: the fields below are those of the object's class, or the statics of the class that it mirrors.
+            let load = |field: Offset<Option<ObjRef>>| unsafe { field.get(object) };
             if class.element_type() == Some(Type::Reference) {
                 ReferenceArray::of(object).iter().for_each(|element| search.reach(element));
             } else if classes::CLASS.is(class) && crate::fields::CLASS_RECORD.get(object) != 0 {
-                strong_fields(Class::of_mirror(object), true).for_each(|field| search.reach(field.get(object)));
+                strong_fields(Class::of_mirror(object), true).for_each(|field| search.reach(load(field)));
             }
             let layout = || class.ancestors().flat_map(|class| strong_fields(class, false)).collect();
-            layouts.entry(class).or_insert_with(layout).iter().for_each(|field| search.reach(field.get(object)));
+            layouts.entry(class).or_insert_with(layout).iter().for_each(|field| search.reach(load(*field)));
             if class.is_subtype_of(wanted) {
                 found.push(object);
             }

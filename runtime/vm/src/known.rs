@@ -1,10 +1,8 @@
 //! Classes, fields and methods of the JDK that Rust code names, each looked up once, on first use.
 
-use std::marker::PhantomData;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::{Class, FieldValue, Method, ObjRef, Offset, Result, Thread, access, error, vm};
+use crate::{Class, ClassId, FieldValue, Method, ObjRef, Offset, Result, Thread, access, error, vm};
 
 /// A class of the boot loader.
 pub struct KnownClass {
@@ -66,41 +64,86 @@ impl KnownClass {
 pub struct KnownField<T> {
     class: &'static str,
     name: &'static str,
-    offset: AtomicU32,
-    value: PhantomData<fn() -> T>,
+    /// None if this JDK has no such field.
+    place: OnceLock<Option<Place<T>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Place<T> {
+    offset: Offset<T>,
+    holder: &'static Class,
+    /// The holder's id, unless the field is static.
+    instance_of: Option<ClassId>,
 }
 
 impl<T: FieldValue> KnownField<T> {
     pub const fn new(class: &'static str, name: &'static str) -> KnownField<T> {
-        KnownField { class, name, offset: AtomicU32::new(0), value: PhantomData }
+        KnownField { class, name, place: OnceLock::new() }
     }
 
-    /// The field's place. Its class must be loaded, as it is whenever there is an object to use it on.
+    /// Whether this JDK has the field. Its class must be loaded, as it is whenever there is an object to use it on.
+    #[inline]
+    pub fn exists(&self) -> bool {
+        self.place.get_or_init(|| self.look_up()).is_some()
+    }
+
+    #[inline]
+    fn place(&self) -> &Place<T> {
+        let place = self.place.get_or_init(|| self.look_up()).as_ref();
+        place.unwrap_or_else(|| self.fail("is not in this JDK"))
+    }
+
     #[inline]
     pub fn offset(&self) -> Offset<T> {
-        match self.offset.load(Relaxed) {
-            0 => self.look_up(),
-            offset => Offset::new(offset),
-        }
+        self.place().offset
     }
 
     #[cold]
-    fn look_up(&self) -> Offset<T> {
-        let field = vm().boot_loader.find(self.class.into()).and_then(|class| class.field_named(self.name));
-        let field = field.unwrap_or_else(|| panic!("this JDK has no loaded field {}.{}", self.class, self.name));
-        assert_eq!(field.value_type().bytes(), T::BYTES, "the size of {}.{}", self.class, self.name);
-        self.offset.store(field.offset(), Relaxed);
-        Offset::new(field.offset())
+    fn look_up(&self) -> Option<Place<T>> {
+        let holder = vm().boot_loader.find(self.class.into()).unwrap_or_else(|| self.fail("is not loaded yet"));
+        let field = holder.field_named(self.name)?;
+        if !T::suits(field.value_type()) {
+            self.fail("has another type");
+        }
+        let instance_of = (!field.is_static()).then_some(field.class.id);
+        Some(Place { offset: Offset::new(field.offset()), holder: field.class, instance_of })
+    }
+
+    #[cold]
+    fn fail(&self, problem: &str) -> ! {
+        panic!("the field {}.{} {problem}", self.class, self.name)
+    }
+
+    #[inline]
+    fn offset_in(&self, object: ObjRef) -> Offset<T> {
+        let place = self.place();
+        if place.instance_of != Some(object.class_id()) {
+            self.check_holder(place, object);
+        }
+        place.offset
+    }
+
+    #[inline(never)]
+    fn check_holder(&self, place: &Place<T>, object: ObjRef) {
+        let is_there = match place.instance_of {
+            Some(_) => place.holder.is_instance(object),
+            None => place.holder.mirror.get() == Some(object),
+        };
+        if !is_there {
+            self.fail(&format!("is not in a {}", Class::of(object)));
+        }
     }
 
     #[inline]
     pub fn get(&self, object: ObjRef) -> T {
-        self.offset().get(object)
+        // SAFETY: the object and the type have been checked.
+        unsafe { self.offset_in(object).get(object) }
     }
 
     #[inline]
     pub fn set(&self, thread: &Thread, object: ObjRef, value: T) {
-        self.offset().set(thread, object, value);
+        // SAFETY: as above.
+        unsafe { self.offset_in(object).set(thread, object, value) }
     }
 }
 
@@ -134,10 +177,16 @@ impl KnownMethod {
     pub fn call(&self, thread: &Thread, arguments: &[u64]) -> Result<u64> {
         let mut method = self.get(thread)?;
         if method.access() & access::STATIC == 0 {
-            let receiver = crate::reference(arguments[0]).expect("a receiver is not null");
+            // SAFETY: the first word is the receiver.
+            let receiver = unsafe { ObjRef::from_word(arguments[0]) }.expect("a receiver is not null");
             method = Class::of(receiver).select(thread, method)?;
         }
         crate::call(thread, method, arguments)
+    }
+
+    /// As `call`, of a method that returns a reference.
+    pub fn call_for_object(&self, thread: &Thread, arguments: &[u64]) -> Result<Option<ObjRef>> {
+        crate::interpreter::returned_object(self.get(thread)?, || self.call(thread, arguments))
     }
 
     /// Makes an object with this constructor. `arguments` leaves out the receiver.

@@ -5,7 +5,8 @@
 //! 1. A thread touches the heap only while it is *running*, and a collection happens only when it polls, allocates,
 //!    blocks or calls Java. No mutex of the VM is held across any of these.
 //! 2. An [`ObjRef`] in a Rust local stays valid across them, because they pin whatever the thread's Rust frames
-//!    point to (see `thread/anchor.rs`). The functions named `*_exact` do not pin. An `ObjRef` kept anywhere else needs a handle.
+//!    point to (see `thread/anchor.rs`). Only the functions that take an [`Exact`] do not pin. An `ObjRef` kept anywhere
+//!    else needs a handle.
 //! 3. A `&'static` [`Class`], [`Method`] or [`Loader`] is valid until its root group is unloaded: an instance, the
 //!    mirror, a frame or a resolved reference to it is enough to prevent that.
 //!
@@ -16,6 +17,7 @@ compile_error!("minijvm runs on Linux on x86-64 only");
 
 pub mod allocate;
 mod array;
+mod change;
 mod class;
 mod collector;
 pub mod compiled;
@@ -32,6 +34,7 @@ mod machine;
 mod method;
 mod module;
 pub mod monitor;
+mod native;
 mod options;
 pub mod resolve;
 pub mod string;
@@ -45,27 +48,24 @@ pub use classfile::{Hints, Kind, Name, Type, access};
 pub use error::{Result, Thrown};
 pub use field::{Field, FieldValue, Offset};
 pub use heap::{ClassId, GroupId, Handle, ObjRef};
-pub use host::{BootClass, Host, Linked, NativeFn};
-pub use interpreter::call;
+pub use host::{BootClass, Host, Linked};
+pub use interpreter::{call, call_for_object};
 pub use kernel::{Effect, Kernel};
 pub use known::{KnownClass, KnownField, KnownMethod, classes, fields};
 pub use loader::{Loader, LoaderKind};
 pub use machine::{Vm, vm};
 pub use method::{Linker, Method};
 pub use module::{Audience, Declaration, Module};
+pub use native::{Arguments, NativeFn};
 pub use options::{ExecutionMode, Options, Verification};
 use thread::{Anchor, AnchorKind};
-pub use thread::{JavaFrame, LocalHandles, LocalsMark, Stopped, Thread, ThreadStatus, stop_the_world};
+pub use thread::{
+    Contention, Exact, JavaFrame, LocalHandles, LocalsMark, OsThread, SafepointTotals, SharedThread, Stopped, Thread,
+    ThreadStatus, stop_the_world,
+};
 
 /// The argument word for a reference.
 #[inline]
 pub fn word(reference: Option<ObjRef>) -> u64 {
     reference.map_or(0, ObjRef::word)
-}
-
-/// The reference in an argument or result word that its descriptor says is one.
-#[inline]
-pub fn reference(word: u64) -> Option<ObjRef> {
-    // SAFETY: verified code and the natives only ever put null or a live object in a reference's word.
-    unsafe { ObjRef::from_word(word) }
 }

@@ -1,17 +1,25 @@
 //! The one virtual machine of the process, and its first steps.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
 use heap::{ConfigError, Heap};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
+use crate::change::Change;
 use crate::class::ClassTable;
 use crate::collector::Collector;
-use crate::{Class, Host, Loader, Options, Result, Thread, classes, collector, exhaustion};
+use crate::loader::Constraints;
+use crate::module::JAVA_BASE_ID;
+use crate::thread::Threads;
+use crate::{Class, Exact, Host, Linker, Loader, Method, Module, Options, Result, Thread};
+use crate::{classes, collector, exhaustion, monitor, string};
 
 static VM: OnceLock<Vm> = OnceLock::new();
 
+/// It owns all that changes. What is static elsewhere only remembers a look-up, or must have a fixed address.
 pub struct Vm {
     pub heap: &'static Heap,
     pub options: Options,
@@ -21,6 +29,18 @@ pub struct Vm {
     /// `Options::verbose_class`, which a program may change.
     pub verbose_class: AtomicBool,
     pub(crate) classes: ClassTable,
+    /// Every loader but the boot loader. It owns them.
+    pub(crate) loaders: Mutex<Vec<&'static Loader>>,
+    pub(crate) constraints: Mutex<Constraints>,
+    pub(crate) java_base: &'static Module,
+    pub(crate) last_module_id: AtomicU64,
+    /// By erased descriptor.
+    pub(crate) linkers: Mutex<FxHashMap<(Linker, Vec<u8>), &'static Method>>,
+    pub(crate) interned: Mutex<string::Interned>,
+    pub(crate) preallocated: OnceLock<exhaustion::Preallocated>,
+    pub(crate) references_pending: Change,
+    pub(crate) threads: Threads,
+    pub(crate) monitors: Box<monitor::SideTable>,
 }
 
 /// The VM that [`Vm::create`] made.
@@ -35,9 +55,25 @@ impl Vm {
         let started = Instant::now();
         let heap = Heap::new(options.heap.clone(), &Collector)?;
         let boot_loader = Loader::new_boot(heap);
-        let verbose_class = AtomicBool::new(options.verbose_class);
-        let created =
-            VM.set(Vm { verbose_class, heap, options, host, boot_loader, started, classes: ClassTable::new() });
+        let created = VM.set(Vm {
+            verbose_class: AtomicBool::new(options.verbose_class),
+            heap,
+            options,
+            host,
+            boot_loader,
+            started,
+            classes: ClassTable::new(),
+            loaders: Mutex::default(),
+            constraints: Mutex::default(),
+            java_base: Module::new_java_base(heap, boot_loader),
+            last_module_id: AtomicU64::new(JAVA_BASE_ID),
+            linkers: Mutex::default(),
+            interned: Mutex::default(),
+            preallocated: OnceLock::new(),
+            references_pending: Change::default(),
+            threads: Threads::default(),
+            monitors: Box::default(),
+        });
         assert!(created.is_ok(), "a process has one VM");
         Ok(vm())
     }
@@ -60,7 +96,7 @@ impl Vm {
     }
 
     /// Blocks until the collector has references for the reference handler thread.
-    pub fn wait_for_pending_references(&self, thread: &Thread) {
-        collector::wait_for_pending_references(thread);
+    pub fn wait_for_pending_references(&self, thread: &Exact) {
+        thread.blocking_exact(|| self.references_pending.wait_while(|| !self.heap.has_pending_references()));
     }
 }

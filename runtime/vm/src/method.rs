@@ -6,8 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::*};
 
 use classfile::{Code, MethodBody, MethodInfo, descriptor};
-use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use crate::interpreter::{self, Profile};
 use crate::{Class, Hints, Kernel, Name, NativeFn, ObjRef, Result, Thread, Type, access, compiled, fields, vm};
@@ -98,10 +97,8 @@ impl Method {
 
     /// The form of the signature-polymorphic method `self` that takes `descriptor`, if it is a linker.
     pub fn as_linker(&'static self, descriptor: &Name) -> Option<&'static Method> {
-        static LINKERS: Mutex<FxHashMap<(Linker, Vec<u8>), &Method>> =
-            Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
         let linker = Linker::named(self.name)?;
-        let mut linkers = LINKERS.lock();
+        let mut linkers = vm().linkers.lock();
         let method = linkers.entry((linker, erase(descriptor))).or_insert_with_key(|(_, erased)| {
             let erased = Name::new(erased.clone().leak());
             Box::leak(Box::new(Method::with_descriptor(self.class, self.index, erased, Some(linker))))

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicBool, Ordering::*};
 
 use classfile::descriptor::dotted;
 use heap::Heap;
@@ -18,8 +18,9 @@ static LOADER: KnownField<Option<ObjRef>> = KnownField::new(MODULE, "loader");
 static UNNAMED_MODULE: KnownField<Option<ObjRef>> = KnownField::new("java/lang/ClassLoader", "unnamedModule");
 
 const JAVA_BASE_NAME: &str = "java.base";
-/// It has classes before the library gives it an object and its packages.
-static JAVA_BASE: OnceLock<&'static Module> = OnceLock::new();
+/// The ids of the two modules that are made before the VM.
+pub(crate) const BOOT_UNNAMED_ID: u64 = 0;
+pub(crate) const JAVA_BASE_ID: u64 = 1;
 
 pub struct Module {
     /// Never reused, so a set of ids may outlive the modules in it.
@@ -89,11 +90,8 @@ pub(crate) struct Modules {
 }
 
 impl Modules {
-    pub(crate) fn create(heap: &Heap, loader: &'static Loader) {
-        loader.modules.unnamed.get_or_init(|| Module::new(heap, loader, None));
-        if loader.is_boot() {
-            JAVA_BASE.get_or_init(|| Module::new(heap, loader, Some(JAVA_BASE_NAME)));
-        }
+    pub(crate) fn create(heap: &Heap, unnamed_id: u64, loader: &'static Loader) {
+        loader.modules.unnamed.get_or_init(|| Module::new(heap, unnamed_id, loader, None));
     }
 
     fn all(&self) -> Vec<&'static Module> {
@@ -130,10 +128,9 @@ impl Loader {
 }
 
 impl Module {
-    fn new(heap: &Heap, loader: &'static Loader, name: Option<&str>) -> &'static Module {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    fn new(heap: &Heap, id: u64, loader: &'static Loader, name: Option<&str>) -> &'static Module {
         Box::leak(Box::new(Module {
-            id: NEXT_ID.fetch_add(1, Relaxed),
+            id,
             name: name.map(Box::from),
             loader,
             object: heap.new_group_handle(loader.group, None),
@@ -143,8 +140,17 @@ impl Module {
         }))
     }
 
+    /// It has classes before the library gives it an object and its packages.
+    pub(crate) fn new_java_base(heap: &Heap, boot_loader: &'static Loader) -> &'static Module {
+        Module::new(heap, JAVA_BASE_ID, boot_loader, Some(JAVA_BASE_NAME))
+    }
+
+    pub(crate) fn next_id() -> u64 {
+        vm().last_module_id.fetch_add(1, Relaxed) + 1
+    }
+
     pub fn java_base() -> &'static Module {
-        JAVA_BASE.get().expect("made with the boot loader")
+        vm().java_base
     }
 
     /// What a `java.lang.Module` stands for; `None` for a named one that was never defined.
@@ -172,7 +178,7 @@ impl Module {
         }
         let module = match name.as_str() {
             JAVA_BASE_NAME => Module::java_base(),
-            name => Module::new(vm().heap, loader, Some(name)),
+            name => Module::new(vm().heap, Module::next_id(), loader, Some(name)),
         };
         let entries = packages.into_iter().map(|it| (it.into(), Package { module, exported_to: ModuleSet::default() }));
         loader.modules.packages.write().extend(entries);

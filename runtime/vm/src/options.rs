@@ -28,6 +28,8 @@ pub struct Options {
     pub exit_on_out_of_memory: bool,
     /// Whether `finalize` methods are called.
     pub finalization: bool,
+    /// `-XX:+StressGCAtTransitions`.
+    pub collect_at_transitions: bool,
     /// `-XX:CompileCommand`.
     pub directives: Directives,
 }
@@ -48,6 +50,7 @@ impl Default for Options {
             explain_null_pointers: true,
             exit_on_out_of_memory: false,
             finalization: true,
+            collect_at_transitions: false,
             directives: Directives::default(),
         }
     }

@@ -1,6 +1,6 @@
 // Four threads allocate 20 GB between them in a 64 MB heap, while 20 MB stay alive.
 // @options -Xmx64m
-// @skip xint xcomp deopt stress: once is long enough
+// @skip xint xcomp deopt stress moving: once is long enough
 package gc;
 
 import static support.Show.show;

@@ -1,9 +1,7 @@
 //! What any object has, and threads and references.
 
-use std::mem::offset_of;
-
 use heap::header;
-use vm::{Class, Method, Thread, classes, fields};
+use vm::{Class, Method, classes, fields};
 
 use super::{Builder, Expansion, Site, Step};
 use crate::builder::paths::{Arm, Arms};
@@ -33,7 +31,7 @@ impl Builder<'_> {
             b"arraycopy" => return self.array_copy(site),
             b"currentThread" | b"currentCarrierThread" => {
                 let thread = self.op(Op::CurrentThread, Type::I64, &[]);
-                let object = self.load_immutable(Storage::WideRef, thread, offset_of!(Thread, object));
+                let object = self.load_immutable(Storage::WideRef, thread, vm::compiled::abi::THREAD_OBJECT);
                 self.ssa.graph.declared[object] = Reference::instance_of(Identity(classes::THREAD.loaded()));
                 object
             }

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use super::Rotation;
 use crate::ConfigError;
 
-/// Every tag that the collector logs under.
-const TAGS: [&str; 11] = ["gc", "init", "start", "task", "phases", "heap", "cpu", "marking", "age", "ergo", "exit"];
+/// Every tag that is logged under.
+const TAGS: [&str; 12] =
+    ["gc", "init", "start", "task", "phases", "heap", "cpu", "marking", "age", "ergo", "exit", "safepoint"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {

@@ -7,7 +7,7 @@ use super::{GcId, Level, Log};
 use crate::evacuate::{AGES, Outcome, Plan, Tally};
 use crate::memory::MB;
 use crate::space::{Kind, Space};
-use crate::{Cause, PauseKind, PauseRecord, PhaseTimes, Settings, Usage};
+use crate::{Cause, PauseDetails, PauseKind, PauseRecord, PhaseTimes, Settings, Usage};
 
 /// The heap and the process at one moment.
 #[derive(Clone, Copy, Default)]
@@ -48,6 +48,7 @@ pub(crate) struct Report {
     cause: Option<Cause>,
     pub started: Instant,
     duration: Duration,
+    pub details: PauseDetails,
     pub before: Census,
     pub after: Census,
     pub evacuation: Option<(Plan, Outcome)>,
@@ -60,8 +61,19 @@ fn millis(time: Duration) -> f64 {
 
 impl Report {
     pub fn new(id: GcId, cause: Option<Cause>, started: Instant, before: Census) -> Report {
-        let (kind, duration) = (PauseKind::Young, Duration::ZERO);
-        Report { id, kind, cause, started, duration, before, after: before, evacuation: None, full_phases: Vec::new() }
+        let (kind, duration, details) = (PauseKind::Young, Duration::ZERO, PauseDetails::default());
+        Report {
+            id,
+            kind,
+            cause,
+            started,
+            duration,
+            details,
+            before,
+            after: before,
+            evacuation: None,
+            full_phases: Vec::new(),
+        }
     }
 
     pub fn finish(&mut self, after: Census) {

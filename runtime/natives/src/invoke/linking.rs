@@ -44,7 +44,7 @@ pub(crate) fn link_polymorphic(
     let kind = reference_kind::INVOKE_VIRTUAL.into();
     let (caller_mirror, holder) = (caller.object().word(), holder.object().word());
     let arguments = [caller_mirror, kind, holder, name.word(), method_type.word(), appendix.object().word()];
-    Ok(linked(caller, vm::reference(vm::call(thread, link, &arguments)?), appendix))
+    Ok(linked(caller, vm::call_for_object(thread, link, &arguments)?, appendix))
 }
 
 fn linked(caller: &Class, adapter: Option<ObjRef>, appendix: ReferenceArray) -> Linked {
@@ -72,8 +72,8 @@ fn method_type(thread: &Thread, context: &Class, method: &Name) -> Result<ObjRef
     let find = upcall(thread, "findMethodHandleType")?;
     let parameters = class_array(thread, descriptor::parameters(method), |it| accessible_type(thread, context, it))?;
     let result = accessible_type(thread, context, descriptor::result(method))?;
-    let made = vm::call(thread, find, &[result.object().word(), parameters.object().word()])?;
-    Ok(vm::reference(made).expect("the library makes a type or throws"))
+    let made = vm::call_for_object(thread, find, &[result.object().word(), parameters.object().word()])?;
+    Ok(made.expect("the library makes a type or throws"))
 }
 
 /// A `MethodType` for a method's descriptor, and a `Class` for a field's.
@@ -115,7 +115,7 @@ fn method_handle(
         resolve::link_method(thread, resolve::Accessor::of(class), invoke, holder, member.name, member.descriptor)?;
     }
     let arguments = [class.object().word(), kind.into(), holder.object().word(), name.word(), member_type.word()];
-    vm::call(thread, link, &arguments).map(vm::reference)
+    vm::call_for_object(thread, link, &arguments)
 }
 
 /// The bootstrap method of a `Dynamic` or `InvokeDynamic` entry.
@@ -149,7 +149,7 @@ fn bootstrap(
     }
     arguments.extend([vm::word(handle), name.word(), site_type.word(), vm::word(extras)]);
     arguments.extend(appendix.map(|appendix| appendix.object().word()));
-    vm::call(thread, link, &arguments).map(vm::reference)
+    vm::call_for_object(thread, link, &arguments)
 }
 
 /// As the library takes them: null for none, one by itself unless it could be mistaken, otherwise an array.

@@ -10,7 +10,7 @@ mod shortcuts;
 
 pub(crate) use linking::{link_call_site, link_polymorphic, resolve_constant};
 pub(crate) use member_name::init_method_member;
-use vm::{Method, Result, Thread, classes, error};
+use vm::{Arguments, Exact, Method, Result, classes, error};
 
 use crate::table::{Table, natives, nothing, zero};
 
@@ -30,7 +30,7 @@ pub(crate) static NATIVES: Table = natives! {
 };
 
 /// A signature-polymorphic method as it is declared, which bytecode never reaches.
-pub(crate) fn refuse_reflective_call(thread: &Thread, method: &'static Method, _: &[u64]) -> Result<u64> {
+pub(crate) fn refuse_reflective_call(thread: &Exact, method: &'static Method, _: Arguments) -> Result<u64> {
     let what = match classes::VAR_HANDLE.is(method.class()) {
         true => "VarHandle access mode methods".to_owned(),
         false => format!("MethodHandle.{}", method.name()),

@@ -1,11 +1,12 @@
 //! Binding native methods to C functions, and calling those.
 
+use std::cell::Cell;
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::*};
 
 use classfile::descriptor;
-use vm::{Method, NativeFn, Result, Thread, Thrown, Type, error};
+use vm::{Exact, Method, NativeFn, Result, Thread, Thrown, Type, error};
 
 use super::abi::{self, Arguments, Returned};
 use super::{Env, JObject, Text, names};
@@ -81,8 +82,12 @@ fn look_up(thread: &Thread, method: &Method) -> Result<*mut c_void> {
 
 /// The word of an argument that goes in an integer register.
 #[inline(always)]
-fn to_c(word: &u64, argument_type: Type) -> u64 {
-    if argument_type == Type::Reference && *word != 0 { JObject::argument(word).0 as u64 } else { *word }
+fn to_c(word: &Cell<u64>, argument_type: Type) -> u64 {
+    if argument_type == Type::Reference && word.get() != 0 {
+        JObject::argument(word.as_ptr()).0 as u64
+    } else {
+        word.get()
+    }
 }
 
 /// The `jclass` of a static method.
@@ -91,7 +96,7 @@ fn class_to_c(method: &Method) -> u64 {
     JObject::argument(method.class().mirror.slot_address() as *const u64).0 as u64
 }
 
-fn call(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+fn call(thread: &Exact, method: &'static Method, words: vm::Arguments) -> Result<u64> {
     let (env, binding) = (Env::of(thread), Binding::of(method));
     let function = binding.function(thread, method)?;
     let mut arguments = Arguments::default();
@@ -99,9 +104,9 @@ fn call(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> 
     if method.is_static() {
         arguments.push_integer(class_to_c(method));
     }
-    for (word, &argument_type) in words.iter().zip(&binding.argument_types) {
+    for (word, &argument_type) in words.slots().iter().zip(&binding.argument_types) {
         match argument_type {
-            Type::Float | Type::Double => arguments.push_float(*word),
+            Type::Float | Type::Double => arguments.push_float(word.get()),
             _ => arguments.push_integer(to_c(word, argument_type)),
         }
     }
@@ -110,12 +115,12 @@ fn call(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> 
 }
 
 /// The usual case, and the quicker: every argument has an integer register.
-fn call_with_integers(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+fn call_with_integers(thread: &Exact, method: &'static Method, words: vm::Arguments) -> Result<u64> {
     let (env, binding) = (Env::of(thread), Binding::of(method));
     let function = binding.function(thread, method)?;
     let mut registers = [std::ptr::from_ref(env) as u64, class_to_c(method), 0, 0, 0, 0];
     let places = &mut registers[1 + usize::from(method.is_static())..];
-    for ((register, word), &argument_type) in places.iter_mut().zip(words).zip(&binding.argument_types) {
+    for ((register, word), &argument_type) in places.iter_mut().zip(words.slots()).zip(&binding.argument_types) {
         *register = to_c(word, argument_type);
     }
     // SAFETY: as above.
@@ -135,10 +140,10 @@ fn run_c(env: &Env, method: &Method, function: impl FnOnce() -> Returned) -> Res
 }
 
 /// The functions of `StrictMath` are quick, and use neither the environment nor the class.
-fn call_mathematics(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+fn call_mathematics(thread: &Exact, method: &'static Method, words: vm::Arguments) -> Result<u64> {
     type Mathematics = unsafe extern "C" fn(*mut c_void, *mut c_void, f64, f64) -> f64;
     let function = Binding::of(method).function(thread, method)?;
-    let (x, y) = (f64::from_bits(words[0]), f64::from_bits(words[words.len() - 1]));
+    let (x, y) = (f64::from_bits(words.word(0)), f64::from_bits(words.word(method.argument_count() - 1)));
     // SAFETY: each takes one or two doubles, and ignores a second that it does not declare.
     Ok(unsafe { std::mem::transmute::<*mut c_void, Mathematics>(function)(null_mut(), null_mut(), x, y) }.to_bits())
 }

@@ -50,7 +50,8 @@ fn invoke(thread: &Thread, method: MethodId, receiver: Option<ObjRef>, mut sourc
         words.push(from_c(thread, argument_type, source.next(argument_type)));
     }
     let word = match (vm::call(thread, method, &words)?, method.result()) {
-        (word, Type::Reference) => JObject::local(thread, vm::reference(word)).0 as u64,
+        // SAFETY: the method returns a reference.
+        (word, Type::Reference) => JObject::local(thread, unsafe { ObjRef::from_word(word) }).0 as u64,
         (word, _) => word,
     };
     Ok(Returned { integer: word, float: f64::from_bits(word) })

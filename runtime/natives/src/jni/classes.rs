@@ -33,10 +33,10 @@ pub(super) unsafe extern "C" fn define(
 /// The loader of the native method's class, or during `JNI_OnLoad` of the class that is loading the library.
 fn callers_loader(thread: &Thread) -> Result<&'static Loader> {
     let Some(caller) = thread.frames().next().map(|frame| frame.method.class()) else {
-        return Ok(Loader::of(thread, vm::reference(SYSTEM_LOADER.call(thread, &[])?)));
+        return Ok(Loader::of(thread, SYSTEM_LOADER.call_for_object(thread, &[])?));
     };
     if caller.loader().is_boot() && caller.name() == "jdk/internal/loader/NativeLibraries" {
-        let owner = vm::reference(LIBRARY_OWNER.call(thread, &[])?);
+        let owner = LIBRARY_OWNER.call_for_object(thread, &[])?;
         return Ok(owner.map_or(vm().boot_loader, |owner| Class::of_mirror(owner).loader()));
     }
     Ok(caller.loader())

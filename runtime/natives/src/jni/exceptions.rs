@@ -30,7 +30,7 @@ pub(super) extern "C" fn clear(env: &Env) {
 }
 
 pub(super) extern "C" fn describe(env: &Env) {
-    env.enter_plainly(describe_pending);
+    env.enter_plainly(|thread| describe_pending(thread));
 }
 
 pub(super) extern "C" fn fatal_error(env: &Env, message: Text) -> ! {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering::SeqCst, fence};
 
-use vm::{Class, ClassId, Field, FieldValue, ObjRef, Offset, Result, Thread, error};
+use vm::{Class, ClassId, Field, FieldValue, ObjRef, Result, Thread, error};
 
 use super::{Env, JObject, Text};
 
@@ -41,8 +41,10 @@ impl FieldId {
     }
 
     #[inline]
-    fn offset<T: FieldValue>(self) -> Offset<T> {
-        Offset::new((self.0 & Self::OFFSET) as u32)
+    fn load<T: FieldValue>(self, thread: &Thread, object: JObject) -> Result<T> {
+        let holder = self.holder(thread, object)?;
+        // SAFETY: JNI requires that the object has the field, and that it is of this type.
+        Ok(unsafe { T::load(holder, (self.0 & Self::OFFSET) as usize) })
     }
 
     /// The object that holds the field. A static one may be named through a subclass.
@@ -53,7 +55,9 @@ impl FieldId {
 
     #[inline]
     fn store<T: FieldValue>(self, thread: &Thread, object: JObject, value: T) -> Result<()> {
-        self.offset().set(thread, self.holder(thread, object)?, value);
+        let holder = self.holder(thread, object)?;
+        // SAFETY: as for `load`.
+        unsafe { value.store(thread, holder, (self.0 & Self::OFFSET) as usize) };
         if self.0 & Self::VOLATILE != 0 {
             fence(SeqCst);
         }
@@ -77,7 +81,7 @@ pub(super) extern "C" fn field_id<const STATIC: bool>(
 }
 
 pub(super) extern "C" fn get<T: FieldValue + Default>(env: &Env, object: JObject, id: FieldId) -> T {
-    env.enter(|thread| Ok(id.offset().get(id.holder(thread, object)?)))
+    env.enter(|thread| id.load(thread, object))
 }
 
 pub(super) extern "C" fn set<T: FieldValue>(env: &Env, object: JObject, id: FieldId, value: T) {
@@ -90,7 +94,7 @@ pub(super) extern "C" fn set_boolean(env: &Env, object: JObject, id: FieldId, va
 
 pub(super) extern "C" fn get_object(env: &Env, object: JObject, id: FieldId) -> JObject {
     env.enter_for_object(|thread| {
-        let value: Option<ObjRef> = id.offset().get(id.holder(thread, object)?);
+        let value: Option<ObjRef> = id.load(thread, object)?;
         if let Some(referent) = value.filter(|_| id.0 & FieldId::REFERENT != 0) {
             thread.mutator.keep_alive(referent);
         }

@@ -57,7 +57,8 @@ extern "C" fn attach<const DAEMON: bool>(_: &JavaVm, env: &mut *const Env, detai
     let name = details.and_then(|details| details.name.get()).map(|name| mutf8::to_string(name));
     let group = details.and_then(|details| details.group.get(thread));
     if threads::adopt(thread, group, name.as_deref(), DAEMON).is_err() {
-        threads::detach(thread);
+        // SAFETY: C code has not been given the thread.
+        unsafe { threads::detach(thread) };
         return FAILED;
     }
     *env = Env::of(thread);
@@ -66,14 +67,15 @@ extern "C" fn attach<const DAEMON: bool>(_: &JavaVm, env: &mut *const Env, detai
 }
 
 extern "C" fn detach(_: &JavaVm) -> i32 {
-    let Some(thread) = Thread::current() else { return OK };
+    let Some(thread) = Thread::current().map(|thread| Env::of(thread).thread) else { return OK };
     thread.leave_safe();
     if thread.frames().next().is_some() {
         thread.enter_safe();
         return FAILED;
     }
     threads::finish(thread);
-    threads::detach(thread);
+    // SAFETY: it has no Java frames, and JNI forbids the use of its environment from here on.
+    unsafe { threads::detach(thread) };
     OK
 }
 

@@ -24,7 +24,7 @@ pub(crate) use arrays::array_region;
 pub use binding::is_bound;
 pub use platform::{platform_string, platform_strings};
 pub(crate) use references::JObject;
-use vm::{Name, ObjRef, Result, Thread};
+use vm::{Exact, Name, ObjRef, Result, Thread};
 
 use crate::threads;
 pub(crate) use crate::threads::Env;
@@ -47,10 +47,10 @@ impl Env {
     ///
     /// An exception that was pending is set aside meanwhile: libraries clean up, and throw again, without clearing it.
     #[inline]
-    pub fn enter_or<T>(&self, failure: T, body: impl FnOnce(&Thread) -> Result<T>) -> T {
+    pub fn enter_or<T>(&self, failure: T, body: impl FnOnce(&Exact) -> Result<T>) -> T {
         self.enter_plainly(|thread| {
             let Some(earlier) = thread.take_exception() else { return body(thread).unwrap_or(failure) };
-            let result = thread.pinning(|| body(thread));
+            let result = thread.pinning(body);
             if result.is_ok() {
                 thread.throw_object(earlier);
             }
@@ -60,24 +60,24 @@ impl Env {
 
     /// As `enter_or`, where failure is zero or null.
     #[inline]
-    pub fn enter<T: Default>(&self, body: impl FnOnce(&Thread) -> Result<T>) -> T {
+    pub fn enter<T: Default>(&self, body: impl FnOnce(&Exact) -> Result<T>) -> T {
         self.enter_or(T::default(), body)
     }
 
     /// As `enter`, for a function that gives a status.
-    fn enter_for_status(&self, body: impl FnOnce(&Thread) -> Result<()>) -> i32 {
+    fn enter_for_status(&self, body: impl FnOnce(&Exact) -> Result<()>) -> i32 {
         self.enter_or(FAILED, |thread| body(thread).map(|()| OK))
     }
 
     /// As `enter`, for a function that gives a local reference.
     #[inline]
-    fn enter_for_object<T: Into<Option<ObjRef>>>(&self, body: impl FnOnce(&Thread) -> Result<T>) -> JObject {
+    fn enter_for_object<T: Into<Option<ObjRef>>>(&self, body: impl FnOnce(&Exact) -> Result<T>) -> JObject {
         self.enter(|thread| Ok(JObject::local(thread, body(thread)?.into())))
     }
 
     /// Runs `body`, which runs no Java code, on behalf of C code.
     #[inline]
-    fn enter_plainly<T>(&self, body: impl FnOnce(&Thread) -> T) -> T {
+    fn enter_plainly<T>(&self, body: impl FnOnce(&Exact) -> T) -> T {
         self.thread.leave_safe();
         let result = body(self.thread);
         self.thread.enter_safe();

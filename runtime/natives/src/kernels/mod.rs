@@ -40,7 +40,11 @@ macro_rules! kernels {
     ($($class:literal { $($name:literal: $effect:expr => $function:ident$(::<$($type:ty),*>)?($($word:ident)*),)* })*) => {
         &[$(($class, &[$({
             extern "C" fn leaf($($word: u64),*) -> u64 {
-                let run = || Some($function$(::<$($type),*>)?($($crate::table::FromWord::from_word($word)?),*));
+                $(
+                    // SAFETY: the function has an object wherever its descriptor has.
+                    let $word = || unsafe { $crate::table::FromWord::from_word($word) };
+                )*
+                let run = || Some($function$(::<$($type),*>)?($($word()?),*));
                 $crate::kernels::Outcome::word(run())
             }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use vm::{Class, ObjRef, Result, Thread, allocate, monitor, string};
+use vm::{Class, Exact, ObjRef, Result, Thread, allocate, monitor, string};
 
 use super::thread::check_timeout;
 use crate::table::{Table, natives, zero};
@@ -41,7 +41,7 @@ fn clone(thread: &Thread, object: ObjRef) -> Result<ObjRef> {
     allocate::copy(thread, object)
 }
 
-fn wait(thread: &Thread, object: ObjRef, millis: i64) -> Result<()> {
+fn wait(thread: &Exact, object: ObjRef, millis: i64) -> Result<()> {
     let millis = check_timeout(thread, millis)?;
     monitor::wait(thread, object, (millis > 0).then(|| Duration::from_millis(millis)))
 }

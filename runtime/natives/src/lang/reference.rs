@@ -1,6 +1,6 @@
 //! `java.lang.ref`.
 
-use vm::{ObjRef, Thread, fields, vm};
+use vm::{Exact, FieldValue, ObjRef, Thread, fields, vm};
 
 use crate::table::{Table, natives, nothing};
 
@@ -8,7 +8,7 @@ pub(super) const NATIVES: Table = natives! {
     "java/lang/ref/Reference" {
         "getAndClearReferencePendingList" => |_: &Thread| vm().heap.take_pending_references(),
         "hasReferencePendingList" => |_: &Thread| vm().heap.has_pending_references(),
-        "waitForReferencePendingList" => |thread: &Thread| vm().wait_for_pending_references(thread),
+        "waitForReferencePendingList" => |thread: &Exact| vm().wait_for_pending_references(thread),
         "refersTo0" => refers_to,
         "clear0" => clear,
     }
@@ -29,5 +29,6 @@ fn refers_to(_: &Thread, reference: ObjRef, object: Option<ObjRef>) -> bool {
 
 /// Nor does this: a store of null needs no card, and the marking barrier would keep the old value.
 fn clear(thread: &Thread, reference: ObjRef) {
-    vm::Offset::<u32>::new(fields::REFERENT.offset().bytes() as u32).set(thread, reference, heap::compress(None));
+    // SAFETY: the receiver is a `Reference`.
+    unsafe { heap::compress(None).store(thread, reference, fields::REFERENT.offset().bytes()) };
 }

@@ -23,7 +23,7 @@ static INHERITED: ReferenceField = KnownField::new("java/lang/Thread", "inherite
 pub(super) const NATIVES: Table = natives! {
     "java/security/AccessController" {
         "getStackAccessControlContext" => stack_context,
-        "getInheritedAccessControlContext" => |thread: &Thread| thread.object.get().and_then(|it| INHERITED.get(it)),
+        "getInheritedAccessControlContext" => |thread: &Thread| thread.object().and_then(|it| INHERITED.get(it)),
         "getProtectionDomain" => |_: &Thread, mirror: ObjRef| fields::CLASS_PROTECTION_DOMAIN.get(mirror),
         "ensureMaterializedForStackWalk" => nothing,
     }

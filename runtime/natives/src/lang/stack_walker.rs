@@ -4,7 +4,7 @@
 //! names a walk by its *anchor*: here, its place among the thread's walks, counted from 1. These two natives take their
 //! words raw, as each JDK gives them other parameters.
 
-use vm::{Class, Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, error};
+use vm::{Arguments, Class, Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, error};
 
 use crate::invoke::init_method_member;
 use crate::library::differences::walks::{self, WalkBuffer};
@@ -57,8 +57,8 @@ fn frames_below(thread: &Thread, mode: u64, younger_walks: usize) -> impl Iterat
     frames.skip_while(is_machinery).filter(move |frame| shows_hidden || stack::is_shown(frame.method))
 }
 
-fn walk(thread: &Thread, _: &'static Method, words: &[u64]) -> Result<u64> {
-    let (walker, mode) = (vm::reference(words[0]), words[1]);
+fn walk(thread: &Thread, _: &'static Method, words: Arguments) -> Result<u64> {
+    let (walker, mode) = (words.reference(0), words.word(1));
     if mode & LIVE_FRAMES != 0 {
         return Err(absent::refuse(thread, "showing frames' locals and operands"));
     }
@@ -84,8 +84,8 @@ fn walk(thread: &Thread, _: &'static Method, words: &[u64]) -> Result<u64> {
     result
 }
 
-fn fetch(thread: &Thread, _: &'static Method, words: &[u64]) -> Result<u64> {
-    let (mode, anchor, buffer) = (words[1], words[2] as usize, WalkBuffer::from_arguments(thread, words)?);
+fn fetch(thread: &Thread, _: &'static Method, words: Arguments) -> Result<u64> {
+    let (mode, anchor, buffer) = (words.word(1), words.word(2) as usize, WalkBuffer::from_arguments(thread, words)?);
     if let Some([walk, younger @ ..]) = threads::state(thread).walks.borrow_mut().get_mut(anchor.wrapping_sub(1)..)
         && let Some(shown) = walk.first_batch.take()
     {

@@ -1,7 +1,7 @@
 //! `System` and `Runtime`.
 
 use heap::Cause;
-use vm::{KnownClass, KnownField, ObjRef, Thread, vm};
+use vm::{Exact, KnownClass, KnownField, ObjRef, Thread, vm};
 
 use super::array_copy::array_copy;
 use super::properties;
@@ -33,7 +33,7 @@ pub(super) const NATIVES: Table = natives! {
         "freeMemory" => free_memory,
         "totalMemory" => |_: &Thread| vm().heap.usage().committed as u64,
         "maxMemory" => |_: &Thread| vm().heap.usage().max as u64,
-        "gc" => |thread: &Thread| vm().heap.collect(&thread.mutator, Cause::SystemGc),
+        "gc" => |thread: &Exact| vm().heap.collect(&thread.mutator, Cause::SystemGc),
     }
 };
 

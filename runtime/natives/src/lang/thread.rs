@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use vm::{Handle, JavaFrame, KnownClass, ObjRef, ReferenceArray, Result, Stopped, Thread};
+use vm::{Exact, Handle, JavaFrame, KnownClass, ObjRef, ReferenceArray, Result, SharedThread, Stopped, Thread};
 use vm::{classes, compiled, error, monitor, stop_the_world};
 
 use crate::library::stack;
@@ -13,13 +13,13 @@ use crate::threads;
 pub(super) const NATIVES: Table = natives! {
     "java/lang/Thread" {
         "registerNatives" | "clearInterruptEvent" | "ensureMaterializedForStackWalk" => nothing,
-        "currentThread" | "currentCarrierThread" => |thread: &Thread| thread.object.get(),
+        "currentThread" | "currentCarrierThread" => |thread: &Thread| thread.object(),
         "start0" => threads::start,
-        "yield" | "yield0" => |thread: &Thread| thread.blocking_exact(std::thread::yield_now),
-        "sleep" => |thread: &Thread, millis: i64| sleep(thread, millis, Duration::from_millis),
-        "sleep0" | "sleepNanos0" => |thread: &Thread, nanos: i64| sleep(thread, nanos, Duration::from_nanos),
+        "yield" | "yield0" => |thread: &Exact| thread.blocking_exact(std::thread::yield_now),
+        "sleep" => |thread: &Exact, millis: i64| sleep(thread, millis, Duration::from_millis),
+        "sleep0" | "sleepNanos0" => |thread: &Exact, nanos: i64| sleep(thread, nanos, Duration::from_nanos),
         "holdsLock" => monitor::holds,
-        "interrupt0" => |_: &Thread, object: ObjRef| threads::vm_thread(object).map_or((), Thread::interrupt),
+        "interrupt0" => |_: &Thread, object: ObjRef| threads::vm_thread(object).map_or((), |it| it.interrupt()),
         "setPriority0" => |thread: &Thread, object: ObjRef, priority: i32| threads::PRIORITY.set(thread, object, priority),
         "setNativeName" => set_native_name,
         "getThreads" => all_threads,
@@ -53,7 +53,7 @@ pub(super) fn check_timeout(thread: &Thread, amount: i64) -> Result<u64> {
     u64::try_from(amount).map_err(|_| thread.throw(error::ILLEGAL_ARGUMENT, "timeout value is negative"))
 }
 
-fn sleep(thread: &Thread, amount: i64, unit: fn(u64) -> Duration) -> Result<()> {
+fn sleep(thread: &Exact, amount: i64, unit: fn(u64) -> Duration) -> Result<()> {
     let amount = check_timeout(thread, amount)?;
     if amount == 0 {
         thread.blocking_exact(std::thread::yield_now);
@@ -61,7 +61,7 @@ fn sleep(thread: &Thread, amount: i64, unit: fn(u64) -> Duration) -> Result<()> 
     thread.sleep(unit(amount))
 }
 
-fn wait_for_ever(thread: &Thread) {
+fn wait_for_ever(thread: &Exact) {
     thread.blocking_exact(|| {
         loop {
             std::thread::park()
@@ -70,7 +70,7 @@ fn wait_for_ever(thread: &Thread) {
 }
 
 fn set_native_name(thread: &Thread, object: ObjRef, name: ObjRef) {
-    if thread.object.get() == Some(object) {
+    if thread.object() == Some(object) {
         threads::set_native_name(name);
     }
 }
@@ -78,22 +78,25 @@ fn set_native_name(thread: &Thread, object: ObjRef, name: ObjRef) {
 fn all_threads(thread: &Thread) -> Result<ReferenceArray> {
     thread.locals.scope(|| {
         // Only a collection changes the object of a thread that is alive, and there is none while this thread runs.
-        let objects = Thread::all().into_iter().filter_map(threads::live_object).filter(|&it| !threads::is_virtual(it));
+        let objects = SharedThread::all()
+            .into_iter()
+            .filter_map(|it| threads::live_object(&it))
+            .filter(|&it| !threads::is_virtual(it));
         let handles: Vec<Handle> = objects.map(|object| thread.locals.push(Some(object))).collect();
         ReferenceArray::collect(thread, classes::THREAD.loaded(), handles, |handle| Ok(handle.get()))
     })
 }
 
-/// All the frames of a thread that is alive, as a dump shows them. The world is stopped.
-fn frames_of(keeper: &Thread, object: Option<ObjRef>) -> Option<Vec<JavaFrame>> {
-    Some(stack::snapshot(keeper, threads::vm_thread(object?)?.frames()))
+/// All the frames of a thread that is alive, as a dump shows them.
+fn frames_of(stopped: &Stopped, keeper: &Thread, object: Option<ObjRef>) -> Option<Vec<JavaFrame>> {
+    Some(stack::snapshot(keeper, threads::context_of(stopped, object?)?.frames()))
 }
 
 fn dump_threads(thread: &Thread, objects: ReferenceArray) -> Result<ReferenceArray> {
     let trace_class = stack::ELEMENT_CLASS.load(thread)?.array_class(thread)?;
     thread.locals.scope(|| {
         let stacks: Vec<_> =
-            thread.pinning(|| stop_the_world(|_| objects.iter().map(|it| frames_of(thread, it)).collect()));
+            stop_the_world("ThreadDump", |stopped| objects.iter().map(|it| frames_of(stopped, thread, it)).collect());
         ReferenceArray::collect(thread, trace_class, stacks, |frames| {
             frames.map(|frames| Ok(stack::elements(thread, &frames)?.object())).transpose()
         })
@@ -106,14 +109,14 @@ fn stack_trace(thread: &Thread, object: ObjRef) -> Result<Option<ReferenceArray>
         let trace = |target: &Thread| {
             stack::snapshot(thread, target.frames().filter(|it| stack::is_shown(it.method)).take(stack::max_depth()))
         };
-        let frames = thread.pinning(|| stop_the_world(|_| threads::vm_thread(object).map(trace)));
+        let frames = stop_the_world("ThreadDump", |stopped| threads::context_of(stopped, object).map(trace));
         frames.map(|frames| stack::elements(thread, &frames)).transpose()
     })
 }
 
 fn stop(thread: &Thread, object: ObjRef, exception: ObjRef) -> Result<()> {
-    thread.pinning(|| {
-        stop_the_world(|stopped| threads::vm_thread(object).map_or((), |it| it.order_to_throw(stopped, exception)));
+    stop_the_world("ThreadStop", |stopped| {
+        threads::context_of(stopped, object).map_or((), |it| it.order_to_throw(stopped, exception))
     });
     await_obedience(thread, object)
 }
@@ -125,12 +128,13 @@ fn suspend(thread: &Thread, object: ObjRef) -> Result<()> {
 
 /// Returns once the thread of `object` has obeyed, or is blocked.
 fn await_obedience(thread: &Thread, object: ObjRef) -> Result<()> {
-    let is_done = |stopped: &Stopped| threads::vm_thread(object).is_none_or(|it| it.has_obeyed_or_blocked(stopped));
+    let is_done =
+        |stopped: &Stopped| threads::context_of(stopped, object).is_none_or(|it| it.has_obeyed_or_blocked(stopped));
     // Even a blocked thread must not return to compiled code.
-    thread.pinning(compiled::invalidate_running);
-    while !thread.pinning(|| stop_the_world(is_done)) {
+    compiled::invalidate_running();
+    while !stop_the_world("ThreadStop", is_done) {
         thread.blocking(|| std::thread::sleep(Duration::from_millis(1)));
-        thread.pinning(compiled::invalidate_running);
+        compiled::invalidate_running();
     }
     thread.obey()
 }

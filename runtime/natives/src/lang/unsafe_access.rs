@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicI32, AtomicI64, fence};
 use std::time::Duration;
 
 use heap::ARRAY_DATA_OFFSET;
-use vm::{Array, Class, ObjRef, Result, Thread, error, string};
+use vm::{Array, Class, Exact, ObjRef, Result, Thread, error, string};
 
 use crate::reflect::{self, field_of};
 use crate::system::clocks;
@@ -249,7 +249,7 @@ fn define_class(
 }
 
 /// `time` is a deadline in milliseconds since the epoch, or a timeout in nanoseconds with zero for none.
-fn park(thread: &Thread, (): (), is_deadline: bool, time: i64) {
+fn park(thread: &Exact, (): (), is_deadline: bool, time: i64) {
     let amount = time.max(0) as u64;
     thread.park(match is_deadline {
         true => Some(Duration::from_millis(amount).saturating_sub(clocks::since_epoch())),

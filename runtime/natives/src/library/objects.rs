@@ -43,10 +43,9 @@ pub fn fill_statics<const N: usize>(thread: &Thread, class: &'static Class, valu
 
 fn store(thread: &Thread, class: &'static Class, holder: ObjRef, values: &[(&str, u64)]) {
     for &(name, word) in values {
-        class
-            .field_named(name)
-            .unwrap_or_else(|| panic!("this JDK has no field {class}.{name}"))
-            .store(thread, holder, word);
+        let field = class.field_named(name).unwrap_or_else(|| panic!("this JDK has no field {class}.{name}"));
+        // SAFETY: callers name each field with a value of its type.
+        unsafe { field.store(thread, holder, word) };
     }
 }
 

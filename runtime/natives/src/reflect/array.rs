@@ -1,7 +1,7 @@
 //! `java.lang.reflect.Array`.
 
 use classfile::descriptor;
-use vm::{Array, Class, Method, ObjRef, ReferenceArray, Result, Thread, Thrown, Type, allocate, error};
+use vm::{Arguments, Array, Class, Method, ObjRef, ReferenceArray, Result, Thread, Thrown, Type, allocate, error};
 
 use super::boxing;
 use crate::table::{Table, natives};
@@ -35,12 +35,12 @@ impl Element {
     }
 
     /// For the methods that take or give a primitive.
-    fn primitive(thread: &Thread, words: &[u64]) -> Result<Element> {
-        let array = vm::reference(words[0]).ok_or_else(|| thread.throw_null_pointer())?;
+    fn primitive(thread: &Thread, words: Arguments) -> Result<Element> {
+        let array = words.reference(0).ok_or_else(|| thread.throw_null_pointer())?;
         if Class::of(array).element_type() == Some(Type::Reference) {
             return Err(thread.throw(error::ILLEGAL_ARGUMENT, "Argument is not an array of primitive type"));
         }
-        Element::new(thread, array, words[1] as i32)
+        Element::new(thread, array, words.word(1) as i32)
     }
 
     fn load(self) -> u64 {
@@ -58,7 +58,8 @@ impl Element {
     fn store(self, thread: &Thread, word: u64) {
         let Element { array, index, .. } = self;
         match self.class.value_type() {
-            Type::Reference => Array::of(array).set(thread, index, vm::reference(word)),
+            // SAFETY: only `set` stores a reference, which it has checked.
+            Type::Reference => Array::of(array).set(thread, index, unsafe { ObjRef::from_word(word) }),
             Type::Boolean | Type::Byte => Array::of(array).set(thread, index, word as u8),
             Type::Char | Type::Short => Array::of(array).set(thread, index, word as u16),
             Type::Int | Type::Float => Array::of(array).set(thread, index, word as u32),
@@ -83,7 +84,7 @@ fn get(thread: &Thread, array: ObjRef, index: i32) -> Result<Option<ObjRef>> {
     boxing::to_object(thread, element.class.value_type(), element.load())
 }
 
-fn get_as(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+fn get_as(thread: &Thread, method: &'static Method, words: Arguments) -> Result<u64> {
     let element = Element::primitive(thread, words)?;
     boxing::widen(element.class.value_type(), method.result(), element.load()).ok_or_else(|| mismatch(thread))
 }
@@ -100,10 +101,13 @@ fn set(thread: &Thread, array: ObjRef, index: i32, value: Option<ObjRef>) -> Res
     Ok(())
 }
 
-fn set_as(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+fn set_as(thread: &Thread, method: &'static Method, words: Arguments) -> Result<u64> {
     let element = Element::primitive(thread, words)?;
     let given = method.argument_types().last().expect("the value is the last argument");
-    element.store(thread, boxing::widen(given, element.class.value_type(), words[2]).ok_or_else(|| mismatch(thread))?);
+    element.store(
+        thread,
+        boxing::widen(given, element.class.value_type(), words.word(2)).ok_or_else(|| mismatch(thread))?,
+    );
     Ok(0)
 }
 

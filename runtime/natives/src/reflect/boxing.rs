@@ -48,7 +48,8 @@ pub(crate) fn box_class(primitive: Type) -> &'static KnownClass {
 pub fn to_object(thread: &Thread, value_type: Type, word: u64) -> Result<Option<ObjRef>> {
     match value_type {
         Type::Void => Ok(None),
-        Type::Reference => Ok(vm::reference(word)),
+        // SAFETY: callers pass a word that they have just got as a value of this type.
+        Type::Reference => Ok(unsafe { ObjRef::from_word(word) }),
         primitive => {
             let boxed = allocate::instance(thread, box_class(primitive).initialized(thread)?)?;
             store(thread, primitive, boxed, word);

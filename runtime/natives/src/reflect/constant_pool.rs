@@ -2,7 +2,8 @@
 
 use classfile::{Constant, MemberRef};
 use vm::{
-    Class, KnownClass, KnownField, Method, ObjRef, ReferenceArray, Result, Thread, allocate, error, resolve, string,
+    Arguments, Class, KnownClass, KnownField, Method, ObjRef, ReferenceArray, Result, Thread, allocate, error, resolve,
+    string,
 };
 
 use super::{field_object, method_object};
@@ -55,11 +56,11 @@ fn tag(thread: &Thread, (): (), owner: &'static Class, index: i32) -> Result<i8>
 }
 
 /// The pool and the index that a raw native was called with.
-fn arguments(words: &[u64]) -> (&'static Class, i32) {
-    (Class::of_mirror(vm::reference(words[1]).expect("a pool has its class")), words[2] as i32)
+fn arguments(words: Arguments) -> (&'static Class, i32) {
+    (Class::of_mirror(words.reference(1).expect("a pool has its class")), words.word(2) as i32)
 }
 
-fn number(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+fn number(thread: &Thread, method: &'static Method, words: Arguments) -> Result<u64> {
     let (owner, index) = arguments(words);
     entry(thread, owner, index, |constant| match (constant, method.result()) {
         (Constant::Integer(value), vm::Type::Int) => Some(value as u64),
@@ -119,7 +120,7 @@ fn member_names(thread: &Thread, (): (), owner: &'static Class, index: i32) -> R
     string_array(thread, [member.class_name, member.name, member.descriptor])
 }
 
-fn member_object(thread: &Thread, native: &'static Method, words: &[u64]) -> Result<u64> {
+fn member_object(thread: &Thread, native: &'static Method, words: Arguments) -> Result<u64> {
     let (owner, index) = arguments(words);
     let MemberRef { class_index, name, descriptor, .. } = member(thread, owner, index)?;
     let wants_field = native.name().starts_with(b"getField");

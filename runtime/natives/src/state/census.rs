@@ -1,7 +1,7 @@
 //! How many platform threads there are and have been, for the beans and for the wait at exit.
 
 use parking_lot::{Condvar, Mutex};
-use vm::Thread;
+use vm::Exact;
 
 #[derive(Clone, Copy, Default)]
 pub struct ThreadCounts {
@@ -47,7 +47,7 @@ impl Census {
     }
 
     /// Blocks until every other thread that is not a daemon has ended. The caller may be such a thread itself.
-    pub fn wait_for_other_user_threads(&self, thread: &Thread, is_user_thread: bool) {
+    pub fn wait_for_other_user_threads(&self, thread: &Exact, is_user_thread: bool) {
         let others_remain = |counts: &mut ThreadCounts| counts.live - counts.daemons > usize::from(is_user_thread);
         thread.blocking_exact(|| self.thread_ended.wait_while(&mut self.counts.lock(), others_remain));
     }

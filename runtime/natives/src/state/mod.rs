@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 pub use census::{Census, ThreadCounts};
-use vm::{Handle, Thread, ThreadStatus};
+use vm::{Handle, SharedThread, Thread, ThreadStatus};
 
 use crate::jdk::{BootPath, Jdk, Settings};
 use crate::table::Table;
@@ -20,7 +20,7 @@ pub trait Extension: Any + Send + Sync {
     fn natives(&self) -> &'static [Table];
 
     /// A thread is about to wait, or has finished waiting. Must not allocate.
-    fn note_status(&self, _thread: &Thread, _status: ThreadStatus) {}
+    fn note_status(&self, _thread: &SharedThread, _status: ThreadStatus) {}
 
     /// A thread's life in Java is over.
     fn note_end(&self, _thread: &Thread) {}

@@ -42,7 +42,7 @@ pub fn spawn<F: FnOnce() + Send + 'static>(stack_size: usize, body: F) -> io::Re
 /// Only C code gets that far. A fault there is handled below the code's frames, or over them if it overflowed.
 pub fn handle_faults_at_stack_end(thread: &Thread) {
     let stack =
-        libc::stack_t { ss_sp: thread.native_stack_end() as *mut c_void, ss_flags: 0, ss_size: SIGNAL_STACK_BYTES };
+        libc::stack_t { ss_sp: thread.shared.os.stack.start as *mut c_void, ss_flags: 0, ss_size: SIGNAL_STACK_BYTES };
     // SAFETY: the memory lasts as long as the thread.
     unsafe { libc::sigaltstack(&stack, null_mut()) };
 }

@@ -10,10 +10,13 @@ mod state;
 use std::ffi::CString;
 use std::io;
 use std::sync::atomic::{Ordering::Release, fence};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 pub(crate) use state::{Env, State, Walk, state};
-use vm::{Class, KnownClass, KnownField, KnownMethod, Method, ObjRef, Result, Thread, ThreadStatus};
+use vm::{
+    Class, Exact, KnownClass, KnownField, KnownMethod, Method, ObjRef, Result, SharedThread, Stopped, Thread,
+    ThreadStatus,
+};
 use vm::{allocate, classes, error, monitor, string, vm};
 
 use crate::library::differences::{self, ThreadField};
@@ -32,7 +35,7 @@ pub static STATUS: ThreadField<i32> = ThreadField::new("threadStatus");
 pub static DAEMON: ThreadField<bool> = ThreadField::new("daemon");
 pub static PRIORITY: ThreadField<i32> = ThreadField::new("priority");
 static STACK_SIZE: ThreadField<i64> = ThreadField::new("stackSize");
-/// The `&Thread`, while the thread is alive.
+/// The `&SharedThread`, while the thread is alive.
 static RECORD: KnownField<u64> = KnownField::new(THREAD, "eetop");
 
 static NEW_NAMED: KnownMethod = KnownMethod::new(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
@@ -42,16 +45,25 @@ static EXIT: KnownMethod = KnownMethod::new(THREAD, "exit", "()V");
 static DISPATCH_UNCAUGHT: KnownMethod =
     KnownMethod::new(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
 
-/// The VM's record of a `java.lang.Thread` that is alive. It may be used until the caller's next poll.
+/// The VM's record of a `java.lang.Thread` that is alive.
 #[inline]
-pub(crate) fn vm_thread(object: ObjRef) -> Option<&'static Thread> {
-    // SAFETY: the field is cleared before the thread detaches, and the record outlasts that until the next pause.
-    unsafe { (RECORD.get(object) as *const Thread).as_ref() }
+pub(crate) fn vm_thread(object: ObjRef) -> Option<Arc<SharedThread>> {
+    let record = Some(RECORD.get(object) as *const SharedThread).filter(|record| !record.is_null())?;
+    // SAFETY: the field is cleared before the thread detaches, and the VM keeps a count until the next pause.
+    unsafe {
+        Arc::increment_strong_count(record);
+        Some(Arc::from_raw(record))
+    }
 }
 
-/// The `java.lang.Thread` of a thread that is alive, as that thread or one that has stopped the world sees it.
-pub fn live_object(thread: &Thread) -> Option<ObjRef> {
-    thread.object.get().filter(|&object| RECORD.get(object) != 0 && NAME.get(object).is_some())
+/// The execution context of a `java.lang.Thread` that is alive.
+pub(crate) fn context_of(stopped: &Stopped, object: ObjRef) -> Option<&Thread> {
+    stopped.context_of(&*vm_thread(object)?)
+}
+
+/// The `java.lang.Thread` of a thread that is alive.
+pub fn live_object(thread: &SharedThread) -> Option<ObjRef> {
+    thread.object().filter(|&object| RECORD.get(object) != 0 && NAME.get(object).is_some())
 }
 
 /// The name of a `java.lang.Thread`, for a report. It is empty if there is none yet.
@@ -65,20 +77,25 @@ pub fn is_virtual(object: ObjRef) -> bool {
 }
 
 /// Makes the calling OS thread a running thread of the VM, as yet with no `java.lang.Thread`.
-pub fn attach(stack_size: usize) -> io::Result<&'static Thread> {
-    let thread = Thread::attach(stack_size)?;
+pub fn attach(stack_size: usize) -> io::Result<&'static Exact> {
+    // SAFETY: a thread that is not attached has no references.
+    let thread = unsafe { Thread::attach(stack_size)?.exact() };
     State::create(thread);
     Ok(thread)
 }
 
-pub(crate) fn detach(thread: &'static Thread) {
-    // SAFETY: `attach` made the state, and nothing uses it after this.
-    unsafe { State::free(thread) };
-    thread.detach();
+/// # Safety
+/// As for [`Thread::detach`].
+pub(crate) unsafe fn detach(thread: &Thread) {
+    // SAFETY: `attach` made the state, and nothing uses it or the thread after this.
+    unsafe {
+        State::free(thread);
+        thread.detach();
+    }
 }
 
 /// Runs `body` on a new OS thread, which is attached, or else with the reason why it could not be.
-fn spawn(stack_size: usize, body: impl FnOnce(io::Result<&'static Thread>) + Send + 'static) -> io::Result<()> {
+fn spawn(stack_size: usize, body: impl FnOnce(io::Result<&'static Exact>) + Send + 'static) -> io::Result<()> {
     os_thread::spawn(stack_size, move || {
         body(attach(stack_size).inspect(|it| os_thread::handle_faults_at_stack_end(it)))
     })
@@ -111,27 +128,27 @@ fn construct_own_object(thread: &Thread, group: ObjRef, name: Option<&str>, is_d
     // The constructor copies from the current thread, which is the very object that it is making.
     let object = allocate::instance(thread, classes::THREAD.loaded())?;
     PRIORITY.set(thread, object, NORMAL_PRIORITY);
-    thread.object.set(Some(object));
+    thread.set_object(Some(object));
     vm::call(thread, constructor, &[object.word(), group.word(), vm::word(name)])?;
     DAEMON.set(thread, object, is_daemon);
     Ok(object)
 }
 
 /// `Thread.start0`.
-pub(crate) fn start(thread: &Thread, object: ObjRef) -> Result<()> {
+pub(crate) fn start(thread: &Exact, object: ObjRef) -> Result<()> {
     // What `run` throws stays pending, for `finish`.
     start_with(thread, object, |thread| _ = run(thread))
 }
 
-fn run(thread: &Thread) -> Result<()> {
+fn run(thread: &Exact) -> Result<()> {
     let method = RUN.get(thread)?;
-    let object = thread.object.get().expect("a started thread has an object");
+    let object = thread.object().expect("a started thread has an object");
     call_outermost(thread, Class::of(object).select(thread, method)?, &[object.word()])
 }
 
 /// Makes the call that lasts for a thread's life. It pins nothing, or a stale word in the Rust frames below it would
 /// keep an object alive for as long.
-pub fn call_outermost(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Result<()> {
+pub fn call_outermost(thread: &Exact, method: &'static Method, arguments: &[u64]) -> Result<()> {
     assert_eq!(arguments.len(), method.argument_count());
     // SAFETY: there is a word for each argument.
     unsafe { vm::interpreter::enter(thread, method, arguments.as_ptr()) };
@@ -139,31 +156,32 @@ pub fn call_outermost(thread: &Thread, method: &'static Method, arguments: &[u64
 }
 
 /// Starts a daemon of the system group that runs Rust code.
-pub fn start_service(thread: &Thread, name: &str, body: fn(&Thread)) -> Result<()> {
+pub fn start_service(thread: &Thread, name: &str, body: fn(&Exact)) -> Result<()> {
     let name = string::new(thread, name)?;
     let group = host().groups.get().and_then(|groups| groups.system.get()).expect("the groups are made first");
     let object = NEW_NAMED.construct(thread, &[group.word(), name.word()])?;
     DAEMON.set(thread, object, true);
     PRIORITY.set(thread, object, SERVICE_PRIORITY);
     differences::join_group(thread, group, object)?;
-    start_with(thread, object, body)
+    thread.pinning(|thread| start_with(thread, object, body))
 }
 
 /// Returns once the new thread is alive.
-fn start_with(thread: &Thread, object: ObjRef, body: fn(&Thread)) -> Result<()> {
+fn start_with(thread: &Exact, object: ObjRef, body: fn(&Exact)) -> Result<()> {
     const REFUSED: &str = "unable to create native thread: possibly out of memory or process/resource limits reached";
     let stack_size = usize::try_from(STACK_SIZE.get(object)).ok().filter(|&size| size > 0);
     let stack_size = stack_size.unwrap_or(vm().options.stack_size);
     let (alive, is_alive) = mpsc::sync_channel(1);
     let started = thread.locals.scope(|| {
         let object = thread.locals.push(Some(object));
-        let life = move |attached: io::Result<&'static Thread>| {
+        let life = move |attached: io::Result<&'static Exact>| {
             let Ok(thread) = attached else { return };
             begin(thread, object.get().expect("the starter is waiting"));
             let _ = alive.send(());
             body(thread);
             finish(thread);
-            detach(thread);
+            // SAFETY: this is the last use of the thread.
+            unsafe { detach(thread) };
         };
         thread.blocking_exact(|| spawn(stack_size, life).is_ok() && is_alive.recv().is_ok())
     });
@@ -171,8 +189,8 @@ fn start_with(thread: &Thread, object: ObjRef, body: fn(&Thread)) -> Result<()> 
 }
 
 fn begin(thread: &Thread, object: ObjRef) {
-    thread.object.set(Some(object));
-    RECORD.set(thread, object, std::ptr::from_ref(thread) as u64);
+    thread.set_object(Some(object));
+    RECORD.set(thread, object, Arc::as_ptr(&thread.shared) as u64);
     STATUS.set(thread, object, ThreadStatus::Runnable as i32);
     if let Some(name) = NAME.get(object) {
         set_native_name(name);
@@ -195,12 +213,12 @@ pub(crate) fn set_native_name(name: ObjRef) {
 
 /// Ends the thread's life in Java: reports a pending exception, and wakes those that have joined it.
 pub fn finish(thread: &Thread) {
-    let Some(object) = thread.object.get() else { return };
+    let Some(object) = thread.object() else { return };
     if let Some(uncaught) = thread.take_exception()
         && DISPATCH_UNCAUGHT.call(thread, &[object.word(), uncaught.word()]).is_err()
         && let Some(second) = thread.take_exception()
     {
-        let (class, name) = (Class::of(second), name_of(thread.object.get()));
+        let (class, name) = (Class::of(second), name_of(thread.object()));
         print_error(format_args!(
             "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n"
         ));
@@ -218,7 +236,7 @@ pub fn finish(thread: &Thread) {
         monitor::notify_all(thread, object)
     });
     ended.expect("a thread with no frames has room to lock, and owns what it locked");
-    thread.object.set(None);
+    thread.set_object(None);
     host().extensions.iter().for_each(|extension| extension.note_end(thread));
     host().census.announce_end();
 }
@@ -227,7 +245,7 @@ pub fn finish(thread: &Thread) {
 pub fn describe_pending(thread: &Thread) {
     static PRINT_STACK_TRACE: KnownMethod = KnownMethod::new("java/lang/Throwable", "printStackTrace", "()V");
     let Some(exception) = thread.take_exception() else { return };
-    print_error(format_args!("Exception in thread \"{}\" ", name_of(thread.object.get())));
+    print_error(format_args!("Exception in thread \"{}\" ", name_of(thread.object())));
     if PRINT_STACK_TRACE.call(thread, &[exception.word()]).is_err() {
         thread.take_exception();
     }

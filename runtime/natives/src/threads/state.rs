@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::Relaxed;
 
-use vm::{JavaFrame, LocalsMark, Thread};
+use vm::{Exact, JavaFrame, LocalsMark, Thread};
 
 use crate::state::host;
 
@@ -18,7 +18,7 @@ pub(crate) struct State {
 #[repr(C)]
 pub(crate) struct Env {
     functions: *const (),
-    pub thread: &'static Thread,
+    pub thread: &'static Exact,
     /// Where the youngest frame of local references starts.
     pub frame: Cell<LocalsMark>,
     /// The frames that `PushLocalFrame` has covered.
@@ -34,7 +34,7 @@ pub(crate) struct Walk {
 }
 
 impl State {
-    pub(super) fn create(thread: &'static Thread) {
+    pub(super) fn create(thread: &'static Exact) {
         let (functions, frame) = (host().jni_functions.load(Relaxed), Cell::new(thread.locals.mark()));
         let env = Env { functions, thread, frame, covered_frames: RefCell::default() };
         let state = Box::new(State { env, counted_as_daemon: Cell::new(false), walks: RefCell::default() });

@@ -103,7 +103,7 @@ fn describe(thread: &Thread, command: &Command) -> Result<ObjRef> {
                 .construct(thread, &[name, description, kind, 0, 0, is_switch.into(), 0, position as u64])
                 .map(Some)
         })?;
-    let arguments = vm::reference(AS_LIST.call(thread, &[arguments.object().word()])?).expect("it makes a list");
+    let arguments = AS_LIST.call_for_object(thread, &[arguments.object().word()])?.expect("it makes a list");
     let texts = [text(command.name)?, text(command.description)?, text(command.impact)?];
     differences::new_command_info(thread, texts, arguments)
 }
@@ -141,7 +141,7 @@ fn help(_: &Thread, wanted: Option<&str>) -> Result<String> {
 }
 
 fn collect(thread: &Thread, _: Option<&str>) -> Result<String> {
-    vm().heap.collect(&thread.mutator, Cause::SystemGc);
+    thread.pinning(|_| vm().heap.collect(&thread.mutator, Cause::SystemGc));
     Ok(String::new())
 }
 
@@ -150,7 +150,7 @@ fn run_finalization(thread: &Thread, _: Option<&str>) -> Result<String> {
     RUN.call(thread, &[]).map(|_| String::new())
 }
 
-fn class_histogram(thread: &Thread, _: Option<&str>) -> Result<String> {
+fn class_histogram(_: &Thread, _: Option<&str>) -> Result<String> {
     let count_in_pause = |stopped: &vm::Stopped| {
         let mut totals = FxHashMap::<&Class, (usize, usize)>::default();
         for object in stopped.instances_of(classes::OBJECT.loaded()) {
@@ -159,7 +159,7 @@ fn class_histogram(thread: &Thread, _: Option<&str>) -> Result<String> {
         }
         totals.into_iter().map(|(class, (count, bytes))| (class.to_string(), count, bytes)).collect()
     };
-    let mut rows: Vec<(String, usize, usize)> = thread.pinning(|| stop_the_world(count_in_pause));
+    let mut rows: Vec<(String, usize, usize)> = stop_the_world("ClassHistogram", count_in_pause);
     rows.sort_by_key(|row| Reverse(row.2));
     let mut text = format!(" num     #instances         #bytes  class name\n{}\n", "-".repeat(46));
     for (number, (class, count, bytes)) in (1..).zip(&rows) {
@@ -188,6 +188,6 @@ fn show_flags(_: &Thread, _: Option<&str>) -> Result<String> {
 fn system_properties(thread: &Thread, _: Option<&str>) -> Result<String> {
     static SERIALIZE: KnownMethod =
         KnownMethod::new("jdk/internal/vm/VMSupport", "serializePropertiesToByteArray", "()[B");
-    let bytes = vm::reference(SERIALIZE.call(thread, &[])?).ok_or_else(|| thread.throw_null_pointer())?;
+    let bytes = SERIALIZE.call_for_object(thread, &[])?.ok_or_else(|| thread.throw_null_pointer())?;
     Ok(String::from_utf8_lossy(Array::<u8>::of(bytes).as_slice()).into_owned())
 }

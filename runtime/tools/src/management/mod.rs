@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 
 use natives::state::{Extension, host};
 use natives::table::Table;
-use vm::{Thread, ThreadStatus};
+use vm::{SharedThread, Thread, ThreadStatus};
 
 /// All that the beans keep.
 #[derive(Default)]
@@ -43,7 +43,7 @@ impl Extension for Management {
         ]
     }
 
-    fn note_status(&self, thread: &Thread, status: ThreadStatus) {
+    fn note_status(&self, thread: &SharedThread, status: ThreadStatus) {
         self.threads.note_status(thread, status);
     }
 

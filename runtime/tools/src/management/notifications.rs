@@ -9,7 +9,9 @@ use natives::system::clocks;
 use natives::table::{Table, natives};
 use natives::threads;
 use parking_lot::{Condvar, Mutex};
-use vm::{Array, Handle, KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, Thread, Type, classes, string, vm};
+use vm::{
+    Array, Exact, Handle, KnownClass, KnownMethod, ObjRef, ReferenceArray, Result, Thread, Type, classes, string, vm,
+};
 
 use super::memory::{Manager, Pool};
 
@@ -104,7 +106,7 @@ fn start_once(thread: &Thread) -> Result<()> {
     Ok(())
 }
 
-fn notify(thread: &Thread) {
+fn notify(thread: &Exact) {
     loop {
         let pauses = thread.blocking_exact(|| {
             let mut pauses = listening().pauses.lock();
@@ -136,7 +138,7 @@ fn tell_of_pause(thread: &Thread, pause: &PauseSummary) -> Result<()> {
     check_alarms(thread, Watched::Survivors, &pause.after)?;
     if listening().is_heard[manager as usize].load(SeqCst) {
         let bean = manager.bean(thread)?;
-        let builder = vm::reference(NEW_BUILDER.call(thread, &[bean.word()])?);
+        let builder = NEW_BUILDER.call_for_object(thread, &[bean.word()])?;
         let info = new_info(thread, builder, pause)?;
         let (name, action) = (string::new(thread, manager.name())?, string::new(thread, action)?);
         let cause = string::new(thread, pause.cause.map_or("No GC", heap::Cause::name))?;

@@ -55,12 +55,10 @@ pub(super) struct Surveyed {
 
 /// Surveys the live threads whose objects `is_wanted` accepts. The caller releases its local handles afterwards.
 pub(super) fn take(surveyor: &Thread, detail: Detail, is_wanted: impl Fn(ObjRef) -> bool) -> Vec<Surveyed> {
-    surveyor.pinning(|| {
-        stop_the_world(|stopped| {
-            let survey = Survey::new(surveyor, stopped, detail);
-            let live = stopped.threads().iter().filter_map(|&thread| Some((thread, threads::live_object(thread)?)));
-            live.filter(|&(_, object)| is_wanted(object)).map(|(thread, object)| survey.of(thread, object)).collect()
-        })
+    stop_the_world("ThreadDump", |stopped| {
+        let survey = Survey::new(surveyor, stopped, detail);
+        let live = stopped.threads().iter().filter_map(|&thread| Some((thread, threads::live_object(&thread.shared)?)));
+        live.filter(|&(_, object)| is_wanted(object)).map(|(thread, object)| survey.of(thread, object)).collect()
     })
 }
 
@@ -82,9 +80,9 @@ fn held_monitors(thread: &Thread) -> impl Iterator<Item = (ObjRef, Option<usize>
 impl<'a> Survey<'a> {
     fn new(surveyor: &'a Thread, stopped: &Stopped, detail: Detail) -> Survey<'a> {
         let mut owners = FxHashMap::default();
-        for (thread, owner) in stopped.threads().iter().filter_map(|thread| Some((thread, thread.object.get()?))) {
+        for (thread, owner) in stopped.threads().iter().filter_map(|thread| Some((thread, thread.object()?))) {
             let entered = (0..thread.locks.height()).map(|index| thread.locks.get(index));
-            let held = entered.chain(thread.locks.unstructured()).filter(|&it| thread.blocked_on.get() != Some(it));
+            let held = entered.chain(thread.locks.unstructured()).filter(|&it| thread.shared.blocked_on() != Some(it));
             owners.extend(held.map(|object| (object, owner)));
         }
         let mut synchronizers = FxHashMap::<_, Vec<_>>::default();
@@ -109,18 +107,18 @@ impl<'a> Survey<'a> {
             true => depth,
             false => thread.frames().take(depth).filter(is_shown).count(),
         };
-        let monitors = held_monitors(thread).filter(|&(monitor, _)| thread.blocked_on.get() != Some(monitor));
+        let monitors = held_monitors(thread).filter(|&(monitor, _)| thread.shared.blocked_on() != Some(monitor));
         Surveyed {
             object: self.keep(object),
             id: threads::ID.get(object),
             status,
             is_in_c: thread.frames().next().is_some_and(|frame| jni::is_bound(frame.method)),
-            is_suspended: thread.is_suspended(),
+            is_suspended: thread.shared.is_suspended(),
             frames: stack::snapshot(self.surveyor, thread.frames().filter(is_shown).take(self.detail.max_depth)),
             obstacle: self.obstacle(thread, object, status),
             monitors: monitors.map(|(monitor, depth)| (self.keep(monitor), depth.map(shown_depth))).collect(),
             synchronizers: self.synchronizers.get(&object).into_iter().flatten().map(|&it| self.keep(it)).collect(),
-            waits: thread_times::waits(thread),
+            waits: thread_times::waits(&thread.shared),
         }
     }
 
@@ -132,7 +130,7 @@ impl<'a> Survey<'a> {
             let owner = SYNCHRONIZER_CLASS.is_instance(blocker).then(|| SYNCHRONIZER_OWNER.get(blocker)).flatten();
             (Wish::Permit, blocker, owner)
         } else {
-            let monitor = thread.blocked_on.get().filter(|_| is(&[Blocked, Waiting, TimedWaiting]))?;
+            let monitor = thread.shared.blocked_on().filter(|_| is(&[Blocked, Waiting, TimedWaiting]))?;
             let wish = if is(&[Blocked]) { Wish::Lock } else { Wish::Notification };
             (wish, monitor, self.owners.get(&monitor).copied())
         };

@@ -1,5 +1,6 @@
 //! What threads have used: processor time, memory, and time spent waiting.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use natives::table::{Table, natives};
 use natives::threads;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use vm::{Array, Thread, ThreadStatus};
+use vm::{Array, SharedThread, Thread, ThreadStatus};
 
 #[derive(Default)]
 pub(super) struct Measuring {
@@ -58,18 +59,18 @@ pub(super) const NATIVES: Table = natives! {
     }
 };
 
-type Measure = fn(&Thread) -> Option<i64>;
+type Measure = fn(&SharedThread) -> Option<i64>;
 
-/// The platform threads by their Java ids. None can end before the caller polls.
-fn by_id() -> impl Iterator<Item = (i64, &'static Thread)> {
-    let live = Thread::all().into_iter().filter_map(|thread| Some((threads::live_object(thread)?, thread)));
+/// The platform threads by their Java ids.
+fn by_id() -> impl Iterator<Item = (i64, Arc<SharedThread>)> {
+    let live = SharedThread::all().into_iter().filter_map(|thread| Some((threads::live_object(&thread)?, thread)));
     live.filter(|&(object, _)| !threads::is_virtual(object)).map(|(object, thread)| (threads::ID.get(object), thread))
 }
 
 /// The id zero stands for the caller.
 fn measure(caller: &Thread, id: i64, measure: Measure) -> i64 {
-    let thread = if id == 0 { Some(caller) } else { by_id().find(|it| it.0 == id).map(|it| it.1) };
-    thread.and_then(measure).unwrap_or(-1)
+    let thread = if id == 0 { Some(caller.shared.clone()) } else { by_id().find(|it| it.0 == id).map(|it| it.1) };
+    thread.and_then(|thread| measure(&thread)).unwrap_or(-1)
 }
 
 fn measure_each(ids: Array<i64>, results: Array<i64>, measure: Measure) {
@@ -80,30 +81,30 @@ fn measure_each(ids: Array<i64>, results: Array<i64>, measure: Measure) {
 }
 
 /// Linux names a thread's clock by its id and the kind of time, so a thread that has ended gives only an error.
-fn processor_time(thread: &Thread, kind: libc::clockid_t) -> Option<i64> {
+fn processor_time(thread: &SharedThread, kind: libc::clockid_t) -> Option<i64> {
     const OF_ONE_THREAD: libc::clockid_t = 4;
-    clocks::read(!thread.os_id << 3 | OF_ONE_THREAD | kind).map(|time| time.as_nanos() as i64)
+    clocks::read(!thread.os.id << 3 | OF_ONE_THREAD | kind).map(|time| time.as_nanos() as i64)
 }
 
-fn total_time(thread: &Thread) -> Option<i64> {
+fn total_time(thread: &SharedThread) -> Option<i64> {
     const SCHEDULED: libc::clockid_t = 2;
     processor_time(thread, SCHEDULED)
 }
 
 /// The kernel counts this in ticks, so it can run ahead of the exact total.
-fn user_time(thread: &Thread) -> Option<i64> {
+fn user_time(thread: &SharedThread) -> Option<i64> {
     const IN_USER_MODE: libc::clockid_t = 1;
     processor_time(thread, IN_USER_MODE).min(total_time(thread))
 }
 
-fn allocated(thread: &Thread) -> Option<i64> {
-    Some(thread.mutator.allocated_bytes() as i64)
+fn allocated(thread: &SharedThread) -> Option<i64> {
+    thread.allocated_bytes().map(|bytes| bytes as i64)
 }
 
 fn total_allocated(_: &Thread) -> u64 {
     let dead = measuring().allocated_by_the_dead.load(Relaxed);
     let living =
-        Thread::all().into_iter().filter(|it| it.object.get().is_some()).map(|it| it.mutator.allocated_bytes());
+        SharedThread::all().into_iter().filter(|it| it.object().is_some()).filter_map(|it| it.allocated_bytes());
     let total = dead + living.sum::<u64>();
     // A thread that ends meanwhile is missed, and the total must never fall.
     measuring().highest_total_allocated.fetch_max(total, Relaxed).max(total)
@@ -134,22 +135,22 @@ impl Stopwatch {
     }
 }
 
-pub(super) fn waits(thread: &Thread) -> Waits {
+pub(super) fn waits(thread: &SharedThread) -> Waits {
     let mut watch = measuring().stopwatches.lock().get(&thread.id).copied().unwrap_or_default();
     watch.change_to(ThreadStatus::Runnable);
     let millis = |time: Duration| measuring().contention.load(Relaxed).then_some(time.as_millis() as u64);
     Waits {
-        blocked_count: thread.locks.contention.blocked.load(Relaxed),
+        blocked_count: thread.contention.blocked.load(Relaxed),
         blocked_millis: millis(watch.blocked),
-        waited_count: thread.locks.contention.waited.load(Relaxed),
+        waited_count: thread.contention.waited.load(Relaxed),
         waited_millis: millis(watch.waited),
     }
 }
 
 impl Measuring {
-    pub fn note_status(&self, thread: &Thread, status: ThreadStatus) {
+    pub fn note_status(&self, thread: &SharedThread, status: ThreadStatus) {
         if matches!(status, ThreadStatus::Sleeping | ThreadStatus::Parked | ThreadStatus::TimedParked) {
-            thread.locks.contention.waited.fetch_add(1, Relaxed);
+            thread.contention.waited.fetch_add(1, Relaxed);
         }
         if self.contention.load(Relaxed) {
             self.stopwatches.lock().entry(thread.id).or_default().change_to(status);
@@ -158,6 +159,6 @@ impl Measuring {
 
     pub fn note_end(&self, thread: &Thread) {
         self.allocated_by_the_dead.fetch_add(thread.mutator.allocated_bytes(), Relaxed);
-        self.stopwatches.lock().remove(&thread.id);
+        self.stopwatches.lock().remove(&thread.shared.id);
     }
 }

@@ -10,14 +10,11 @@ use super::supertypes::Supertypes;
 use super::{Class, ClassKind, ClassState, dispatch, mirror, subtyping};
 use crate::{ClassId, GroupId, Module, Result, Thread, Type, access, classes, error, vm};
 
-/// By [`Type`].
-static PRIMITIVES: [OnceLock<&'static Class>; Type::ALL.len()] = [const { OnceLock::new() }; Type::ALL.len()];
-
 impl Class {
     /// `int.class` and its kin, `void.class` included.
     #[inline]
     pub fn primitive(primitive: Type) -> &'static Class {
-        PRIMITIVES[primitive as usize].get().expect("a primitive type, once the VM has started")
+        vm().classes.primitives[primitive as usize].get().expect("a primitive type, once the VM has started")
     }
 
     #[inline]
@@ -27,7 +24,7 @@ impl Class {
 
     pub(crate) fn create_primitives(thread: &Thread) -> Result<()> {
         for primitive in Type::ALL.into_iter().filter(|&it| it != Type::Reference) {
-            let class = create(thread, &PRIMITIVES[primitive as usize], |id| {
+            let class = create(thread, &vm().classes.primitives[primitive as usize], |id| {
                 let (kind, name) = (ClassKind::Primitive(primitive), primitive.java_name().into());
                 let (display, display_index) = subtyping::display_below(None, id.0, true);
                 Class { display, display_index, ..Class::bare(id, GroupId::PERMANENT, kind, name, Module::java_base()) }

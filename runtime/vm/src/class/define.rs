@@ -4,7 +4,7 @@
 //! then built and entered in its loader's dictionary in one step, so a failed definition leaves nothing behind.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use bstr::ByteSlice;
 use classfile::descriptor::dotted;
@@ -162,9 +162,8 @@ fn define(thread: &Thread, loader: &'static Loader, definition: &Definition) -> 
 /// What makes a hidden class's name unique. The class file must not have foreseen it: the verifier would take an
 /// ordinary class of that name for this one.
 fn hidden_suffix(class_file: &[u8]) -> String {
-    static HIDDEN_CLASSES: AtomicU64 = AtomicU64::new(1);
     let suffix = |number: u64| format!("+{number:#018x}");
-    let next = suffix(HIDDEN_CLASSES.fetch_add(1, Relaxed));
+    let next = suffix(vm().classes.hidden_count.fetch_add(1, Relaxed) + 1);
     if class_file.contains_str(&next) { suffix(RandomState::new().hash_one(&next)) } else { next }
 }
 

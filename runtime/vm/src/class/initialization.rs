@@ -3,7 +3,6 @@
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use classfile::Constant;
-use parking_lot::{Condvar, Mutex};
 
 use super::dispatch::Override;
 use super::{Class, ClassState};
@@ -14,10 +13,6 @@ static WRAP: KnownMethod = KnownMethod::new(error::INITIALIZER, "<init>", "(Ljav
 static GET_STACK_TRACE: KnownMethod = KnownMethod::new(THROWABLE, "getStackTrace", "()[Ljava/lang/StackTraceElement;");
 static SET_STACK_TRACE: KnownMethod = KnownMethod::new(THROWABLE, "setStackTrace", "([Ljava/lang/StackTraceElement;)V");
 static THREAD_NAME: KnownField<Option<ObjRef>> = KnownField::new("java/lang/Thread", "name");
-
-/// Waiting for another thread's initializer is rare, so all classes share these.
-static WAITING: Mutex<()> = Mutex::new(());
-static FINISHED: Condvar = Condvar::new();
 
 /// What linking and initializing keep of a class. Its lock covers the step from linked to initializing.
 #[derive(Default)]
@@ -48,10 +43,9 @@ impl Class {
             thread.check_stack()?;
         }
         let mut progress = self.initialization.lock();
-        while self.is_in_state(ClassState::Initializing) && progress.initializer != thread.id {
+        while self.is_in_state(ClassState::Initializing) && progress.initializer != thread.shared.id {
             drop(progress);
-            thread
-                .blocking(|| FINISHED.wait_while(&mut WAITING.lock(), |_| self.is_in_state(ClassState::Initializing)));
+            thread.blocking(|| vm().classes.initialized.wait_while(|| self.is_in_state(ClassState::Initializing)));
             progress = self.initialization.lock();
         }
         if self.is_in_state(ClassState::Failed) {
@@ -66,7 +60,7 @@ impl Class {
         if !self.is_in_state(ClassState::Linked) {
             return Ok(());
         }
-        progress.initializer = thread.id;
+        progress.initializer = thread.shared.id;
         self.state.store(ClassState::Initializing as u8, Release);
         drop(progress);
 
@@ -80,8 +74,7 @@ impl Class {
 
     fn finish(&self, state: ClassState) {
         self.state.store(state as u8, Release);
-        let _waiting = WAITING.lock();
-        FINISHED.notify_all();
+        vm().classes.initialized.announce();
     }
 
     fn assign_constants(&'static self, thread: &Thread) -> Result<()> {
@@ -94,7 +87,8 @@ impl Class {
                 Constant::String { utf8 } => string::intern_mutf8(thread, self.pool().utf8(utf8))?.word(),
                 other => unreachable!("the format checks let {other:?} be a field's value"),
             };
-            field.store(thread, self.object(), word);
+            // SAFETY: the format checks match the constant to the field's type.
+            unsafe { field.store(thread, self.object(), word) };
         }
         Ok(())
     }
@@ -129,7 +123,7 @@ impl Class {
 /// Describes an initializer's exception without keeping it, or the classes in its trace, alive.
 fn summarize(thread: &Thread, exception: ObjRef) -> Result<ObjRef> {
     let detail = error::message_of(exception).map_or(String::new(), |message| format!(": {message}"));
-    let name = thread.object.get().and_then(|object| THREAD_NAME.get(object)).map(string::to_rust).unwrap_or_default();
+    let name = thread.object().and_then(|object| THREAD_NAME.get(object)).map(string::to_rust).unwrap_or_default();
     let message = format!("Exception {}{detail} [in thread \"{name}\"]", Class::of(exception));
     let summary = thread.new_exception(vm().boot_loader.load(thread, error::INITIALIZER.into())?, Some(&message))?;
     let trace = GET_STACK_TRACE.call(thread, &[exception.word()])?;

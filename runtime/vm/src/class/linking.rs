@@ -35,7 +35,7 @@ impl Class {
             self.constrain_implementing().map_err(|message| thread.throw(error::LINKAGE, message))?;
         }
         self.enter_hierarchy();
-        compiled::class_defined(thread, self);
+        compiled::class_defined(self);
         self.state.fetch_max(ClassState::Linked as u8, AcqRel);
         Ok(())
     }

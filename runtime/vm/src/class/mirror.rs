@@ -1,23 +1,16 @@
 //! Mirrors: the `java.lang.Class` of each class. After its own fields come its size, the number of static
 //! references, and the class's static fields.
 
-use std::sync::OnceLock;
-
 use heap::OBJECT_ALIGNMENT;
 
 use super::Class;
 use super::layout::StaticsLayout;
-use crate::{GroupId, KnownField, ObjRef, Offset, Result, Thread, allocate, classes, fields, vm};
+use crate::{GroupId, KnownField, ObjRef, Result, Thread, allocate, classes, fields, vm};
 
 static GROUP: KnownField<u32> = KnownField::new("java/lang/Class", "vmgroup");
-
-/// The fields that only the newer JDKs have, and leave to the VM.
-struct NewerFields {
-    modifiers: Option<Offset<u16>>,
-    primitive: Option<Offset<bool>>,
-}
-
-static NEWER_FIELDS: OnceLock<NewerFields> = OnceLock::new();
+/// Only the newer JDKs have this and the next, and leave them to the VM.
+static MODIFIERS: KnownField<u16> = KnownField::new("java/lang/Class", "modifiers");
+static PRIMITIVE: KnownField<bool> = KnownField::new("java/lang/Class", "primitive");
 
 /// The offset of the first static field, given the instance size of `java.lang.Class`.
 pub(super) fn statics_start(instance_size: u32) -> u32 {
@@ -30,10 +23,10 @@ pub(super) fn allocate(thread: &Thread, statics: StaticsLayout) -> Result<Option
     let bytes = (statics_start(class.instance_size) + statics.bytes).next_multiple_of(OBJECT_ALIGNMENT as u32);
     let mirror = match allocate::bump(thread, heap::header::new(class.id), bytes as usize) {
         Some(mirror) => mirror,
-        None => thread.pinning(|| allocate::sized_exact(thread, class, bytes as usize, None))?,
+        None => thread.pinning(|thread| allocate::sized_exact(thread, class, bytes as usize, None))?,
     };
-    Offset::new(class.instance_size).set(thread, mirror, bytes);
-    Offset::new(class.instance_size + size_of::<u32>() as u32).set(thread, mirror, statics.references);
+    // SAFETY: the two words follow the instance's own fields.
+    unsafe { mirror.field::<[u32; 2]>(class.instance_size as usize).write([bytes, statics.references]) };
     Ok(Some(mirror))
 }
 
@@ -64,18 +57,11 @@ impl Class {
         fields::CLASS_LOADER.set(thread, mirror, self.loader.object());
         fields::CLASS_MODULE.set(thread, mirror, self.module.object());
         fields::CLASS_COMPONENT_TYPE.set(thread, mirror, self.element.map(Class::object));
-        let newer = NEWER_FIELDS.get_or_init(|| {
-            let offset = |name| Class::of(mirror).field_named(name).map(|field| field.offset());
-            NewerFields {
-                modifiers: offset("modifiers").map(Offset::new),
-                primitive: offset("primitive").map(Offset::new),
-            }
-        });
-        if let Some(modifiers) = newer.modifiers {
-            modifiers.set(thread, mirror, self.modifiers());
+        if MODIFIERS.exists() {
+            MODIFIERS.set(thread, mirror, self.modifiers());
         }
-        if let Some(primitive) = newer.primitive {
-            primitive.set(thread, mirror, self.is_primitive());
+        if PRIMITIVE.exists() {
+            PRIMITIVE.set(thread, mirror, self.is_primitive());
         }
         self.mirror.set(Some(mirror));
     }

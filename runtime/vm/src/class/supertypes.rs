@@ -1,7 +1,5 @@
 //! Loading and checking the supertypes of a class that is being defined (JVMS 5.3.5, steps 3 and 4).
 
-use std::cell::RefCell;
-
 use classfile::descriptor::dotted;
 use classfile::version::JAVA_25;
 use rustc_hash::FxHashSet;
@@ -13,11 +11,6 @@ use crate::{Name, Result, Thread, Thrown, access, error, vm};
 
 /// The longest chain of supertypes.
 const MAX_INHERITANCE_DEPTH: u16 = 2000;
-
-thread_local! {
-    /// The classes whose supertypes this thread is loading: each loader's address, and the name.
-    static WAITING: RefCell<Vec<(usize, Vec<u8>)>> = const { RefCell::new(Vec::new()) };
-}
 
 pub(super) struct Supertypes {
     pub super_class: Option<&'static Class>,
@@ -81,12 +74,12 @@ impl Candidate {
             thread.check_stack()?;
         }
         let waiting = (std::ptr::from_ref(self.loader).addr(), self.file.name().to_vec());
-        if WAITING.with_borrow(|all| all.contains(&waiting)) {
+        if thread.awaiting_supertypes.borrow().contains(&waiting) {
             return Err(thread.throw(error::CLASS_CIRCULARITY, self.file.name()));
         }
-        WAITING.with_borrow_mut(|all| all.push(waiting));
+        thread.awaiting_supertypes.borrow_mut().push(waiting);
         let class = self.loader.load(thread, name);
-        WAITING.with_borrow_mut(Vec::pop);
+        thread.awaiting_supertypes.borrow_mut().pop();
         class
     }
 

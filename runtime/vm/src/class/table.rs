@@ -2,27 +2,36 @@
 
 use std::io::Write;
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering::*};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::*};
 
 use heap::{Cause, FIRST_CLASS_ID, MAX_CLASS_ID};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Class;
-use crate::{ClassId, GroupId, ObjRef, Result, Stopped, Thread, error, vm};
+use crate::change::Change;
+use crate::{ClassId, GroupId, ObjRef, Result, Stopped, Thread, Type, error, vm};
 
 pub const CLASS_TABLE_ENTRY_BYTES: usize = size_of::<AtomicPtr<Class>>();
 
 const CAPACITY: usize = MAX_CLASS_ID as usize + 1;
 
-/// All zeroes, so only the pages in use take memory.
+/// All zeroes, so only the pages in use take memory. It is apart from `Vm` so that its address is a constant.
 pub(crate) static BY_ID: [AtomicPtr<Class>; CAPACITY] = [const { AtomicPtr::new(ptr::null_mut()) }; CAPACITY];
 
 /// Classes take little of the heap, so dead ones need a collection of their own: once those that can die take this
 /// much, and twice what the last one left.
 const LEAST_BYTES_TO_COLLECT: usize = 24 << 20;
 
-pub(crate) struct ClassTable(Mutex<Ids>);
+pub(crate) struct ClassTable {
+    ids: Mutex<Ids>,
+    /// By [`Type`].
+    pub(super) primitives: [OnceLock<&'static Class>; Type::ALL.len()],
+    pub(super) hidden_count: AtomicU64,
+    /// Waiting for another thread's initializer is rare, so all classes share this.
+    pub(super) initialized: Change,
+}
 
 struct Ids {
     next: u32,
@@ -38,7 +47,7 @@ struct Ids {
 
 impl ClassTable {
     pub(crate) fn new() -> ClassTable {
-        ClassTable(Mutex::new(Ids {
+        let ids = Mutex::new(Ids {
             next: FIRST_CLASS_ID,
             free: Vec::new(),
             mortal: FxHashMap::default(),
@@ -46,20 +55,26 @@ impl ClassTable {
             bytes: 0,
             mortal_bytes: 0,
             collect_at: LEAST_BYTES_TO_COLLECT,
-        }))
+        });
+        ClassTable {
+            ids,
+            primitives: Default::default(),
+            hidden_count: AtomicU64::new(0),
+            initialized: Change::default(),
+        }
     }
 
     /// Collects if it is time to, and throws if a class of this footprint would pass the limit even so.
     pub(super) fn make_room(&self, thread: &Thread, footprint: u32) -> Result<()> {
-        let collect = |cause| thread.pinning(|| vm().heap.collect(&thread.mutator, cause));
-        let is_full = || vm().options.max_class_bytes.is_some_and(|it| self.0.lock().bytes + footprint as usize > it);
+        let collect = |cause| thread.pinning(|_| vm().heap.collect(&thread.mutator, cause));
+        let is_full = || vm().options.max_class_bytes.is_some_and(|it| self.ids.lock().bytes + footprint as usize > it);
         if is_full() {
             collect(Cause::HeapFull);
             if is_full() {
                 return Err(thread.throw(error::OUT_OF_MEMORY, "Metaspace"));
             }
         }
-        let mut ids = self.0.lock();
+        let mut ids = self.ids.lock();
         if ids.mortal_bytes > ids.collect_at {
             ids.collect_at = 2 * ids.mortal_bytes;
             drop(ids);
@@ -69,7 +84,7 @@ impl ClassTable {
     }
 
     pub(super) fn new_id(&self, thread: &Thread) -> Result<ClassId> {
-        let mut ids = self.0.lock();
+        let mut ids = self.ids.lock();
         if let Some(id) = ids.free.pop() {
             return Ok(ClassId(id));
         }
@@ -83,7 +98,7 @@ impl ClassTable {
 
     /// Takes back an id that no class got.
     pub(super) fn release_id(&self, id: ClassId) {
-        self.0.lock().free.push(id.0);
+        self.ids.lock().free.push(id.0);
     }
 
     pub(super) fn insert(&self, class: Class) -> &'static Class {
@@ -91,7 +106,7 @@ impl ClassTable {
         // SAFETY: the box is freed only by `unload`, when nothing can reach the class.
         let shared = unsafe { &*class };
         BY_ID[shared.id.0 as usize].store(class, Release);
-        let mut ids = self.0.lock();
+        let mut ids = self.ids.lock();
         ids.bytes += shared.traits.footprint as usize;
         if shared.group != GroupId::PERMANENT {
             ids.mortal_bytes += shared.traits.footprint as usize;
@@ -101,7 +116,7 @@ impl ClassTable {
     }
 
     pub(crate) fn unload(&self, _: &Stopped, dead: &[GroupId]) {
-        let mut ids = self.0.lock();
+        let mut ids = self.ids.lock();
         let classes: Vec<_> = dead.iter().filter_map(|group| ids.mortal.remove(group)).flatten().collect();
         let dead: FxHashSet<_> = dead.iter().collect();
         let supertypes: FxHashSet<_> =
@@ -153,16 +168,16 @@ impl Class {
 
     /// Every class, array classes and primitive types included.
     pub fn all() -> Vec<&'static Class> {
-        let end = vm().classes.0.lock().next;
+        let end = vm().classes.ids.lock().next;
         (FIRST_CLASS_ID..end).filter_map(|id| Class::with_id(ClassId(id))).collect()
     }
 
     pub fn unloaded_count() -> u64 {
-        vm().classes.0.lock().unloaded
+        vm().classes.ids.lock().unloaded
     }
 
     /// About how many bytes the loaded classes take outside the heap.
     pub fn total_footprint() -> usize {
-        vm().classes.0.lock().bytes
+        vm().classes.ids.lock().bytes
     }
 }

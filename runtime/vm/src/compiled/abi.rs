@@ -4,13 +4,15 @@ use std::mem::offset_of;
 
 use super::Stub;
 use crate::monitor::LockStack;
-use crate::{Class, Method, Result, Thread};
+use crate::{Class, Exact, Method, Result, Thread};
 
 pub const STACK_LIMIT: usize = offset_of!(Thread, compiled.entry_limit);
 pub const FENCE_WORD: usize = offset_of!(Thread, compiled.fence_word);
 /// A byte that is not zero while a pause waits for the thread.
 pub const STOP_REQUESTED: usize = offset_of!(Thread, state);
 pub const PENDING_EXCEPTION: usize = offset_of!(Thread, exception);
+/// The `java.lang.Thread`.
+pub const THREAD_OBJECT: usize = offset_of!(Thread, object);
 pub const MUTATOR: usize = offset_of!(Thread, mutator);
 pub const LOCK_TOP: usize = offset_of!(Thread, locks) + LockStack::TOP_OFFSET;
 pub const LOCK_LIMIT: usize = offset_of!(Thread, locks) + LockStack::LIMIT_OFFSET;
@@ -30,7 +32,7 @@ pub fn display_index() -> usize {
 pub const UNMAPPED_BYTES: usize = 4096;
 
 /// A runtime function that compiled code calls through [`Stub::Routine`].
-pub type Routine = fn(&Thread, &[u64]) -> Result<u64>;
+pub type Routine = fn(&Exact, &[u64]) -> Result<u64>;
 
 const ARGUMENT_COUNT_SHIFT: u32 = 48;
 /// The stubs that are called like methods come first.

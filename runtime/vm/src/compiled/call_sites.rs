@@ -42,13 +42,13 @@ pub fn watch_call_site(thread: &Thread, site: ObjRef) -> Option<(CallSiteVersion
     Some((CallSiteVersion(changes * COUNTER_COUNT + place), TARGET.get(site)?))
 }
 
-/// `CallSite.setTarget`. It pins nothing.
+/// `CallSite.setTarget`.
 pub fn set_call_site_target(thread: &Thread, site: ObjRef, target: Option<ObjRef>) {
     TARGET.set(thread, site, target);
     fence(SeqCst);
     let counter = &COUNTERS[place(thread, site) as usize];
     if counter.load(SeqCst) % 2 == 1 {
-        stop_the_world(|stopped| {
+        stop_the_world("Deoptimize", |stopped| {
             counter.store(counter.load(SeqCst).next_multiple_of(2), SeqCst);
             registry::invalidate(stopped, &registry::broken_dependents([CALL_SITE.loaded()].into_iter()));
         });

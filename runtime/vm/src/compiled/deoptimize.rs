@@ -13,8 +13,9 @@ use streams::compiled::{Scope, Value};
 use super::frames::{Frame, Link};
 use super::stubs::{self, Outcome, Transfer};
 use super::{instance_fields, registry};
+use crate::field::store_word;
 use crate::interpreter::{self, Ending, ResumedFrame, Resumption};
-use crate::{Class, Handle, Method, ObjRef, Offset, Result, Thread, Type, allocate, monitor};
+use crate::{Class, Exact, Handle, Method, ObjRef, Result, Thread, allocate, monitor};
 
 #[derive(Clone, Copy)]
 pub(super) enum Cause {
@@ -96,7 +97,8 @@ impl Deoptimization {
         let fields = self.removed.iter_mut().flat_map(|(_, fields)| fields);
         for saved in self.activations.iter_mut().flat_map(Activation::values_mut).chain(fields) {
             if let Saved::Reference(word) = *saved {
-                *saved = Saved::Rooted(thread.locals.push(crate::reference(word)));
+                // SAFETY: there has been no safepoint since the frame was read.
+                *saved = Saved::Rooted(thread.locals.push(unsafe { ObjRef::from_word(word) }));
             }
         }
         // No frame is there to keep the classes.
@@ -107,7 +109,7 @@ impl Deoptimization {
         let result = if let Resumption::Return(word) = self.resumption { word } else { 0 };
         let pinned = std::hint::black_box(&result);
         let objects = self.removed.iter().map(|&(class, ref fields)| {
-            let object = thread.pinning(|| match class.is_array() {
+            let object = thread.pinning(|_| match class.is_array() {
                 true => allocate::array(thread, class, fields.len()),
                 false => allocate::instance(thread, class),
             });
@@ -117,9 +119,17 @@ impl Deoptimization {
         std::hint::black_box(pinned);
         for ((class, fields), handle) in self.removed.iter().zip(&objects) {
             let (object, words) = (handle.get().expect("it was just made"), fields.iter().map(|it| it.word(&objects)));
-            match class.element_type() {
-                Some(ty) => words.enumerate().for_each(|(index, word)| set_element(thread, object, ty, index, word)),
-                None => instance_fields(class).zip(words).for_each(|(field, word)| field.store(thread, object, word)),
+            // SAFETY: the site's record has a value of the right type for each element or field.
+            unsafe {
+                match class.element_type() {
+                    Some(ty) => (ARRAY_DATA_OFFSET..)
+                        .step_by(ty.bytes())
+                        .zip(words)
+                        .for_each(|(offset, word)| store_word(thread, object, offset, ty, word)),
+                    None => {
+                        instance_fields(class).zip(words).for_each(|(field, word)| field.store(thread, object, word))
+                    }
+                }
             }
         }
         thread.exception.set(exception.get());
@@ -137,7 +147,9 @@ impl Deoptimization {
             .inspect_err(|_| monitor::exit_down_to(thread, height))?;
         let monitors = self.activations.iter().flat_map(|activation| &activation.monitors);
         for (index, (object, _)) in (height..).zip(monitors).filter(|(_, (_, elided))| *elided) {
-            monitor::insert_elided(thread, index, crate::reference(object.word(&objects)).expect("null is not locked"));
+            // SAFETY: a monitor's value is a reference.
+            let object = unsafe { ObjRef::from_word(object.word(&objects)) };
+            monitor::insert_elided(thread, index, object.expect("null is not locked"));
         }
         let words = |activation: &Activation| activation.slots.iter().map(|saved| saved.word(&objects)).collect();
         Ok(self.activations.iter().map(words).collect())
@@ -156,7 +168,7 @@ fn step_before_lock(activations: &mut Vec<Activation>) {
 }
 
 /// Goes on with the method in the interpreter. The outcome is its result, or a loop's locals and entry.
-pub(super) extern "C" fn resume(thread: &Thread, mut deoptimization: Box<Deoptimization>, stub: Link) -> Outcome {
+pub(super) extern "C" fn resume(thread: &Exact, mut deoptimization: Box<Deoptimization>, stub: Link) -> Outcome {
     let ending = stub.anchored(thread, None, || {
         let slots = thread.locals.scope(|| deoptimization.rebuild(thread)).ok()?;
         let Deoptimization { activations, resumption, .. } = *deoptimization;
@@ -207,16 +219,5 @@ impl Saved {
             Saved::Rooted(handle) => crate::word(handle.get()),
             Saved::Removed(index) => crate::word(removed[index as usize].get()),
         }
-    }
-}
-
-fn set_element(thread: &Thread, array: ObjRef, ty: Type, index: usize, word: u64) {
-    let offset = (ARRAY_DATA_OFFSET + index * ty.bytes()) as u32;
-    match (ty, ty.bytes()) {
-        (Type::Reference, _) => Offset::new(offset).set(thread, array, crate::reference(word)),
-        (_, 1) => Offset::new(offset).set(thread, array, word as u8),
-        (_, 2) => Offset::new(offset).set(thread, array, word as u16),
-        (_, 4) => Offset::new(offset).set(thread, array, word as u32),
-        _ => Offset::new(offset).set(thread, array, word),
     }
 }

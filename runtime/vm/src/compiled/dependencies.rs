@@ -11,7 +11,7 @@ use streams::compiled::Dependency;
 
 use super::call_sites::{CALL_SITE, CallSiteVersion};
 use super::registry;
-use crate::{Class, ClassId, Method, Thread, stop_the_world};
+use crate::{Class, ClassId, Method, stop_the_world};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Assumption {
@@ -80,14 +80,12 @@ pub fn tables_are_full() -> bool {
     TABLES_ARE_FULL.load(Relaxed)
 }
 
-/// Invalidates the code that a newly linked class proves wrong, running frames included. It pins.
-pub(crate) fn class_defined(thread: &Thread, class: &'static Class) {
+/// Invalidates the code that a newly linked class proves wrong, running frames included.
+pub(crate) fn class_defined(class: &'static Class) {
     if tables_are_full() && class.has_empty_virtual_slot() {
-        thread.pinning(|| {
-            stop_the_world(|stopped| {
-                TABLES_ARE_FULL.store(false, Relaxed);
-                registry::invalidate(stopped, &registry::matching(|code| code.trusts_tables));
-            })
+        stop_the_world("Deoptimize", |stopped| {
+            TABLES_ARE_FULL.store(false, Relaxed);
+            registry::invalidate(stopped, &registry::matching(|code| code.trusts_tables));
         });
     }
     if class.has_finalizer() {
@@ -95,8 +93,8 @@ pub(crate) fn class_defined(thread: &Thread, class: &'static Class) {
     }
     let supertypes = || class.ancestors().skip(1).chain(class.all_interfaces.iter().copied());
     if !registry::broken_dependents(supertypes()).is_empty() {
-        thread.pinning(|| {
-            stop_the_world(|stopped| registry::invalidate(stopped, &registry::broken_dependents(supertypes())))
+        stop_the_world("Deoptimize", |stopped| {
+            registry::invalidate(stopped, &registry::broken_dependents(supertypes()))
         });
     }
 }

@@ -138,7 +138,7 @@ pub(crate) fn reference_local(anchor: &Anchor, depth: usize, slot: usize) -> Opt
     let (frame, scope) = frames.flat_map(|frame| frame.site().scopes().map(move |scope| (frame, scope))).nth(depth)?;
     match scope.state().locals.nth(slot)? {
         // SAFETY: the site's record names a slot of this frame.
-        Value::Reference(slot) => crate::reference(unsafe { *frame.slot(slot) }),
+        Value::Reference(slot) => unsafe { ObjRef::from_word(*frame.slot(slot)) },
         Value::Object(index) => frame.code.objects.handle(index).get(),
         _ => None,
     }

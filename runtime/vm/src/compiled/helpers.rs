@@ -8,7 +8,7 @@ use super::deoptimize::{Cause, Deoptimization};
 use super::frames::Link;
 use super::stubs::{self, Outcome, Transfer};
 use super::{Guess, Stub, abi, cache, registry, unwind};
-use crate::{Class, ClassId, Method, ObjRef, Result, Thread, allocate, interpreter, monitor, vm};
+use crate::{Arguments, Class, ClassId, Exact, Method, ObjRef, Result, allocate, interpreter, monitor, vm};
 
 type Exit = MaybeUninit<Transfer>;
 
@@ -32,35 +32,37 @@ fn arguments<'a>(stub: Link, count: usize) -> &'a [u64] {
 }
 
 /// Runs a method that has no compiled code.
-pub(super) extern "C" fn interpret(thread: &Thread, method: &'static Method, stub: Link) -> Outcome {
-    let arguments = arguments(stub, method.argument_count());
+pub(super) extern "C" fn interpret(thread: &Exact, method: &'static Method, stub: Link) -> Outcome {
+    let arguments = stubs::arguments(stub);
     if method.linker().is_some() {
-        let target = stub.anchored(thread, None, || interpreter::linker_target(thread, method, |it| arguments[it]));
+        let words = self::arguments(stub, method.argument_count());
+        let target = stub.anchored(thread, None, || interpreter::linker_target(thread, method, |it| words[it]));
         return Outcome::call(target);
     }
     Outcome::result(match method.linked_native() {
         Some(native) if !method.is_synchronized() => {
-            stub.anchored(thread, Some(method), || native(thread, method, arguments))
+            // SAFETY: the anchor makes the arguments roots.
+            stub.anchored(thread, Some(method), || native(thread, method, unsafe { Arguments::new(method, arguments) }))
         }
         // SAFETY: compiled code passes the arguments that the method's descriptor asks for.
-        _ => Ok(stub.anchored(thread, None, || unsafe { interpreter::enter(thread, method, arguments.as_ptr()) })),
+        _ => Ok(stub.anchored(thread, None, || unsafe { interpreter::enter(thread, method, arguments) })),
     })
 }
 
-pub(super) extern "C" fn routine(thread: &Thread, word: usize, stub: Link) -> Outcome {
+pub(super) extern "C" fn routine(thread: &Exact, word: usize, stub: Link) -> Outcome {
     // SAFETY: compiled code passes a routine's word.
     let (routine, count) = unsafe { abi::split_routine_word(word) };
     Outcome::result(stub.anchored(thread, None, || routine(thread, arguments(stub, count))))
 }
 
 /// Fills a slot of the receiver's method table. It reaches a safepoint only to throw.
-pub(super) extern "C" fn select(thread: &Thread, method: &'static Method, stub: Link) -> Outcome {
+pub(super) extern "C" fn select(thread: &Exact, method: &'static Method, stub: Link) -> Outcome {
     let class = Class::of(object(arguments(stub, 1)[0]));
     Outcome::call(stub.anchored(thread, None, || class.select(thread, method)))
 }
 
 /// Polls and checks the stack on entry to a method. Its code may be gone after that, so the call starts afresh.
-pub(super) extern "C" fn check_stack(thread: &Thread, method: &'static Method, stub: Link) -> Outcome {
+pub(super) extern "C" fn check_stack(thread: &Exact, method: &'static Method, stub: Link) -> Outcome {
     // A stopper sets the state first and the limit second, so either the poll or the next prologue notices it.
     thread.compiled.entry_limit.store(thread.stack_limit.get(), SeqCst);
     let checked = stub.anchored(thread, Some(method), || {
@@ -81,19 +83,20 @@ fn operands(stub: Link) -> [u64; 2] {
 }
 
 fn object(word: u64) -> ObjRef {
-    crate::reference(word).expect("compiled code has checked for null")
+    // SAFETY: the stubs' callers pass a reference here.
+    unsafe { ObjRef::from_word(word) }.expect("compiled code has checked for null")
 }
 
 fn class(id: u64) -> &'static Class {
     Class::with_id(ClassId(id as u32)).expect("running code keeps its classes")
 }
 
-pub(super) extern "C" fn poll(thread: &Thread, stub: Link) -> bool {
+pub(super) extern "C" fn poll(thread: &Exact, stub: Link) -> bool {
     stub.anchored(thread, None, || thread.poll_exact());
     false
 }
 
-pub(super) extern "C" fn call(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {
+pub(super) extern "C" fn call(thread: &Exact, stub: Link, exit: &mut Exit) -> bool {
     let [first, word] = operands(stub);
     let ((through, count), method) = (abi::split_call_word(word), first as *const Method);
     // SAFETY: the operands are those of a call, whose arguments lie above them. The detour pops the result.
@@ -115,19 +118,19 @@ pub(super) extern "C" fn call(thread: &Thread, stub: Link, exit: &mut Exit) -> b
     }
 }
 
-pub(super) extern "C" fn new_instance(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {
+pub(super) extern "C" fn new_instance(thread: &Exact, stub: Link, exit: &mut Exit) -> bool {
     let class = class(operands(stub)[0]);
     finish_allocation(thread, stub, exit, stub.anchored(thread, None, || allocate::instance_exact(thread, class)))
 }
 
-pub(super) extern "C" fn new_array(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {
+pub(super) extern "C" fn new_array(thread: &Exact, stub: Link, exit: &mut Exit) -> bool {
     let [id, length] = operands(stub);
     let array = stub.anchored(thread, None, || allocate::array_exact(thread, class(id), length as i32));
     finish_allocation(thread, stub, exit, array)
 }
 
 /// The code goes on to store the buffer's top, as if it had taken the object from there.
-fn finish_allocation(thread: &Thread, stub: Link, exit: &mut Exit, made: Result<ObjRef>) -> bool {
+fn finish_allocation(thread: &Exact, stub: Link, exit: &mut Exit, made: Result<ObjRef>) -> bool {
     let Ok(object) = made else { return leave_detour(stub, exit, Cause::Threw) };
     let top = std::ptr::from_ref(&thread.mutator).wrapping_byte_add(vm().heap.barrier_parameters().tlab_top_offset);
     let [first, second] = stubs::operands(stub);
@@ -144,19 +147,19 @@ fn leave_detour(stub: Link, exit: &mut Exit, cause: Cause) -> bool {
 }
 
 /// The code has pushed the lock stack's entry, but failed to take the lock.
-pub(super) extern "C" fn monitor_enter(thread: &Thread, stub: Link, exit: &mut Exit) -> bool {
+pub(super) extern "C" fn monitor_enter(thread: &Exact, stub: Link, exit: &mut Exit) -> bool {
     thread.locks.pop();
     let entered = stub.anchored(thread, None, || monitor::enter_exact(thread, object(operands(stub)[0])));
     entered.is_err() && leave_detour(stub, exit, Cause::FailedToLock)
 }
 
 /// The code has popped the lock stack's entry, and released a lock that is contended.
-pub(super) extern "C" fn monitor_exit(_: &Thread, stub: Link) -> bool {
+pub(super) extern "C" fn monitor_exit(_: &Exact, stub: Link) -> bool {
     monitor::wake_successor(object(operands(stub)[0]));
     false
 }
 
-pub(super) extern "C" fn check_subtype(_: &Thread, stub: Link) -> bool {
+pub(super) extern "C" fn check_subtype(_: &Exact, stub: Link) -> bool {
     let [sub, target] = operands(stub);
     // SAFETY: the detour pops this word.
     unsafe { *stubs::operands(stub)[0] = if class(sub).is_subtype_of(class(target)) { target } else { 0 } };
@@ -169,7 +172,7 @@ fn field(stub: Link) -> usize {
     base.wrapping_add(offset) as usize
 }
 
-pub(super) extern "C" fn mark_card(thread: &Thread, stub: Link) -> bool {
+pub(super) extern "C" fn mark_card(thread: &Exact, stub: Link) -> bool {
     let barriers = vm().heap.barrier_parameters();
     let card = barriers.card_table_base.wrapping_add(field(stub) >> barriers.card_shift);
     // SAFETY: it is the field's card, which the code found clean.
@@ -177,14 +180,14 @@ pub(super) extern "C" fn mark_card(thread: &Thread, stub: Link) -> bool {
     false
 }
 
-pub(super) extern "C" fn log_field(thread: &Thread, stub: Link) -> bool {
+pub(super) extern "C" fn log_field(thread: &Exact, stub: Link) -> bool {
     // SAFETY: a barrier's operands name a reference field.
     let compressed = unsafe { AtomicU32::from_ptr(field(stub) as *mut u32) }.load(Relaxed);
     heap::log_overwritten(&thread.mutator, u64::from(compressed) << heap::COMPRESSION_SHIFT);
     false
 }
 
-pub(super) extern "C" fn log_object(thread: &Thread, stub: Link) -> bool {
+pub(super) extern "C" fn log_object(thread: &Exact, stub: Link) -> bool {
     heap::log_overwritten(&thread.mutator, operands(stub)[0]);
     false
 }

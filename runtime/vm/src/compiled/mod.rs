@@ -49,13 +49,12 @@ pub use stubs::Stub;
 pub(crate) use stubs::{call, call_osr, interpreter_entry};
 pub use traps::INVALID_OPCODE;
 
-use crate::{Class, GroupId, Stopped, Thread, vm};
+use crate::{Class, Exact, GroupId, Stopped, vm};
 
 /// The just-in-time compiler, as the VM calls it.
 pub trait Compiler: Sync {
-    /// Asks for code. The compiler calls [`Task::finish`] when it is done, and may make the thread wait for that,
-    /// without pinning.
-    fn request(&self, thread: &Thread, task: Task);
+    /// Asks for code. The compiler calls [`Task::finish`] when it is done, and may make the thread wait for that.
+    fn request(&self, thread: &Exact, task: Task);
 
     /// Says that a frame of `code` deoptimizes because of `guess`, and asks whether to discard the code.
     fn guess_failed(&self, code: &Code, guess: Guess) -> bool;

@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::{ENGINE, Engine, interpreter_entry, registry};
-use crate::{ExecutionMode, Method, Thread, vm};
+use crate::{Exact, ExecutionMode, Method, vm};
 
-/// How many calls and iterations the interpreter counts between reports. It polls for a safepoint at each.
+/// How many calls and iterations the interpreter counts between reports.
 pub(crate) const CALLS_PER_REPORT: u32 = 64;
 pub(crate) const ITERATIONS_PER_REPORT: u32 = 256;
 /// So many iterations are as hot as a call.
@@ -57,7 +57,7 @@ impl Task {
         flag << u8::from(self.osr_bci.is_some())
     }
 
-    fn request(self, thread: &Thread, engine: &Engine) {
+    fn request(self, thread: &Exact, engine: &Engine) {
         let (flags, requested) = (&self.method.compiled.flags, self.flag(REQUESTED));
         let claim = |flags| (flags & (requested | self.flag(REFUSED)) == 0).then_some(flags | requested);
         if flags.fetch_update(Relaxed, Relaxed, claim).is_err() {
@@ -93,8 +93,8 @@ fn is_compiled(method: &Method) -> bool {
     method.entry.load(Relaxed) != interpreter_entry()
 }
 
-/// The interpreter reports the first call of a method, and then every 64th. It may wait, and pins nothing.
-pub(crate) fn on_invocations(thread: &Thread, method: &'static Method) {
+/// The interpreter reports the first call of a method, and then every 64th. It may wait.
+pub(crate) fn on_invocations(thread: &Exact, method: &'static Method) {
     let Some(engine) = ENGINE.get().filter(|_| method.code().is_some() && !is_compiled(method)) else { return };
     let heat = add(&method.compiled.heat, CALLS_PER_REPORT);
     if heat >= engine.threshold || vm().options.mode == ExecutionMode::Compiled {
@@ -103,8 +103,8 @@ pub(crate) fn on_invocations(thread: &Thread, method: &'static Method) {
 }
 
 /// The interpreter reports every 256th iteration of a loop, and gets the entry of its compiled code, if there is
-/// any. It may wait, and pins nothing.
-pub(crate) fn on_loop(thread: &Thread, method: &'static Method, header_bci: u32) -> Option<usize> {
+/// any. It may wait.
+pub(crate) fn on_loop(thread: &Exact, method: &'static Method, header_bci: u32) -> Option<usize> {
     let (engine, state) = (ENGINE.get()?, &method.compiled);
     let entry =
         || (state.flags.load(Relaxed) & HAS_LOOP_ENTRY != 0).then(|| registry::loop_entry(method, header_bci))?;

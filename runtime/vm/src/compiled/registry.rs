@@ -60,7 +60,7 @@ impl Code {
     }
 }
 
-/// Takes room in the code cache, first freeing discarded code if that is due. It may pause, and pins nothing.
+/// Takes room in the code cache, first freeing discarded code if that is due. It may pause.
 pub fn allocate(code_bytes: usize) -> Option<Block> {
     let garbage = REGISTRY.lock().garbage_bytes;
     if garbage > MIN_GARBAGE_BYTES && garbage > cache::usage().used_bytes / 8 {
@@ -72,7 +72,7 @@ pub fn allocate(code_bytes: usize) -> Option<Block> {
 /// Frees the discarded code that no frame runs, and says whether there was any.
 fn reclaim() -> bool {
     let any = !REGISTRY.lock().discarded.is_empty();
-    any && stop_the_world(|stopped| REGISTRY.lock().sweep(stopped))
+    any && stop_the_world("FreeCode", |stopped| REGISTRY.lock().sweep(stopped))
 }
 
 /// Puts the code to use, unless an assumption has broken since it was made. The thread is running.
@@ -113,13 +113,15 @@ pub fn inspect(visit: impl FnMut(&Code)) -> (CacheUsage, usize) {
 
 /// Deoptimizes every compiled frame, to test deoptimization.
 pub fn invalidate_running() {
-    stop_the_world(|stopped| invalidate(stopped, &running(stopped).map(|frame| frame.code).collect::<Vec<_>>()));
+    stop_the_world("Deoptimize", |stopped| {
+        invalidate(stopped, &running(stopped).map(|frame| frame.code).collect::<Vec<_>>())
+    });
 }
 
-/// Invalidates the code that has called the runtime on this thread. It pins.
+/// Invalidates the code that has called the runtime on this thread.
 pub fn invalidate_caller(thread: &Thread) {
     let code = frames::of_thread(thread).next().map(|frame| frame.code);
-    thread.pinning(|| stop_the_world(|stopped| invalidate(stopped, code.as_slice())));
+    stop_the_world("Deoptimize", |stopped| invalidate(stopped, code.as_slice()));
 }
 
 pub(super) fn loop_entry(method: &'static Method, header_bci: u32) -> Option<usize> {

@@ -6,7 +6,7 @@ use super::ops::entry;
 use super::program::{Program, Resumed, code_of};
 use super::unit::{Pc, Unit};
 use super::unwind::unwind;
-use crate::{Anchor, AnchorKind, Method, Result, Thread, Thrown};
+use crate::{Anchor, AnchorKind, Exact, Method, ObjRef, Result, Thread, Thrown, Type};
 
 /// What an entry frame runs: the tail of a call whose result goes to slot 0, and then out.
 static LEAVE: [Unit; 2] = leave();
@@ -23,16 +23,28 @@ pub fn call(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Resu
     assert_eq!(arguments.len(), method.argument_count(), "the arguments of {method}");
     debug_assert!(thread.exception().is_none(), "{method} is called with an exception pending");
     // SAFETY: there is a word for each argument.
-    let result = thread.pinning(|| unsafe { enter(thread, method, arguments.as_ptr()) });
+    let result = thread.pinning(|thread| unsafe { enter(thread, method, arguments.as_ptr()) });
     if thread.exception().is_some() { Err(Thrown) } else { Ok(result) }
 }
 
-/// As [`call`], but it pins nothing, and leaves any exception to be found in the thread.
+/// As [`call`], of a method that returns a reference.
+pub fn call_for_object(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Result<Option<ObjRef>> {
+    returned_object(method, || call(thread, method, arguments))
+}
+
+/// `call` calls `method`, or one that overrides it.
+pub(crate) fn returned_object(method: &Method, call: impl FnOnce() -> Result<u64>) -> Result<Option<ObjRef>> {
+    assert_eq!(method.result(), Type::Reference, "the result of {method}");
+    // SAFETY: a method returns what its descriptor says.
+    call().map(|word| unsafe { ObjRef::from_word(word) })
+}
+
+/// As [`call`], but it leaves any exception to be found in the thread.
 ///
 /// # Safety
 /// `arguments` points to a word for each argument. They are copied before any safepoint.
 #[inline]
-pub unsafe fn enter(thread: &Thread, method: &'static Method, arguments: *const u64) -> u64 {
+pub unsafe fn enter(thread: &Exact, method: &'static Method, arguments: *const u64) -> u64 {
     if thread.check_stack().is_err() {
         return 0;
     }
@@ -76,7 +88,7 @@ pub(crate) enum Ending {
 }
 
 /// Runs `frames`, outermost first. Their slots are copied before any safepoint.
-pub(crate) fn resume(thread: &Thread, frames: &[ResumedFrame], resumption: Resumption) -> Ending {
+pub(crate) fn resume(thread: &Exact, frames: &[ResumedFrame], resumption: Resumption) -> Ending {
     activation(thread, &LEAVE_RESUMED, |entry_frame| {
         let mut frame = entry_frame;
         let mut lock_height = thread.locks.height() - frames.iter().map(|frame| frame.monitors).sum::<u32>();
@@ -122,7 +134,7 @@ fn push_resumed(caller: Frame, resumed: &ResumedFrame, in_call: bool) -> Frame {
 
 /// Pushes an entry frame that will run `leave`, and gives it to `run`.
 #[inline(always)]
-fn activation<T>(thread: &Thread, leave: &'static [Unit; 2], run: impl FnOnce(Frame) -> T) -> T {
+fn activation<T>(thread: &Exact, leave: &'static [Unit; 2], run: impl FnOnce(Frame) -> T) -> T {
     let outside = thread.frame.get();
     let entry_frame = outside.push(None);
     entry_frame.set_pc(Pc::first(leave));

@@ -6,21 +6,21 @@
 use super::frame::Frame;
 use super::unit::{A, Operand, Pc};
 use super::unwind::unwind;
-use crate::{ObjRef, Result, Thread};
+use crate::{Exact, ObjRef, Result};
 
 /// The result of an activation, which its last handler returns.
 #[must_use]
 #[repr(transparent)]
 pub(super) struct Exit(pub u64);
 
-pub(super) type Handler = extern "C" fn(Pc, Frame, &Thread) -> Exit;
+pub(super) type Handler = extern "C" fn(Pc, Frame, &Exact) -> Exit;
 
 /// The interpreter's registers.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub pc: Pc,
     pub frame: Frame,
-    pub thread: &'a Thread,
+    pub thread: &'a Exact,
 }
 
 /// Where to go on after a slow path.
@@ -32,7 +32,7 @@ pub(super) struct Next {
 
 /// Makes a handler of a function that captures nothing.
 pub(super) const fn handler<F: Fn(Cursor) -> Exit + Copy>(_: F) -> Handler {
-    extern "C" fn run<F: Fn(Cursor) -> Exit + Copy>(pc: Pc, frame: Frame, thread: &Thread) -> Exit {
+    extern "C" fn run<F: Fn(Cursor) -> Exit + Copy>(pc: Pc, frame: Frame, thread: &Exact) -> Exit {
         stateless::<F>()(Cursor { pc, frame, thread })
     }
     run::<F>
@@ -109,14 +109,14 @@ impl Cursor<'_> {
         extern "C" fn call_then_jump<F: Fn(Cursor) -> Result<Next> + Copy>(
             pc: Pc,
             frame: Frame,
-            thread: &Thread,
+            thread: &Exact,
         ) -> Exit {
             let Next { pc, frame } = call::<F>(pc, frame, thread);
             Cursor { pc, frame, thread }.run()
         }
 
         #[inline(never)]
-        fn call<F: Fn(Cursor) -> Result<Next> + Copy>(pc: Pc, frame: Frame, thread: &Thread) -> Next {
+        fn call<F: Fn(Cursor) -> Result<Next> + Copy>(pc: Pc, frame: Frame, thread: &Exact) -> Next {
             let at = Cursor { pc, frame, thread };
             at.publish();
             stateless::<F>()(at).unwrap_or_else(|_| unwind(thread))
@@ -216,7 +216,8 @@ impl Value for f64 {
 impl Value for Option<ObjRef> {
     #[inline(always)]
     fn from_word(word: u64) -> Self {
-        crate::reference(word)
+        // SAFETY: verified code reads a slot as a reference only where it holds one.
+        unsafe { ObjRef::from_word(word) }
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ use std::ptr::NonNull;
 
 use heap::RootVisitor;
 
+use super::cursor::Value;
 use super::program::{Program, Site};
 use super::unit::{Pc, Slot};
 use crate::{Anchor, Method, ObjRef, Type};
@@ -74,6 +75,12 @@ impl Frame {
     pub(super) fn get(self, slot: Slot) -> u64 {
         // SAFETY: the translator only names slots within the frame.
         unsafe { self.slot(slot).read() }
+    }
+
+    /// The slot is one that the method's code or descriptor gives a reference.
+    #[inline(always)]
+    pub(super) fn object(self, slot: Slot) -> Option<ObjRef> {
+        Value::from_word(self.get(slot))
     }
 
     /// Always writes the whole word: a wider load of a narrower store would stall.
@@ -175,7 +182,7 @@ impl Frame {
         let mut found = None;
         program.for_each_reference(self.method(), site, |slot| {
             if usize::from(slot) == local {
-                found = crate::reference(self.get(slot));
+                found = self.object(slot);
             }
         });
         found

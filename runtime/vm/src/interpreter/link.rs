@@ -11,15 +11,15 @@ use super::ops::{arrays, calls, fields, moves, objects};
 use super::program::code_of;
 use super::unit::{B, Pc};
 use crate::resolve::{self, Constant, FieldUse};
-use crate::{Class, Method, Result, Thread, Thrown, allocate};
+use crate::{Class, Exact, Method, Result, Thrown, allocate};
 
 /// The handler of an instruction that has none of its own yet.
-pub(super) extern "C" fn unlinked(pc: Pc, frame: Frame, thread: &Thread) -> Exit {
+pub(super) extern "C" fn unlinked(pc: Pc, frame: Frame, thread: &Exact) -> Exit {
     Cursor { pc, frame, thread }.run_with(link(pc, frame, thread))
 }
 
 #[inline(never)]
-fn link(pc: Pc, frame: Frame, thread: &Thread) -> Handler {
+fn link(pc: Pc, frame: Frame, thread: &Exact) -> Handler {
     let at = Cursor { pc, frame, thread };
     at.publish();
     match choose_handler(at) {
@@ -91,7 +91,7 @@ fn choose_handler(at: Cursor) -> Result<(Handler, bool)> {
 
 /// Initializes `class`, and says whether `user` need never ask again. No other thread can be in a static method of
 /// a class that is being initialized.
-fn initialize(thread: &Thread, user: &Method, class: &'static Class) -> Result<bool> {
+fn initialize(thread: &Exact, user: &Method, class: &'static Class) -> Result<bool> {
     class.initialize(thread)?;
     Ok(class.is_initialized() || user.is_static() && user.class() == class)
 }

@@ -6,8 +6,8 @@
 //! gets its final handler when it first runs (`link`).
 //!
 //! Java calls push a frame on the interpreter's own stack (`frame`) and do not recurse in Rust. The profile is counted
-//! in the instructions themselves (`profile`). The same counters pace the safepoint polls: one in so many calls and
-//! taken branches goes through a slow path, which also tells the compiler.
+//! in the instructions themselves (`profile`). One in so many calls and taken branches goes through a slow path, which
+//! tells the compiler. The same comparison sends every one there while a pause is waiting.
 //!
 //! No handler holds a reference across a safepoint: a slow path reads its operands from the frame again.
 
@@ -25,8 +25,8 @@ mod unwind;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::*};
 
-pub(crate) use activation::{Ending, ResumedFrame, Resumption, resume};
-pub use activation::{call, enter};
+pub(crate) use activation::{Ending, ResumedFrame, Resumption, resume, returned_object};
+pub use activation::{call, call_for_object, enter};
 pub(crate) use frame::{Frame, MAX_FRAME_BYTES};
 use ops::entry::Start;
 pub(crate) use ops::entry::linker_target;

@@ -5,11 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::cursor::Next;
 use super::frame::Frame;
 use super::program::code_of;
-use crate::{Method, Thread, error, monitor, resolve};
+use crate::{Exact, Method, error, monitor, resolve};
 
 /// Pops frames until one catches the thread's exception. If none does, the activation ends with it pending.
 #[inline(never)]
-pub(super) fn unwind(thread: &Thread) -> Next {
+pub(super) fn unwind(thread: &Exact) -> Next {
     let mut frame = thread.frame.get();
     while !frame.is_entry() {
         if let Some((program, site)) = frame.position() {
@@ -30,13 +30,13 @@ pub(super) fn unwind(thread: &Thread) -> Next {
     Next::returning(frame, 0)
 }
 
-fn find_handler(thread: &Thread, method: &'static Method, bci: u16) -> Option<u16> {
+fn find_handler(thread: &Exact, method: &'static Method, bci: u16) -> Option<u16> {
     let mut covering = code_of(method).handlers.iter().filter(|handler| handler.covers(bci.into()));
     covering.find(|handler| catches(thread, method, handler.catch_type)).map(|handler| handler.handler)
 }
 
 /// If the handler's class cannot be resolved, that error replaces the exception.
-fn catches(thread: &Thread, method: &'static Method, catch_type: u16) -> bool {
+fn catches(thread: &Exact, method: &'static Method, catch_type: u16) -> bool {
     if catch_type == 0 {
         return true;
     }
@@ -46,7 +46,7 @@ fn catches(thread: &Thread, method: &'static Method, catch_type: u16) -> bool {
     class.is_instance(exception)
 }
 
-fn release_monitors(thread: &Thread, frame: Frame) {
+fn release_monitors(thread: &Exact, frame: Frame) {
     let is_balanced = thread.locks.height() == frame.lock_height() + u32::from(frame.method().is_synchronized());
     monitor::exit_down_to(thread, frame.lock_height());
     if !is_balanced {

@@ -1,16 +1,14 @@
 //! Loader constraints (JVMS 5.3.4): promises that two loaders mean the same class by a name.
 
 use classfile::descriptor;
-use parking_lot::{Mutex, MutexGuard};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use parking_lot::MutexGuard;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::is_reserved_name;
-use crate::{Class, GroupId, Loader, Name, Thread, Thrown, error};
-
-static CONSTRAINTS: Mutex<Constraints> =
-    Mutex::new(Constraints { by_name: FxHashMap::with_hasher(FxBuildHasher), last_party: 0 });
+use crate::{Class, GroupId, Loader, Name, Thread, Thrown, error, vm};
 
 /// Its lock also covers every addition to a loader's dictionary, so a check and an addition are one step.
+#[derive(Default)]
 pub(crate) struct Constraints {
     by_name: FxHashMap<Box<[u8]>, Parties>,
     last_party: u64,
@@ -31,7 +29,7 @@ fn address(loader: &Loader) -> usize {
 
 impl Constraints {
     pub(crate) fn lock() -> MutexGuard<'static, Constraints> {
-        CONSTRAINTS.lock()
+        vm().constraints.lock()
     }
 
     /// The only class that `loader` may give for `name`, if constraints have settled that.

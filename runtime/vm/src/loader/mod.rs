@@ -15,10 +15,10 @@ use std::fmt;
 use classfile::descriptor;
 pub(crate) use constraints::{Constraints, constrained_names};
 use heap::Heap;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::module::Modules;
+use crate::module::{BOOT_UNNAMED_ID, Modules};
 use crate::{
     Class, Definition, GroupId, Handle, KnownField, KnownMethod, Module, Name, ObjRef, Result, Stopped, Thread, Type,
     classes, error, monitor, string, vm,
@@ -34,9 +34,6 @@ static LOAD_CLASS: KnownMethod = KnownMethod::new(CLASS_LOADER, "loadClass", "(L
 
 /// Room for the classes of a small program, so that start-up does not rehash.
 const BOOT_CLASSES: usize = 896;
-
-/// Every loader but the boot loader. It owns them.
-static LOADERS: Mutex<Vec<&'static Loader>> = Mutex::new(Vec::new());
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LoaderKind {
@@ -68,7 +65,7 @@ impl Loader {
         let object = heap.new_group_handle(group, object);
         let loader = Loader { kind, group, object, dictionary: RwLock::default(), modules: Modules::default() };
         let loader: &'static Loader = Box::leak(Box::new(loader));
-        Modules::create(heap, loader);
+        Modules::create(heap, if loader.is_boot() { BOOT_UNNAMED_ID } else { Module::next_id() }, loader);
         loader
     }
 
@@ -78,7 +75,7 @@ impl Loader {
         // SAFETY: only this function writes the field, and the object keeps the record alive.
         let recorded = || unsafe { (RECORD.get(object) as *const Loader).as_ref() };
         recorded().unwrap_or_else(|| {
-            let mut loaders = LOADERS.lock();
+            let mut loaders = vm().loaders.lock();
             recorded().unwrap_or_else(|| {
                 let class = Class::of(object);
                 let kind = match (class.loader().is_boot(), &**class.name()) {
@@ -207,7 +204,7 @@ impl Loader {
             Some(class) => Ok(class.mirror.get()),
             None => {
                 let dotted = string::from_mutf8(thread, &dotted)?;
-                LOAD_CLASS.call(thread, &[object.word(), dotted.word()]).map(crate::reference)
+                LOAD_CLASS.call_for_object(thread, &[object.word(), dotted.word()])
             }
         })?;
         let class = mirror.map(Class::of_mirror);
@@ -251,7 +248,7 @@ impl Loader {
     /// Frees the loaders of dead groups. Their classes are gone already.
     pub(crate) fn unload(_: &Stopped, dead: &[GroupId]) {
         let dead: FxHashSet<_> = dead.iter().copied().collect();
-        let mut loaders = LOADERS.lock();
+        let mut loaders = vm().loaders.lock();
         let unloaded: Vec<_> = loaders.extract_if(.., |loader| dead.contains(&loader.group)).collect();
         if unloaded.is_empty() {
             return;

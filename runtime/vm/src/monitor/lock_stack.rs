@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use heap::RootVisitor;
 
@@ -22,13 +21,6 @@ pub struct LockEntry {
     pub nested: u64,
 }
 
-/// How often a thread has had to sleep for a monitor. Any thread may read it.
-#[derive(Default)]
-pub struct Contention {
-    pub blocked: AtomicU64,
-    pub waited: AtomicU64,
-}
-
 /// An entry for each `monitorenter` and synchronized call that is not yet undone, oldest first.
 ///
 /// Compiled code does inline what [`enter_quickly`](super::enter_quickly) and
@@ -41,11 +33,6 @@ pub struct LockStack {
     base: *mut LockEntry,
     /// The monitors entered through JNI, once for each time.
     unstructured: RefCell<Vec<ObjRef>>,
-    /// Whether the thread is in a queue of the side table. Written under that queue's lock.
-    pub(super) queued: AtomicBool,
-    /// Whether the thread has had to queue for the monitor that it wants now. Written under that queue's lock.
-    pub(super) blocked: AtomicBool,
-    pub contention: Contention,
 }
 
 impl LockStack {
@@ -62,9 +49,6 @@ impl LockStack {
             limit: area.end.cast::<LockEntry>().wrapping_sub(SPARE_ENTRIES),
             base,
             unstructured: RefCell::default(),
-            queued: AtomicBool::new(false),
-            blocked: AtomicBool::new(false),
-            contention: Contention::default(),
         }
     }
 

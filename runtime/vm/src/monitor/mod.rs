@@ -18,10 +18,10 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
 use heap::header::{CONTENDED, LOCKED};
-pub use lock_stack::{Contention, LockEntry, LockStack};
-pub(crate) use queues::wake_successor;
+pub use lock_stack::{LockEntry, LockStack};
+pub(crate) use queues::{SideTable, wake_successor};
 
-use crate::{ObjRef, Result, Stopped, Thread, ThreadStatus, Thrown, error};
+use crate::{Exact, ObjRef, Result, Stopped, Thread, ThreadStatus, Thrown, error};
 
 /// Each round waits twice as long as the last.
 const SPIN_ROUNDS: u32 = 7;
@@ -55,8 +55,8 @@ pub(crate) fn exit_quickly(thread: &Thread, object: ObjRef) -> bool {
     is_youngest
 }
 
-/// `monitorenter`. It pins nothing; the object is the lock stack's youngest entry afterwards.
-pub(crate) fn enter_exact(thread: &Thread, object: ObjRef) -> Result<()> {
+/// `monitorenter`. The object is the lock stack's youngest entry afterwards.
+pub(crate) fn enter_exact(thread: &Exact, object: ObjRef) -> Result<()> {
     if thread.locks.is_full() {
         return enter_past_limit(thread, object);
     }
@@ -65,7 +65,7 @@ pub(crate) fn enter_exact(thread: &Thread, object: ObjRef) -> Result<()> {
 }
 
 pub fn enter(thread: &Thread, object: ObjRef) -> Result<()> {
-    if enter_quickly(thread, object) { Ok(()) } else { thread.pinning(|| enter_exact(thread, object)) }
+    if enter_quickly(thread, object) { Ok(()) } else { thread.pinning(|thread| enter_exact(thread, object)) }
 }
 
 /// `monitorexit` in a frame whose monitors are the entries from `height` up.
@@ -116,7 +116,7 @@ pub(crate) fn insert_elided(thread: &Thread, index: u32, object: ObjRef) {
 /// JNI's `MonitorEnter`: the monitor belongs to no frame.
 pub fn enter_for_jni(thread: &Thread, object: ObjRef) {
     if !holds(thread, object) {
-        thread.pinning(|| acquire(thread, object));
+        thread.pinning(|thread| acquire(thread, object));
     }
     thread.locks.add_unstructured(object);
 }
@@ -147,12 +147,12 @@ pub fn holds(thread: &Thread, object: ObjRef) -> bool {
 }
 
 /// The thread that is inside the object's monitor now. One that waits on it keeps its entries, but is not inside.
-pub fn owner(stopped: &Stopped, object: ObjRef) -> Option<&'static Thread> {
-    stopped.threads().iter().copied().find(|thread| holds(thread, object) && thread.blocked_on.get() != Some(object))
+pub fn owner(stopped: &Stopped, object: ObjRef) -> Option<&Thread> {
+    stopped.threads().iter().copied().find(|thread| holds(thread, object) && thread.shared.blocked_on() != Some(object))
 }
 
-/// `Object.wait`, for at most `timeout`. It pins nothing.
-pub fn wait(thread: &Thread, object: ObjRef, timeout: Option<Duration>) -> Result<()> {
+/// `Object.wait`, for at most `timeout`.
+pub fn wait(thread: &Exact, object: ObjRef, timeout: Option<Duration>) -> Result<()> {
     check_owner(thread, object)?;
     if thread.take_interrupt() {
         return Err(thread.throw_without_message(error::INTERRUPTED));
@@ -170,12 +170,12 @@ pub fn wait(thread: &Thread, object: ObjRef, timeout: Option<Duration>) -> Resul
 
 /// `Object.notify`.
 pub fn notify(thread: &Thread, object: ObjRef) -> Result<()> {
-    check_owner(thread, object).map(|()| queues::notify(object, 1))
+    check_owner(thread, object).map(|()| queues::notify(thread, object, 1))
 }
 
 /// `Object.notifyAll`.
 pub fn notify_all(thread: &Thread, object: ObjRef) -> Result<()> {
-    check_owner(thread, object).map(|()| queues::notify(object, usize::MAX))
+    check_owner(thread, object).map(|()| queues::notify(thread, object, usize::MAX))
 }
 
 fn check_owner(thread: &Thread, object: ObjRef) -> Result<()> {
@@ -186,14 +186,14 @@ fn throw_not_owner(thread: &Thread) -> Thrown {
     thread.throw(error::ILLEGAL_MONITOR_STATE, "current thread is not owner")
 }
 
-fn enter_with_room(thread: &Thread, object: ObjRef) {
+fn enter_with_room(thread: &Exact, object: ObjRef) {
     let nested = holds(thread, object);
     thread.locks.push(if nested { object } else { acquire(thread, object) }, nested);
 }
 
 /// The entries past the limit serve to construct the `StackOverflowError`.
 #[cold]
-fn enter_past_limit(thread: &Thread, object: ObjRef) -> Result<()> {
+fn enter_past_limit(thread: &Exact, object: ObjRef) -> Result<()> {
     if !thread.is_using_spare_stack() || !thread.locks.has_spare_room() {
         return Err(thread.throw_stack_overflow());
     }
@@ -220,7 +220,7 @@ fn spin(object: ObjRef) -> bool {
 }
 
 /// Locks an object that the thread does not hold, and returns where it is by then.
-fn acquire(thread: &Thread, object: ObjRef) -> ObjRef {
+fn acquire(thread: &Exact, object: ObjRef) -> ObjRef {
     let has_sleepers = || object.header().load(Relaxed) & CONTENDED != 0;
     match try_acquire(object) || !has_sleepers() && spin(object) && try_acquire(object) {
         true => object,

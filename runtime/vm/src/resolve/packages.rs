@@ -1,10 +1,7 @@
 //! Asking the security manager of JDK 17 and 21 whether code may use a class's package.
 
-use std::cell::RefCell;
-use std::sync::OnceLock;
-
 use super::Resolver;
-use crate::{Class, ClassId, KnownClass, KnownMethod, Loader, ObjRef, Offset, Result, Thread, fields};
+use crate::{Class, KnownClass, KnownField, KnownMethod, Loader, ObjRef, Result, Thread, fields};
 
 static SYSTEM: KnownClass = KnownClass::new("java/lang/System");
 static CHECK: KnownMethod = KnownMethod::new(
@@ -12,18 +9,11 @@ static CHECK: KnownMethod = KnownMethod::new(
     "checkPackageAccess",
     "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V",
 );
-
-thread_local! {
-    /// The checks that this thread is in: the user, and the class that it names.
-    static ASKING: RefCell<Vec<(ClassId, ClassId)>> = const { RefCell::new(Vec::new()) };
-}
+static SECURITY_MANAGER: KnownField<Option<ObjRef>> = KnownField::new("java/lang/System", "security");
 
 /// The calling thread is running.
 pub fn has_security_manager() -> bool {
-    static FIELD: OnceLock<Option<Offset<Option<ObjRef>>>> = OnceLock::new();
-    let Some(system) = SYSTEM.peek() else { return false };
-    let field = FIELD.get_or_init(|| system.field_named("security").map(|field| Offset::new(field.offset())));
-    field.is_some_and(|field| field.get(system.object()).is_some())
+    SYSTEM.peek().is_some_and(|system| SECURITY_MANAGER.exists() && SECURITY_MANAGER.get(system.object()).is_some())
 }
 
 /// Throws `SecurityException` if code in this protection domain may not use `class`, which it found through `loader`.
@@ -48,16 +38,18 @@ fn has_used(loader: &Loader, domain: ObjRef, class: &Class) -> bool {
 
 impl Resolver<'_> {
     pub(super) fn check_package(self, from: &Class, class: &Class) -> Result<()> {
-        // A security manager's own code resolves classes while it is being asked about them.
-        let question = (from.id, class.id);
-        if from.loader().is_boot() || !has_security_manager() || ASKING.with_borrow(|all| all.contains(&question)) {
+        if from.loader().is_boot() || !has_security_manager() {
             return Ok(());
         }
-        let thread = self.thread()?;
-        ASKING.with_borrow_mut(|all| all.push(question));
+        // A security manager's own code resolves classes while it is being asked about them.
+        let (thread, question) = (self.thread()?, (from.id, class.id));
+        if thread.package_checks.borrow().contains(&question) {
+            return Ok(());
+        }
+        thread.package_checks.borrow_mut().push(question);
         let answer =
             check_package_access(thread, from.loader(), fields::CLASS_PROTECTION_DOMAIN.get(from.object()), class);
-        ASKING.with_borrow_mut(Vec::pop);
+        thread.package_checks.borrow_mut().pop();
         answer
     }
 }

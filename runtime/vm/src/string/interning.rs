@@ -6,7 +6,6 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use heap::WeakHandle;
-use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
 use super::Content;
@@ -15,9 +14,8 @@ use crate::{ObjRef, Result, Thread, vm};
 /// Room for a small program's strings, so that start-up does not rehash.
 const LEAST_ROOM: usize = 3000;
 
-static INTERNED: Mutex<Interned> = Mutex::new(Interned(HashTable::new()));
-
-struct Interned(HashTable<Entry>);
+#[derive(Default)]
+pub(crate) struct Interned(HashTable<Entry>);
 
 /// Packed into 12 bytes. It has the hash so that the table can grow without visiting every string.
 #[derive(Clone, Copy)]
@@ -67,7 +65,7 @@ impl Interned {
 pub fn intern(thread: &Thread, string: ObjRef) -> ObjRef {
     let content = Content::of(string);
     let hash = hash(&content);
-    let mut table = INTERNED.lock();
+    let mut table = vm().interned.lock();
     table.find(thread, hash, &content).unwrap_or_else(|| {
         table.insert(hash, string);
         string
@@ -77,6 +75,6 @@ pub fn intern(thread: &Thread, string: ObjRef) -> ObjRef {
 /// The interned string with this text.
 pub fn intern_mutf8(thread: &Thread, bytes: &[u8]) -> Result<ObjRef> {
     let content = Content::from_mutf8(bytes);
-    let interned = INTERNED.lock().find(thread, hash(&content), &content);
+    let interned = vm().interned.lock().find(thread, hash(&content), &content);
     interned.map_or_else(|| Ok(intern(thread, content.allocate(thread)?)), Ok)
 }

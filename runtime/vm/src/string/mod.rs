@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use classfile::mutf8;
+pub(crate) use interning::Interned;
 pub use interning::{intern, intern_mutf8};
 
 use crate::{Array, ObjRef, Result, Thread, allocate, classes, fields};

@@ -11,7 +11,7 @@
 use std::arch::asm;
 use std::ptr::null;
 
-use super::Thread;
+use super::{Exact, Thread};
 use crate::Method;
 
 /// A record on the native stack.
@@ -62,7 +62,7 @@ impl Thread {
 
     /// Runs `body`, during which whatever the caller's Rust frames point to stays alive and in place.
     #[inline(never)]
-    pub fn pinning<T>(&self, body: impl FnOnce() -> T) -> T {
+    pub fn pinning<T>(&self, body: impl FnOnce(&Exact) -> T) -> T {
         let mut pinning = PinningAnchor { anchor: Anchor::new(AnchorKind::Pinning), registers: [0; 6] };
         // SAFETY: it writes only the six words of `registers`. A register that this function has already changed was
         // saved by its prologue, above the anchor.
@@ -74,7 +74,9 @@ impl Thread {
                 options(nostack, preserves_flags),
             );
         }
-        self.with_anchor(&mut pinning.anchor, || in_own_frame(body))
+        // SAFETY: the caller's frames are beyond the anchor.
+        let exact = unsafe { self.exact() };
+        self.with_anchor(&mut pinning.anchor, || in_own_frame(|| body(exact)))
     }
 
     /// The anchors, youngest first. The thread is the caller, or stopped.

@@ -61,7 +61,7 @@ impl Thread {
     pub fn monitors_by_frame(&self) -> Vec<(ObjRef, usize)> {
         let (mut monitors, mut height, mut depth) = (Vec::new(), self.locks.height(), 0);
         // The youngest frame may be blocked on a monitor that its record already counts.
-        let entering = u32::from(self.blocked_on.get().is_some_and(|object| !crate::monitor::holds(self, object)));
+        let entering = u32::from(self.shared.blocked_on().is_some_and(|object| !crate::monitor::holds(self, object)));
         let mut next_frame = |exact_base: Option<u32>, recorded: u32| {
             let entered = recorded.saturating_sub(if depth == 0 { entering } else { 0 });
             let base = exact_base.unwrap_or(height.saturating_sub(entered)).min(height);
@@ -80,10 +80,10 @@ impl Thread {
     }
 
     pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
-        for field in [&self.exception, &self.object, &self.scoped_value_cache, &self.blocked_on, &self.orders.exception]
-        {
+        for field in [&self.exception, &self.object, &self.scoped_value_cache, &self.ordered_exception] {
             visitor.slot(field.as_ptr().cast());
         }
+        [&self.shared.object, &self.shared.blocked_on].into_iter().for_each(|root| visitor.slot(root.slot()));
         self.locals.visit(|slot| visitor.slot(slot));
         self.locks.visit_roots(visitor);
         self.compiled.visit_roots(visitor);

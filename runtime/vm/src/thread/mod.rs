@@ -1,40 +1,53 @@
-//! Threads. Each Java thread is an OS thread with a [`Thread`], which only that thread uses, except where a field or
-//! method says otherwise and while the world is stopped.
+//! Threads. A Java thread is three things:
+//!
+//! | Type | Holds | Who uses it |
+//! |---|---|---|
+//! | [`Thread`] | The execution context: stacks, anchors, locks, handles, the allocation buffer | Itself, or whoever has [`Stopped`] it |
+//! | [`SharedThread`] | Its identity, and the means to wake it and give it orders | Any thread |
+//! | [`OsThread`] | The kernel's thread that runs the context | Any thread |
 
 mod anchor;
+mod exact;
 mod frames;
 mod futex;
 mod local_handles;
 mod orders;
+mod os;
 mod parking;
 mod safepoint;
+mod shared;
 mod stacks;
+mod stress;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::ptr::null;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub(crate) use anchor::{Anchor, AnchorKind};
+pub use exact::Exact;
 pub use frames::JavaFrame;
 use heap::{Mutator, header};
 pub use local_handles::{LocalHandles, LocalsMark};
-pub(crate) use parking::Event;
-pub use safepoint::{Stopped, stop_the_world};
+pub use os::OsThread;
+pub use safepoint::{SafepointTotals, Stopped, stop_the_world};
+pub(crate) use safepoint::{Threads, stop_without_pinning};
+pub use shared::{Contention, SharedThread};
 
 use crate::interpreter::Frame;
 use crate::monitor::LockStack;
-use crate::{ObjRef, Thrown, compiled, vm};
+use crate::{ClassId, ObjRef, Thrown, compiled, vm};
 
-thread_local! {
-    static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
-}
-
-/// Compiled code reaches some of the fields, at the offsets in [`compiled::abi`].
+/// An execution context. It is neither `Send` nor `Sync`. Compiled code finds it in `r15`, and reaches some of its
+/// fields at the offsets in [`compiled::abi`].
 #[repr(C)]
 pub struct Thread {
-    /// Zero while the thread runs and no pause is waiting for it. Shared; see `safepoint`.
+    /// Says who may use the rest: zero while the thread runs and no pause is waiting for it. See `safepoint`.
     pub(crate) state: AtomicU32,
+    /// `-XX:+StressGCAtTransitions`.
+    is_stressed: bool,
+    pub(crate) making_out_of_memory: Cell<bool>,
     /// Compiled code must not take the native stack below this.
     pub(crate) stack_limit: Cell<usize>,
     /// This and the mutator come early, so that short displacements reach them.
@@ -44,8 +57,9 @@ pub struct Thread {
     pub(crate) anchor: Cell<*const Anchor>,
     /// The pending exception.
     pub exception: Cell<Option<ObjRef>>,
-    /// The `java.lang.Thread`.
-    pub object: Cell<Option<ObjRef>>,
+    /// A copy of the shared one, which compiled code reads in one step.
+    pub(crate) object: Cell<Option<ObjRef>>,
+    pub shared: Arc<SharedThread>,
     pub locks: LockStack,
     /// The youngest interpreter frame, as of the last time that the interpreter called out.
     pub(crate) frame: Cell<Frame>,
@@ -53,28 +67,18 @@ pub struct Thread {
     pub(crate) frame_limit: Cell<usize>,
     /// For `ScopedValue`.
     pub scoped_value_cache: Cell<Option<ObjRef>>,
-    /// The object that the thread waits on or waits to lock.
-    pub blocked_on: Cell<Option<ObjRef>>,
+    /// What another thread has ordered this one to throw.
+    ordered_exception: Cell<Option<ObjRef>>,
     pub locals: LocalHandles,
     /// The host's own word.
     pub host_data: Cell<usize>,
-    /// Unique for the life of the process.
-    pub id: u64,
-    pub os_id: libc::pid_t,
-    pub(crate) making_out_of_memory: Cell<bool>,
+    /// The classes whose supertypes the thread is loading: each loader's address, and the name.
+    pub(crate) awaiting_supertypes: RefCell<Vec<(usize, Vec<u8>)>>,
+    /// The checks of package access that the thread is in: the user, and the class that it names.
+    pub(crate) package_checks: RefCell<Vec<(ClassId, ClassId)>>,
     stacks: stacks::Stacks,
-    orders: orders::Orders,
     hash_state: Cell<u32>,
-    /// `LockSupport`'s permit. Shared.
-    permit: Event,
-    /// Ends a sleep or a wait for a monitor. Shared.
-    pub(crate) wake_up: Event,
 }
-
-// SAFETY: other threads use only the shared fields, or the rest while this thread is stopped.
-unsafe impl Sync for Thread {}
-// SAFETY: as above; a detached thread's record is freed by whichever thread next stops the world.
-unsafe impl Send for Thread {}
 
 /// The values of the library's `threadStatus` field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,51 +98,65 @@ impl Thread {
     /// Makes the calling OS thread a running thread of the VM, with `stack_size` bytes for Java frames. Start the OS
     /// thread with [`native_stack_size`](Thread::native_stack_size) of that.
     pub fn attach(stack_size: usize) -> io::Result<&'static Thread> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let id = NEXT_ID.fetch_add(1, Relaxed);
-        let stacks = stacks::Stacks::new(stack_size)?;
-        let thread = safepoint::register(Thread {
+        let os = OsThread::calling()?;
+        let stacks = stacks::Stacks::new(os.stack.clone(), stack_size)?;
+        let thread = vm().threads.register(Thread::new(SharedThread::new(os), stacks));
+        os::mount(Some(thread));
+        Ok(thread)
+    }
+
+    fn new(shared: SharedThread, stacks: stacks::Stacks) -> Thread {
+        Thread {
             state: AtomicU32::new(0),
+            is_stressed: vm().options.collect_at_transitions,
+            making_out_of_memory: Cell::new(false),
             stack_limit: Cell::new(stacks.native_limit()),
+            compiled: Default::default(),
             mutator: vm().heap.new_mutator(),
             anchor: Cell::new(null()),
             exception: Cell::new(None),
             object: Cell::new(None),
             locks: LockStack::new(stacks.lock_area()),
-            compiled: Default::default(),
             frame: Cell::new(Frame::bottom(stacks.frame_area())),
             frame_limit: Cell::new(stacks.frame_limit()),
             scoped_value_cache: Cell::new(None),
-            blocked_on: Cell::new(None),
+            ordered_exception: Cell::new(None),
             locals: LocalHandles::default(),
             host_data: Cell::new(0),
-            id,
-            // SAFETY: it has no preconditions.
-            os_id: unsafe { libc::gettid() },
-            making_out_of_memory: Cell::new(false),
+            awaiting_supertypes: RefCell::default(),
+            package_checks: RefCell::default(),
             stacks,
-            orders: Default::default(),
-            hash_state: Cell::new((id as u32).wrapping_mul(0x9E37_79B9) | 1),
-            permit: Event::default(),
-            wake_up: Event::default(),
-        });
-        CURRENT.set(Some(thread));
-        Ok(thread)
+            hash_state: Cell::new((shared.id as u32).wrapping_mul(0x9E37_79B9) | 1),
+            shared: Arc::new(shared),
+        }
     }
 
-    /// Releases the thread's monitors and leaves the VM. The thread is running, and has no Java frames.
+    /// Releases the thread's monitors and leaves the VM.
     ///
-    /// The record stays readable until the next pause, so a running thread that has just read a pointer to it, from
-    /// a `java.lang.Thread` or [`Thread::all`], may still use the shared methods.
-    pub fn detach(&'static self) {
+    /// # Safety
+    /// The thread is running and has no Java frames, and no reference to it is used afterwards.
+    pub unsafe fn detach(&self) {
         crate::monitor::release_all(self);
-        CURRENT.set(None);
-        safepoint::deregister(self);
+        os::mount(None);
+        // SAFETY: the caller's promise.
+        unsafe { vm().threads.deregister(self) };
     }
 
+    /// The context that the calling OS thread runs.
     #[inline]
     pub fn current() -> Option<&'static Thread> {
-        CURRENT.get()
+        os::mounted()
+    }
+
+    /// The `java.lang.Thread`.
+    #[inline]
+    pub fn object(&self) -> Option<ObjRef> {
+        self.object.get()
+    }
+
+    pub fn set_object(&self, object: Option<ObjRef>) {
+        self.object.set(object);
+        self.shared.object.set(object);
     }
 
     #[inline]
@@ -176,11 +194,5 @@ impl Thread {
         state ^= state << 5;
         self.hash_state.set(state);
         state
-    }
-
-    pub(crate) fn set_status(&self, status: ThreadStatus) {
-        if self.object.get().is_some() {
-            vm().host.set_thread_status(self, status);
-        }
     }
 }

@@ -1,13 +1,12 @@
-//! What befalls a thread from outside: JDK 17's `Thread.stop` and `Thread.suspend`, and faults in mapped files.
+//! Asynchronous exceptions and suspension: JDK 17's `Thread.stop` and `Thread.suspend`, and faults in mapped files.
 //!
 //! A thread obeys only where it holds no lock of the VM's and may throw: at the interpreter's polls, and after a sleep or
 //! a wait. Compiled code never looks, so whoever needs a prompt answer sends it back to the interpreter.
 
-use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU32, compiler_fence};
+use std::sync::atomic::compiler_fence;
 
-use super::{Stopped, Thread, futex};
+use super::{SharedThread, Stopped, Thread, futex};
 use crate::{ObjRef, Result, error};
 
 const THROW: u32 = 1;
@@ -16,55 +15,47 @@ const MEMORY_FAULT: u32 = 4;
 /// No order, but the thread's answer to `SUSPEND`.
 const SUSPENDED: u32 = 8;
 
-#[derive(Default)]
-pub(super) struct Orders {
-    /// Shared.
-    pending: AtomicU32,
-    /// What to throw. Other threads set it while the world is stopped.
-    pub(super) exception: Cell<Option<ObjRef>>,
+impl SharedThread {
+    pub fn set_suspended(&self, is_suspended: bool) {
+        if is_suspended {
+            self.orders.fetch_or(SUSPEND, SeqCst);
+        } else {
+            self.orders.fetch_and(!SUSPEND, SeqCst);
+            futex::wake_all(&self.orders);
+        }
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.orders.load(SeqCst) & SUSPEND != 0
+    }
 }
 
 impl Thread {
     /// Makes this thread throw `exception`, and ends its sleep or wait.
     pub fn order_to_throw(&self, _: &Stopped, exception: ObjRef) {
-        self.orders.exception.set(Some(exception));
-        self.orders.pending.fetch_or(THROW, SeqCst);
-        self.interrupt();
-    }
-
-    /// Any thread may call this.
-    pub fn set_suspended(&self, is_suspended: bool) {
-        if is_suspended {
-            self.orders.pending.fetch_or(SUSPEND, SeqCst);
-        } else {
-            self.orders.pending.fetch_and(!SUSPEND, SeqCst);
-            futex::wake_all(&self.orders.pending);
-        }
-    }
-
-    pub fn is_suspended(&self) -> bool {
-        self.orders.pending.load(SeqCst) & SUSPEND != 0
+        self.ordered_exception.set(Some(exception));
+        self.shared.orders.fetch_or(THROW, SeqCst);
+        self.shared.interrupt();
     }
 
     /// Says that the thread has touched a page beyond the end of a mapped file. A signal handler may call this.
     pub fn note_memory_fault(&self) {
-        self.orders.pending.fetch_or(MEMORY_FAULT, SeqCst);
+        self.shared.orders.fetch_or(MEMORY_FAULT, SeqCst);
     }
 
     /// Whether the thread has obeyed, or cannot until a native method returns or it gets a monitor.
     pub fn has_obeyed_or_blocked(&self, _: &Stopped) -> bool {
         !self.has_orders()
-            || self.orders.pending.load(SeqCst) & (SUSPEND | SUSPENDED) == SUSPEND | SUSPENDED
-            || self.blocked_on.get().is_some()
+            || self.shared.orders.load(SeqCst) & (SUSPEND | SUSPENDED) == SUSPEND | SUSPENDED
+            || self.shared.blocked_on().is_some()
             || self.frames().next().is_none_or(|frame| frame.method.is_native())
     }
 
     #[inline]
     fn has_orders(&self) -> bool {
-        self.orders.pending.load(Relaxed) != 0
+        self.shared.orders.load(Relaxed) != 0
     }
 
-    /// It pins nothing.
     #[inline]
     pub fn obey(&self) -> Result<()> {
         if self.has_orders() { self.carry_out_orders() } else { Ok(()) }
@@ -83,22 +74,22 @@ impl Thread {
 
     #[inline]
     pub(crate) fn must_throw(&self) -> bool {
-        self.orders.pending.load(SeqCst) & THROW != 0
+        self.shared.orders.load(SeqCst) & THROW != 0
     }
 
     fn take_order(&self, order: u32) -> bool {
-        self.orders.pending.fetch_and(!order, SeqCst) & order != 0
+        self.shared.orders.fetch_and(!order, SeqCst) & order != 0
     }
 
     #[cold]
     fn carry_out_orders(&self) -> Result<()> {
-        while let pending = self.orders.pending.fetch_or(SUSPENDED, SeqCst) | SUSPENDED
+        while let pending = self.shared.orders.fetch_or(SUSPENDED, SeqCst) | SUSPENDED
             && pending & SUSPEND != 0
         {
-            self.blocking_exact(|| futex::wait(&self.orders.pending, pending, None));
+            self.blocking(|| futex::wait(&self.shared.orders, pending, None));
         }
         self.take_order(SUSPENDED | THROW);
-        match self.orders.exception.take() {
+        match self.ordered_exception.take() {
             Some(exception) => Err(self.throw_object(exception)),
             None => self.check_memory_fault(),
         }

@@ -1,9 +1,9 @@
-//! Parking, sleeping and interrupting. The waits pin nothing: callers must not use an `ObjRef` after them.
+//! Parking, sleeping and interrupting.
 
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst, fence};
 use std::time::{Duration, Instant};
 
-use super::{Thread, ThreadStatus, futex};
+use super::{Exact, SharedThread, Thread, ThreadStatus, futex};
 use crate::{Result, error, fields};
 
 const EMPTY: u32 = 0;
@@ -38,27 +38,28 @@ impl Event {
     }
 }
 
-impl Thread {
-    /// `LockSupport.park`, for at most `timeout`.
-    pub fn park(&self, timeout: Option<Duration>) {
-        if self.permit.consume() || self.is_interrupted() {
-            return;
-        }
-        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        self.set_status(if timeout.is_some() { ThreadStatus::TimedParked } else { ThreadStatus::Parked });
-        self.blocking_exact(|| self.permit.wait(deadline));
-        self.set_status(ThreadStatus::Runnable);
-    }
-
-    /// Any thread may call this.
+impl SharedThread {
     pub fn unpark(&self) {
         self.permit.signal();
     }
 
-    /// Ends any wait, once the library has set the thread's `interrupted` field. Any thread may call this.
+    /// Ends any wait, once the library has set the thread's `interrupted` field.
     pub fn interrupt(&self) {
         self.permit.signal();
         self.wake_up.signal();
+    }
+}
+
+impl Exact {
+    /// `LockSupport.park`, for at most `timeout`.
+    pub fn park(&self, timeout: Option<Duration>) {
+        if self.shared.permit.consume() || self.is_interrupted() {
+            return;
+        }
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        self.set_status(if timeout.is_some() { ThreadStatus::TimedParked } else { ThreadStatus::Parked });
+        self.blocking_exact(|| self.shared.permit.wait(deadline));
+        self.set_status(ThreadStatus::Runnable);
     }
 
     /// `Thread.sleep`.
@@ -66,7 +67,7 @@ impl Thread {
         let deadline = Instant::now().checked_add(duration);
         self.set_status(ThreadStatus::Sleeping);
         while !self.is_interrupted() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
-            self.blocking_exact(|| self.wake_up.wait(deadline));
+            self.blocking_exact(|| self.shared.wake_up.wait(deadline));
         }
         self.set_status(ThreadStatus::Runnable);
         self.obey()?;
@@ -75,14 +76,20 @@ impl Thread {
             false => Ok(()),
         }
     }
+}
+
+impl Thread {
+    pub(crate) fn set_status(&self, status: ThreadStatus) {
+        self.shared.set_status(self, status);
+    }
 
     /// Whether a wait should end early.
     pub(crate) fn is_interrupted(&self) -> bool {
-        self.must_throw() || self.object.get().is_some_and(|object| fields::THREAD_INTERRUPTED.get(object))
+        self.must_throw() || self.object().is_some_and(|object| fields::THREAD_INTERRUPTED.get(object))
     }
 
     pub(crate) fn take_interrupt(&self) -> bool {
-        let Some(object) = self.object.get().filter(|&it| fields::THREAD_INTERRUPTED.get(it)) else { return false };
+        let Some(object) = self.object().filter(|&it| fields::THREAD_INTERRUPTED.get(it)) else { return false };
         fields::THREAD_INTERRUPTED.set(self, object, false);
         fence(SeqCst);
         true

@@ -8,122 +8,194 @@
 //!    fails it adds `WAITING` and sleeps.
 //! 4. The stopper clears `STOP`, and makes each waiting thread running, so that pauses in a row cannot starve it.
 
-use std::sync::atomic::Ordering::*;
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::*};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
-use super::{Thread, futex};
+use super::{SharedThread, Thread, futex};
 use crate::vm;
 
+/// The whole of the byte that compiled code tests. The interpreter relies on its being no less than any byte.
+const STOP: u32 = 0xFF;
 /// The thread does not touch the heap, and its stack can be walked.
-const SAFE: u32 = 1;
-const STOP: u32 = 2;
-const WAITING: u32 = 4;
+const SAFE: u32 = 1 << 8;
+const WAITING: u32 = 1 << 9;
 
 const SPINS_BEFORE_SLEEP: u32 = 200;
 
-/// Held for a whole pause, and to add or remove a thread. Only a safe or unattached thread waits for it.
-static WORLD: Mutex<()> = Mutex::new(());
-/// Changed only with `WORLD` held.
-static THREADS: Mutex<Vec<&'static Thread>> = Mutex::new(Vec::new());
-/// Detached threads, to be freed in the next pause.
-static RETIRED: Mutex<Vec<&'static Thread>> = Mutex::new(Vec::new());
+/// The attached threads.
+#[derive(Default)]
+pub(crate) struct Threads {
+    /// Held for a whole pause, and to add or remove a thread. Only a safe or unattached thread waits for it.
+    world: Mutex<()>,
+    /// It owns them. Changed only with `world` held.
+    attached: Mutex<Vec<Attached>>,
+    /// Kept until the next pause, for a running thread that has just read the address from a `java.lang.Thread`.
+    detached: Mutex<Vec<Arc<SharedThread>>>,
+    pub(super) last_id: AtomicU64,
+    totals: Mutex<SafepointTotals>,
+    /// For `stress`: by the address of the youngest method.
+    pub(super) transitions: Mutex<FxHashMap<usize, u64>>,
+}
 
-/// Proof that every thread is stopped.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+struct Attached(NonNull<Thread>);
+
+// SAFETY: other threads use only the atomic fields of a running context, and the rest while it is stopped.
+unsafe impl Send for Attached {}
+// SAFETY: as for `Send`. The collector's workers share out the stopped threads.
+unsafe impl Sync for Attached {}
+
+/// All the times that the world has been stopped, for whatever reason.
+#[derive(Clone, Copy, Default)]
+pub struct SafepointTotals {
+    pub count: u64,
+    /// From the request until the last thread had stopped.
+    pub wait: Duration,
+    pub longest_wait: Duration,
+    last_end: Option<Instant>,
+}
+
+/// Proof that every thread is stopped, and so the way to other threads' contexts.
 pub struct Stopped {
-    threads: Vec<&'static Thread>,
+    threads: Vec<Attached>,
+    pub(crate) requested: Instant,
 }
 
 impl Stopped {
-    pub fn threads(&self) -> &[&'static Thread] {
-        &self.threads
+    pub fn threads(&self) -> &[&Thread] {
+        // SAFETY: both are non-null pointers, and no thread detaches while the world is stopped.
+        unsafe { std::slice::from_raw_parts(self.threads.as_ptr().cast(), self.threads.len()) }
+    }
+
+    /// None if the thread has detached.
+    pub fn context_of(&self, thread: &SharedThread) -> Option<&Thread> {
+        // SAFETY: the pointer is an attached thread's, as above.
+        unsafe { thread.context.load(Relaxed).as_ref() }
     }
 }
 
-/// Runs `pause` with every thread stopped. It pins nothing: another thread's collection may come first.
-pub fn stop_the_world<T>(pause: impl FnOnce(&Stopped) -> T) -> T {
+/// Runs `pause` with every thread stopped. `name` is for `-Xlog:safepoint`.
+pub fn stop_the_world<T>(name: &str, pause: impl FnOnce(&Stopped) -> T) -> T {
+    match Thread::current().filter(|thread| thread.is_running()) {
+        // SAFETY: the caller's frames are pinned.
+        Some(thread) => thread.pinning(|_| unsafe { stop_without_pinning(name, pause) }),
+        // SAFETY: a thread that is not running holds no reference.
+        None => unsafe { stop_without_pinning(name, pause) },
+    }
+}
+
+/// # Safety
+/// As for [`Thread::exact`]: another thread's collection may come first.
+pub(crate) unsafe fn stop_without_pinning<T>(name: &str, pause: impl FnOnce(&Stopped) -> T) -> T {
+    let threads = &vm().threads;
     let caller = Thread::current().filter(|thread| thread.is_running());
-    caller.inspect(|thread| thread.enter_safe());
-    let _world = WORLD.lock();
-    let stopped = Stopped { threads: THREADS.lock().clone() };
-    for thread in &stopped.threads {
+    caller.inspect(|thread| thread.become_safe());
+    let _world = threads.world.lock();
+    let stopped = Stopped { threads: threads.attached.lock().clone(), requested: Instant::now() };
+    for thread in stopped.threads() {
         thread.state.fetch_or(STOP, SeqCst);
         thread.compiled.request_stop();
     }
-    stopped.threads.iter().for_each(|thread| thread.wait_until_safe());
-    for thread in RETIRED.lock().drain(..) {
-        // SAFETY: `register` made the box, and only running threads hold pointers to a detached thread.
-        drop(unsafe { Box::from_raw(std::ptr::from_ref(thread).cast_mut()) });
-    }
+    stopped.threads().iter().for_each(|thread| thread.wait_until_safe());
+    let reached = Instant::now();
+    threads.detached.lock().clear();
     let result = pause(&stopped);
-    stopped.threads.iter().for_each(|thread| thread.resume());
-    caller.inspect(|thread| thread.leave_safe());
+    stopped.threads().iter().for_each(|thread| thread.resume());
+    threads.record(name, stopped.requested, reached);
+    caller.inspect(|thread| thread.become_running());
     result
 }
 
-pub(super) fn register(thread: Thread) -> &'static Thread {
-    let thread = Box::leak(Box::new(thread));
-    let _world = WORLD.lock();
-    THREADS.lock().push(thread);
-    thread
+impl Threads {
+    pub(super) fn register(&self, thread: Thread) -> &'static Thread {
+        let thread: &'static Thread = Box::leak(Box::new(thread));
+        let (_world, mut attached) = (self.world.lock(), self.attached.lock());
+        thread.shared.context.store(ptr::from_ref(thread).cast_mut(), Relaxed);
+        attached.push(Attached(thread.into()));
+        thread
+    }
+
+    /// # Safety
+    /// No reference to the context is used afterwards.
+    pub(super) unsafe fn deregister(&self, thread: &Thread) {
+        thread.set_object(None);
+        thread.become_safe();
+        let (_world, mut attached) = (self.world.lock(), self.attached.lock());
+        vm().heap.retire_mutator(&thread.mutator);
+        attached.retain(|&other| other != Attached(thread.into()));
+        self.detached.lock().push(thread.shared.clone());
+        let context = thread.shared.context.swap(ptr::null_mut(), Relaxed);
+        drop(attached);
+        // SAFETY: `register` made the box, and no other thread can find it now.
+        drop(unsafe { Box::from_raw(context) });
+    }
+
+    fn record(&self, name: &str, requested: Instant, reached: Instant) {
+        let (ended, wait) = (Instant::now(), reached - requested);
+        let mut totals = self.totals.lock();
+        let since_last = requested - totals.last_end.replace(ended).unwrap_or(vm().started);
+        totals.count += 1;
+        totals.wait += wait;
+        totals.longest_wait = totals.longest_wait.max(wait);
+        drop(totals);
+        let [since_last, wait, at, total] =
+            [since_last, wait, ended - reached, ended - requested].map(|it| it.as_nanos());
+        vm().heap.log_info(
+            "safepoint",
+            format_args!(
+                "Safepoint \"{name}\", Time since last: {since_last} ns, Reaching safepoint: {wait} ns, \
+                 At safepoint: {at} ns, Total: {total} ns"
+            ),
+        );
+    }
 }
 
-pub(super) fn deregister(thread: &'static Thread) {
-    thread.enter_safe();
-    let _world = WORLD.lock();
-    vm().heap.retire_mutator(&thread.mutator);
-    THREADS.lock().retain(|other| !std::ptr::eq(*other, thread));
-    thread.stacks.release();
-    RETIRED.lock().push(thread);
+impl SafepointTotals {
+    pub fn now() -> SafepointTotals {
+        *vm().threads.totals.lock()
+    }
+}
+
+impl SharedThread {
+    /// Every attached thread.
+    pub fn all() -> Vec<Arc<SharedThread>> {
+        // SAFETY: a context in the list is not freed while its lock is held, and this field never changes.
+        vm().threads.attached.lock().iter().map(|thread| unsafe { (*thread.0.as_ptr()).shared.clone() }).collect()
+    }
+
+    /// About how many bytes the thread has allocated. None once it has detached.
+    pub fn allocated_bytes(&self) -> Option<u64> {
+        let _attached = vm().threads.attached.lock();
+        // SAFETY: as above. A mutator lets any thread ask this.
+        NonNull::new(self.context.load(Relaxed)).map(|thread| unsafe { (*thread.as_ptr()).mutator.allocated_bytes() })
+    }
 }
 
 impl Thread {
-    /// Every attached thread. The caller is running, and uses them only until its next poll.
-    pub fn all() -> Vec<&'static Thread> {
-        THREADS.lock().clone()
-    }
-
     #[inline]
     pub fn is_running(&self) -> bool {
         self.state.load(Relaxed) & SAFE == 0
     }
 
     #[inline(always)]
-    fn must_stop(&self) -> bool {
+    pub(crate) fn must_stop(&self) -> bool {
         self.state.load(Relaxed) != 0
     }
 
-    /// Stops here if a pause is waiting for this thread.
-    #[inline]
-    pub fn poll(&self) {
-        if self.must_stop() {
-            self.blocking(|| ());
-        }
+    /// Whether `countdown` is zero or a pause is waiting, in one comparison.
+    #[inline(always)]
+    pub(crate) fn is_due_or_must_stop(&self, countdown: u8) -> bool {
+        u32::from(countdown) <= self.state.load(Relaxed)
     }
 
     #[inline]
-    pub fn poll_exact(&self) {
-        if self.must_stop() {
-            self.blocking_exact(|| ());
-        }
-    }
-
-    /// Runs `wait`, which must not touch the heap, without holding up pauses.
-    pub fn blocking<T>(&self, wait: impl FnOnce() -> T) -> T {
-        self.pinning(|| self.blocking_exact(wait))
-    }
-
-    #[inline]
-    pub fn blocking_exact<T>(&self, wait: impl FnOnce() -> T) -> T {
-        self.enter_safe();
-        let result = wait();
-        self.leave_safe();
-        result
-    }
-
-    /// From here until `leave_safe`, the thread must not touch the heap, its handles or its anchors.
-    #[inline]
-    pub fn enter_safe(&self) {
+    pub(crate) fn become_safe(&self) {
         let before = self.state.fetch_add(SAFE, SeqCst);
         debug_assert!(before & SAFE == 0, "the thread is running");
         if before & STOP != 0 {
@@ -131,9 +203,8 @@ impl Thread {
         }
     }
 
-    /// Returns once no pause is under way.
     #[inline]
-    pub fn leave_safe(&self) {
+    pub(crate) fn become_running(&self) {
         if self.state.compare_exchange(SAFE, 0, SeqCst, SeqCst).is_err() {
             self.wait_for_pause_to_end();
         }

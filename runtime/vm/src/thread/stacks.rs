@@ -4,7 +4,6 @@
 //! `StackOverflowError`, and room that only Rust and C code use.
 
 use std::arch::asm;
-use std::cell::Cell;
 use std::io;
 use std::ops::Range;
 
@@ -29,19 +28,15 @@ pub(super) struct Stacks {
     /// The start of the interpreter's stack. The lock stack follows it.
     start: usize,
     size: usize,
-    memory: Cell<Option<MmapMut>>,
+    _memory: MmapMut,
 }
 
 impl Stacks {
-    pub(super) fn new(size: usize) -> io::Result<Stacks> {
+    pub(super) fn new(native: Range<usize>, size: usize) -> io::Result<Stacks> {
         let size = size.clamp(SMALLEST, LARGEST).next_multiple_of(4096);
         let mut memory = MmapOptions::new().len(frame_area_size(size) + size).no_reserve_swap().map_anon()?;
         let start = memory.as_mut_ptr() as usize;
-        Ok(Stacks { native: native_stack()?, start, size, memory: Cell::new(Some(memory)) })
-    }
-
-    pub(super) fn release(&self) {
-        self.memory.take();
+        Ok(Stacks { native, start, size, _memory: memory })
     }
 
     pub(super) fn native_base(&self) -> usize {
@@ -73,30 +68,11 @@ fn frame_area_size(size: usize) -> usize {
     size + RESERVE + SPARE + 4 * MAX_FRAME_BYTES
 }
 
-fn native_stack() -> io::Result<Range<usize>> {
-    let (mut start, mut size) = (std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are initialized by the first call, and destroyed after their last use.
-    unsafe {
-        let mut attributes = std::mem::zeroed();
-        match libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) {
-            0 => libc::pthread_attr_getstack(&attributes, &mut start, &mut size),
-            failure => return Err(io::Error::from_raw_os_error(failure)),
-        };
-        libc::pthread_attr_destroy(&mut attributes);
-    }
-    Ok(start as usize..start as usize + size)
-}
-
 impl Thread {
     /// The size of OS stack for a thread with `stack_size` bytes for Java frames. It is never less than that, so the
     /// system refuses an absurd size, as it does for `java`.
     pub fn native_stack_size(stack_size: usize) -> usize {
         (stack_size.clamp(SMALLEST, LARGEST) * NATIVE_FACTOR + RESERVE + SPARE + FOREIGN).max(stack_size)
-    }
-
-    /// The lowest address of the OS stack.
-    pub fn native_stack_end(&self) -> usize {
-        self.stacks.native.start
     }
 
     #[inline(always)]

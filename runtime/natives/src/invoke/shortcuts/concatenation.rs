@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use vm::string::{self, Text};
 use vm::{
-    Class, Definition, Hidden, Linked, Method, Name, ObjRef, ReferenceArray, Result, Thread, Type, access, classes,
-    error, vm,
+    Arguments, Class, Definition, Exact, Hidden, Linked, Method, Name, ObjRef, ReferenceArray, Result, Thread, Type,
+    access, classes, error, vm,
 };
 
 use super::assembler::{Assembler, INVOKE_STATIC};
@@ -179,12 +179,14 @@ impl Unit for u16 {
 
 /// Gives `visit` each part in turn. The words are read anew each time, so an allocation may come between two visits.
 #[inline(always)]
-fn for_each_part(method: &Method, words: &[u64], mut visit: impl FnMut(Part)) {
-    let (&pieces, arguments) = words.split_last().expect("the pieces come last");
-    let mut pieces = ReferenceArray::of(vm::reference(pieces).expect("the appendix is not null")).iter();
+fn for_each_part(method: &Method, words: Arguments, mut visit: impl FnMut(Part)) {
+    // SAFETY: it is used for the pieces, and where the descriptor has a string.
+    let object = |word: u64| unsafe { ObjRef::from_word(word) };
+    let (pieces, arguments) = words.slots().split_last().expect("the pieces come last");
+    let mut pieces = ReferenceArray::of(object(pieces.get()).expect("the appendix is not null")).iter();
     let mut next_piece = || pieces.next().flatten().map(|piece| Part::Text(Text::of(piece)));
     let mut letters = &method.descriptor()[1..];
-    for &word in arguments {
+    for word in arguments.iter().map(std::cell::Cell::get) {
         if let Some(piece) = next_piece() {
             visit(piece);
         }
@@ -193,7 +195,7 @@ fn for_each_part(method: &Method, words: &[u64], mut visit: impl FnMut(Part)) {
             b'C' => Part::Char(word as u16),
             b'I' => Part::Number((word as i32).into()),
             b'J' => Part::Number(word as i64),
-            _ if let Some(text) = vm::reference(word) => Part::Text(Text::of(text)),
+            _ if let Some(text) = object(word) => Part::Text(Text::of(text)),
             _ => Part::Text(Text::Latin1(b"null")),
         });
         letters = &letters[if letters[0] == b'L' { STRING.len() } else { 1 }..];
@@ -203,7 +205,7 @@ fn for_each_part(method: &Method, words: &[u64], mut visit: impl FnMut(Part)) {
     }
 }
 
-fn join(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> {
+fn join(thread: &Exact, method: &'static Method, words: Arguments) -> Result<u64> {
     if let Some(joined) = join_short(method, words, &mut [0; SHORT]) {
         return string::fill_latin1(thread, joined.len(), |into| u8::copy_latin1(into, joined)).map(ObjRef::word);
     }
@@ -212,7 +214,7 @@ fn join(thread: &Thread, method: &'static Method, words: &[u64]) -> Result<u64> 
 
 /// Makes short Latin-1 text in one pass.
 #[inline(always)]
-fn join_short<'a>(method: &Method, words: &[u64], buffer: &'a mut [u8; SHORT]) -> Option<&'a [u8]> {
+fn join_short<'a>(method: &Method, words: Arguments, buffer: &'a mut [u8; SHORT]) -> Option<&'a [u8]> {
     let (mut length, mut is_wide) = (0, false);
     for_each_part(
         method,
@@ -230,8 +232,8 @@ fn join_short<'a>(method: &Method, words: &[u64], buffer: &'a mut [u8; SHORT]) -
 }
 
 #[inline(never)]
-fn join_any(thread: &Thread, method: &Method, words: &[u64]) -> Result<ObjRef> {
-    fn fill<T: Unit>(method: &Method, words: &[u64], mut into: &mut [T]) {
+fn join_any(thread: &Thread, method: &Method, words: Arguments) -> Result<ObjRef> {
+    fn fill<T: Unit>(method: &Method, words: Arguments, mut into: &mut [T]) {
         for_each_part(method, words, |part| part.write(into.split_off_mut(..part.length()).expect("it was measured")));
     }
     let (mut length, mut is_wide) = (0, false);

@@ -37,7 +37,7 @@ pub(super) fn link(site @ Site { thread, caller, .. }: Site) -> Result<Option<Li
         (b"equals", b"Ljava/lang/Object;)Z") => equals(code, caller.name(), &components),
         (b"hashCode", b")I") => hash_code(code, &components),
         (b"toString", b")Ljava/lang/String;") => {
-            let name = vm::reference(SIMPLE_NAME.call(thread, &[caller.object().word()])?);
+            let name = SIMPLE_NAME.call_for_object(thread, &[caller.object().word()])?;
             let name = name.map(string::to_mutf8).unwrap_or_default();
             // The library makes a format or a recipe of the names, in which these are not plain text.
             let is_special = |byte: &u8| b"%\x01\x02".contains(byte);

@@ -1,6 +1,6 @@
 //! How each JDK's `StackWalker` passes its buffers, and wants its frames described.
 
-use vm::{KnownField, Method, ObjRef, Result, Thread, error};
+use vm::{Arguments, KnownField, Method, ObjRef, Result, Thread, error};
 
 use crate::jdk::Version::Jdk25;
 use crate::library::objects::ReferenceField;
@@ -14,10 +14,12 @@ pub(crate) struct WalkBuffer {
 }
 
 impl WalkBuffer {
-    pub fn from_arguments(thread: &Thread, words: &[u64]) -> Result<WalkBuffer> {
-        let [.., size, start, frames] = *words else { unreachable!("every version takes these") };
-        let frames = vm::ReferenceArray::of(vm::reference(frames).ok_or_else(|| thread.throw_null_pointer())?);
-        let (size, start) = (size as u32 as usize, start as u32 as usize);
+    pub fn from_arguments(thread: &Thread, words: Arguments) -> Result<WalkBuffer> {
+        let [.., size, start, _] = words.slots() else { unreachable!("every version takes these") };
+        let frames = vm::ReferenceArray::of(
+            words.reference(words.slots().len() - 1).ok_or_else(|| thread.throw_null_pointer())?,
+        );
+        let (size, start) = (size.get() as u32 as usize, start.get() as u32 as usize);
         // 25 gives the size of the buffer, and the others of the batch.
         let end = if jdk().version >= Jdk25 { size } else { start + size };
         match end <= frames.len() {

@@ -38,11 +38,31 @@ pub fn store(element: Type, immediate: bool) -> Handler {
     if immediate { with::<true>(element) } else { with::<false>(element) }
 }
 
-/// The array and the element's place, if there is such an element.
+/// An element that exists, of an array that verified code uses as one of `T`.
+#[derive(Clone, Copy)]
+struct Element<T> {
+    array: ObjRef,
+    place: Offset<T>,
+}
+
+impl<T: FieldValue> Element<T> {
+    #[inline(always)]
+    fn get(self) -> T {
+        // SAFETY: as the type says.
+        unsafe { self.place.get(self.array) }
+    }
+
+    #[inline(always)]
+    fn set(self, at: Cursor, value: T) {
+        // SAFETY: as the type says. `store_reference` checks the value's class.
+        unsafe { self.place.set(at.thread, self.array, value) }
+    }
+}
+
 #[inline(always)]
-fn element<T: FieldValue, const IMMEDIATE: bool>(at: Cursor) -> Option<(ObjRef, Offset<T>)> {
+fn element<T: FieldValue, const IMMEDIATE: bool>(at: Cursor) -> Option<Element<T>> {
     let (array, index) = (at.object(B)?, last_input::<i32, IMMEDIATE>(at) as u32 as usize);
-    (index < array.array_length()).then(|| (array, Offset::element(index)))
+    (index < array.array_length()).then(|| Element { array, place: Offset::element(index) })
 }
 
 fn throw_for_element<const IMMEDIATE: bool>(at: Cursor) -> Thrown {
@@ -59,43 +79,43 @@ fn no_such_element<const IMMEDIATE: bool>(at: Cursor) -> Exit {
 
 #[inline(always)]
 fn load_element<T: FieldValue + Value, const IMMEDIATE: bool>(at: Cursor) -> Exit {
-    let Some((array, place)) = element::<T, IMMEDIATE>(at) else { return no_such_element::<IMMEDIATE>(at) };
-    at.produce(1, place.get(array))
+    let Some(element) = element::<T, IMMEDIATE>(at) else { return no_such_element::<IMMEDIATE>(at) };
+    at.produce(1, element.get())
 }
 
 #[inline(always)]
 fn store_element<T: FieldValue + Value, const IMMEDIATE: bool>(at: Cursor) -> Exit {
-    let Some((array, place)) = element::<T, IMMEDIATE>(at) else { return no_such_element::<IMMEDIATE>(at) };
-    place.set(at.thread, array, at.get(A));
+    let Some(element) = element::<T, IMMEDIATE>(at) else { return no_such_element::<IMMEDIATE>(at) };
+    element.set(at, at.get(A));
     at.next(1)
 }
 
 #[inline(always)]
 fn store_byte<const IMMEDIATE: bool>(at: Cursor) -> Exit {
-    let Some((array, place)) = element::<i8, IMMEDIATE>(at) else { return no_such_element::<IMMEDIATE>(at) };
-    let mask = if Class::of(array).element_type() == Some(Type::Boolean) { 1 } else { -1 };
-    place.set(at.thread, array, at.get::<i8>(A) & mask);
+    let Some(element) = element::<i8, IMMEDIATE>(at) else { return no_such_element::<IMMEDIATE>(at) };
+    let mask = if Class::of(element.array).element_type() == Some(Type::Boolean) { 1 } else { -1 };
+    element.set(at, at.get::<i8>(A) & mask);
     at.next(1)
 }
 
 #[inline(always)]
 fn store_reference<const IMMEDIATE: bool>(at: Cursor) -> Exit {
-    let Some((array, place)) = element::<_, IMMEDIATE>(at) else { return no_such_element::<IMMEDIATE>(at) };
-    if let (Some(value), Some(element_class)) = (at.object(A), Class::of(array).element)
+    let Some(place) = element::<_, IMMEDIATE>(at) else { return no_such_element::<IMMEDIATE>(at) };
+    if let (Some(value), Some(element_class)) = (at.object(A), Class::of(place.array).element)
         && Class::of(value).is_subtype_quickly(element_class) != Some(true)
     {
         return at.slow(|at| {
-            let (array, place) = element::<_, IMMEDIATE>(at).expect("the fast path has checked the index");
-            match at.object(A).zip(Class::of(array).element) {
+            let place = element::<_, IMMEDIATE>(at).expect("the fast path has checked the index");
+            match at.object(A).zip(Class::of(place.array).element) {
                 Some((value, class)) if !class.is_instance(value) => Err(at.thread.throw_array_store(Class::of(value))),
                 _ => {
-                    place.set(at.thread, array, at.object(A));
+                    place.set(at, at.object(A));
                     Ok(at.after(1))
                 }
             }
         });
     }
-    place.set(at.thread, array, at.object(A));
+    place.set(at, at.object(A));
     at.next(1)
 }
 

@@ -22,7 +22,7 @@ const KEY: usize = 2;
 
 #[inline(always)]
 fn take(at: Cursor, edge: Pc) -> Exit {
-    if count(edge.counter(WIDE)).is_multiple_of(ITERATIONS_PER_REPORT) {
+    if at.thread.is_due_or_must_stop((count(edge.counter(WIDE)) % ITERATIONS_PER_REPORT) as u8) {
         return Cursor { pc: edge, ..at }.slow(poll_on_edge);
     }
     Cursor { pc: edge.data(), ..at }.run()
@@ -31,9 +31,10 @@ fn take(at: Cursor, edge: Pc) -> Exit {
 /// Polls, and moves a hot loop to compiled code if there is some.
 fn poll_on_edge(at: Cursor) -> Result<Next> {
     let Cursor { pc: edge, frame, thread } = at;
+    let is_due = edge.counter(WIDE).load(Relaxed).is_multiple_of(ITERATIONS_PER_REPORT) || !thread.must_stop();
     thread.poll_exact();
     let method = frame.method();
-    if let Some((program, site)) = frame.position().filter(|(_, site)| site.role == Role::BackEdge) {
+    if let Some((program, site)) = frame.position().filter(|(_, site)| is_due && site.role == Role::BackEdge) {
         thread.obey()?;
         let back_edges = &method.interpreted.back_edges;
         back_edges.store(back_edges.load(Relaxed).saturating_add(ITERATIONS_PER_REPORT), Relaxed);

@@ -4,12 +4,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::locks;
 use crate::compiled::CALLS_PER_REPORT;
-use crate::interpreter::cursor::{Cursor, Exit, Handler, Next, handler};
+use crate::interpreter::cursor::{Cursor, Exit, Handler, Next, Value, handler};
 use crate::interpreter::frame::Frame;
 use crate::interpreter::program::Program;
 use crate::interpreter::unit::{B, Pc, Unit, count};
 use crate::{
-    Class, Effect, Kernel, Linker, Method, ObjRef, Result, Thread, Thrown, allocate, compiled, error, fields, monitor,
+    Arguments, Class, Effect, Exact, Kernel, Linker, Method, ObjRef, Result, Thrown, allocate, compiled, error, fields,
+    monitor,
 };
 
 /// Instructions that take the place of a method's first one.
@@ -44,22 +45,34 @@ impl Start {
 }
 
 #[inline(always)]
-pub fn start(thread: &Thread, frame: Frame, method: &'static Method) -> Exit {
+pub fn start(thread: &Exact, frame: Frame, method: &'static Method) -> Exit {
     frame.set_method(method);
-    if count(&method.interpreted.invocations) % CALLS_PER_REPORT == 1 || frame.address() > thread.frame_limit.get() {
+    let since_report = calls_since_report(count(&method.interpreted.invocations));
+    if thread.is_due_or_must_stop(since_report) || frame.address() > thread.frame_limit.get() {
         return Cursor { pc: Start::Prepare.pc(), frame, thread }.slow(poll_on_entry);
     }
     Cursor { pc: method.interpreted.start(), frame, thread }.run()
+}
+
+/// A method's first call is reported.
+#[inline(always)]
+fn calls_since_report(calls: u32) -> u8 {
+    (calls.wrapping_sub(1) % CALLS_PER_REPORT) as u8
 }
 
 fn poll_on_entry(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
     if frame.address() > thread.frame_limit.get() {
         thread.stack_exhausted()?;
     }
+    let method = frame.method();
+    let is_due = calls_since_report(method.interpreted.invocations.load(Relaxed)) == 0 || !thread.must_stop();
     thread.poll_exact();
     thread.obey()?;
-    let method = frame.method();
-    if method.code().is_some() && method.interpreted.start() != Start::Compiled.pc() && method.kernel().is_none() {
+    if is_due
+        && method.code().is_some()
+        && method.interpreted.start() != Start::Compiled.pc()
+        && method.kernel().is_none()
+    {
         compiled::on_invocations(thread, method);
     }
     Ok(Next { pc: method.interpreted.start(), frame })
@@ -85,13 +98,13 @@ fn prepare(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
     Ok(Next { pc, frame })
 }
 
-fn first_instruction(thread: &Thread, method: &'static Method) -> Result<Pc> {
+fn first_instruction(thread: &Exact, method: &'static Method) -> Result<Pc> {
     method.class().link(thread)?;
     Ok(Program::of(method).ok_or_else(|| thread.throw_without_message(error::STACK_OVERFLOW))?.main.start())
 }
 
 fn construct_object(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
-    allocate::register_finalizer(thread, crate::reference(frame.get(0)).expect("a receiver is not null"))?;
+    allocate::register_finalizer(thread, frame.object(0).expect("a receiver is not null"))?;
     Ok(Next::returning(frame.caller(), 0))
 }
 
@@ -141,7 +154,7 @@ fn call_native(at: Cursor) -> Result<Next> {
         monitor::enter_exact(thread, locks::method_lock(at).expect("a receiver is not null"))?;
     }
     // SAFETY: the frame's first slots are the arguments.
-    let result = native(thread, method, unsafe { std::slice::from_raw_parts(frame.slot(0), method.argument_count()) });
+    let result = native(thread, method, unsafe { Arguments::new(method, frame.slot(0)) });
     if let Some(height) = lock_height {
         monitor::exit_down_to(thread, height);
     }
@@ -162,9 +175,9 @@ fn jump_through_linker(at: Cursor) -> Exit {
 
 /// The method that a linker jumps to. It reaches a safepoint only to throw.
 #[inline(never)]
-pub fn linker_target(thread: &Thread, linker: &Method, word: impl Fn(usize) -> u64) -> Result<&'static Method> {
+pub fn linker_target(thread: &Exact, linker: &Method, word: impl Fn(usize) -> u64) -> Result<&'static Method> {
     let not_null = |object: Option<ObjRef>| object.ok_or_else(|| thread.throw_null_pointer());
-    let argument = |index: usize| not_null(crate::reference(word(index)));
+    let argument = |index: usize| not_null(Value::from_word(word(index)));
     let member = match linker.linker() {
         Some(Linker::InvokeBasic) => {
             not_null(fields::LAMBDA_FORM_ENTRY.get(not_null(fields::METHOD_HANDLE_FORM.get(argument(0)?))?))?

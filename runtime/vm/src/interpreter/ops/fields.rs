@@ -49,13 +49,15 @@ fn holder<const STATIC: bool>(at: Cursor) -> Option<ObjRef> {
 #[inline(always)]
 fn load<T: FieldValue + Value, const STATIC: bool>(at: Cursor) -> Exit {
     let Some(object) = holder::<STATIC>(at) else { return at.throw_null_pointer() };
-    at.produce(1 + usize::from(STATIC), Offset::<T>::new(at.pc.wide()).get(object))
+    // SAFETY: the site was linked to a field of this type, which verified code uses only on its holder.
+    at.produce(1 + usize::from(STATIC), unsafe { Offset::<T>::new(at.pc.wide()).get(object) })
 }
 
 #[inline(always)]
 fn store<T: FieldValue + Value, const STATIC: bool, const VOLATILE: bool>(at: Cursor) -> Exit {
     let Some(object) = holder::<STATIC>(at) else { return at.throw_null_pointer() };
-    Offset::<T>::new(at.pc.wide()).set(at.thread, object, at.get(A));
+    // SAFETY: as for `load`.
+    unsafe { Offset::<T>::new(at.pc.wide()).set(at.thread, object, at.get(A)) };
     if VOLATILE {
         fence(SeqCst);
     }

@@ -21,7 +21,7 @@ pub const ENTER: Handler = handler(|at| enter(at, |at| at.object(B)));
 #[inline(always)]
 pub fn method_lock(at: Cursor) -> Option<ObjRef> {
     let method = at.frame.method();
-    if method.is_static() { method.class().mirror.get() } else { crate::reference(at.frame.get(0)) }
+    if method.is_static() { method.class().mirror.get() } else { at.frame.object(0) }
 }
 
 #[inline(always)]
