@@ -5,6 +5,7 @@ mod support;
 use std::fs;
 use std::process::Stdio;
 
+use support::program::Program;
 use support::{Outcome, Run, compile_source, minijvm};
 
 /// Stores young objects into an old array, from compiled code only.
@@ -45,6 +46,43 @@ fn the_barrier_has_the_card_size_as_a_constant() {
             |pair: &[&str]| pair[0].contains("shr ") && pair[0].ends_with(shift) && pair[1].contains("cmp byte");
         assert!(lines.windows(2).any(tests_card) && listing.contains("call MarkCard"), "{listing}");
     }
+}
+
+#[test]
+fn code_that_is_not_tightened_is_larger_and_gives_the_same_answers() {
+    let code_bytes = |flag| {
+        let listing = stores(&["-XX:PrintAssembly=Stores::store", flag]).stdout;
+        let bytes = listing.split(" bytes at ").next().and_then(|title| title.rsplit(' ').next()?.parse::<u32>().ok());
+        assert!(listing.contains("[r15+") && listing.ends_with(STORED_SUM), "{listing}");
+        bytes.unwrap_or_else(|| panic!("{listing}"))
+    };
+    assert!(code_bytes("-XX:-TightenCode") > code_bytes("-XX:+TightenCode"));
+    for name in ["optimizer/Looping", "optimizer/Escaping", "jit/Crossings"] {
+        let outcome = Program::named(name).check(&["-Xbatch", "-XX:-TightenCode"]);
+        outcome.unwrap_or_else(|difference| panic!("{difference}"));
+    }
+}
+
+#[test]
+fn a_huge_method_is_built_while_its_constants_move() {
+    let cases: String = (0..1500).map(|case| format!("case {case}: text = \"text {case}\"; break;")).collect();
+    let source = format!(
+        r#"public class Huge {{
+            static Object litter;
+            static String pick(int key) {{ String text = ""; switch (key) {{ {cases} }} return text; }}
+            public static void main(String[] arguments) {{
+                Thread collector = new Thread(() -> {{ for (;;) litter = new byte[1000]; }});
+                collector.setDaemon(true);
+                collector.start();
+                int wrong = 0;
+                for (int i = 0; i < 9000; i++) wrong += pick(i % 1500).equals("text " + i % 1500) ? 0 : 1;
+                System.out.println(wrong + " wrong");
+            }}
+        }}"#
+    );
+    let options = ["-Xbatch", "-Xmn2m", "-XX:+ProtectFreeBlocks", "-XX:+PrintCompilation", "-cp"];
+    let log = minijvm().args(options).arg(compile_source("Huge", &source)).arg("Huge").succeed().stdout;
+    assert!(log.contains("Huge::pick (") && !log.contains("SKIPPED") && log.contains("\n0 wrong\n"), "{log}");
 }
 
 #[test]

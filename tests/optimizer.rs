@@ -94,6 +94,11 @@ fn linking() {
 }
 
 #[test]
+fn sharing() {
+    check("Sharing");
+}
+
+#[test]
 fn inlining_is_explained() {
     let output =
         Program::named("optimizer/Speculating").run_on(minijvm().args(["-Xbatch", "-XX:+PrintInlining"])).stdout;

@@ -10,6 +10,7 @@ use vm::{Exact, Method, Thread};
 use crate::backend::Backend;
 use crate::log::matches;
 use crate::optimize::{Request, optimize};
+use crate::retention::Retention;
 use crate::{Failure, jit};
 
 /// Each failure rules a guess out, so this is only a safety net.
@@ -38,21 +39,28 @@ pub fn compile_now(thread: &Thread, method: &'static Method) -> Result<(), Failu
 /// The thread is running, and lets pauses happen meanwhile. The method stays loaded until its next poll.
 pub fn compile(thread: &Exact, task: Task, use_profile: bool) -> Result<(), Failure> {
     let (log, started) = (&jit().log, Instant::now());
-    thread.compiled.keep_class(task.method.class());
-    let number = log.started(task);
+    let retention = Retention::new(thread);
+    retention.add(task.method.class());
+    let number = thread.blocking_exact(|| log.started(task));
     IS_COMPILING.set(true);
-    let outcome = catch_unwind(AssertUnwindSafe(|| build_and_install(thread, task, use_profile, number)));
+    let outcome = catch_unwind(AssertUnwindSafe(|| build_and_install(thread, task, use_profile, number, &retention)));
     IS_COMPILING.set(false);
     if !thread.is_running() {
         thread.leave_safe();
     }
     let outcome = outcome.unwrap_or(Err(Failure::Panicked));
-    log.finished(task, number, outcome.as_ref().err(), started.elapsed());
-    thread.compiled.release_classes();
+    thread.blocking_exact(|| log.finished(task, number, outcome.as_ref().err(), started.elapsed()));
+
     outcome
 }
 
-fn build_and_install(thread: &Exact, task: Task, use_profile: bool, number: u32) -> Result<(), Failure> {
+fn build_and_install(
+    thread: &Exact,
+    task: Task,
+    use_profile: bool,
+    number: u32,
+    retention: &Retention,
+) -> Result<(), Failure> {
     let (jit, Task { method, osr_bci }) = (jit(), task);
     let recompilations = jit.history.recompilations(method);
     if recompilations > MAX_RECOMPILATIONS {
@@ -64,16 +72,22 @@ fn build_and_install(thread: &Exact, task: Task, use_profile: bool, number: u32)
         use_profile,
         has_failed: &|guess| jit.history.has_failed(guess),
         recompilations,
+        retain: &|class| retention.add(class),
+        flows: &jit.flows,
         code_bytes: &|method| jit.history.code_bytes(method),
         print_inlining: jit.options.print_inlining,
         print_ir: matches(&jit.options.print_ir, method),
     };
     let graph = thread.blocking_exact(|| optimize(thread, &request)).map_err(|bailout| Failure::Declined(bailout.0))?;
-    let mut backend = BACKEND.take().unwrap_or_else(|| Box::new(Backend::new(jit.options.post_barrier)));
-    let code = backend.compile(thread, &graph, &request, number);
+    let mut backend = BACKEND.take().unwrap_or_else(|| Box::new(Backend::new(&jit.options)));
+    let code = backend.compile(thread, &graph, &request, number, retention.groups());
     BACKEND.set(Some(backend));
     let code = code?;
-    jit.log.made(&code);
+    // Freeing a large graph takes a while, and so may printing.
+    thread.blocking_exact(|| {
+        drop(graph);
+        jit.log.made(&code);
+    });
     jit.history.record_size(&code);
     if compiled::install(thread, code) { Ok(()) } else { Err(Failure::Outdated) }
 }

@@ -16,9 +16,10 @@ mod optimize;
 mod passes;
 mod queue;
 mod report;
+mod retention;
 mod simplify;
 
-use std::sync::OnceLock;
+use std::any::Any;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -52,6 +53,8 @@ pub struct Options {
     pub perf_map: bool,
     /// Turning this off corrupts the heap, as a test shows.
     pub post_barrier: bool,
+    /// Whether the machine code gets the rewrites that only make it smaller.
+    pub tighten_code: bool,
 }
 
 impl Default for Options {
@@ -68,6 +71,7 @@ impl Default for Options {
             deoptimize_a_lot: false,
             perf_map: false,
             post_barrier: true,
+            tighten_code: true,
         }
     }
 }
@@ -105,18 +109,23 @@ struct Jit {
     queue: queue::Queue,
     history: history::History,
     log: log::Log,
+    flows: builder::Flows,
 }
 
-static JIT: OnceLock<Jit> = OnceLock::new();
+/// The VM has it.
+fn installed() -> Option<&'static Jit> {
+    (compiled::compiler()? as &dyn Any).downcast_ref()
+}
 
 fn jit() -> &'static Jit {
-    JIT.get().expect("the compiler is installed")
+    installed().expect("the compiler is installed")
 }
 
 /// Gives the VM its compiler. The VM exists.
 pub fn install(options: Options) -> io::Result<()> {
     let log = log::Log::new(&options)?;
-    let jit = JIT.get_or_init(|| Jit { options, queue: Default::default(), history: Default::default(), log });
+    let (queue, history, flows) = Default::default();
+    let jit: &Jit = Box::leak(Box::new(Jit { options, queue, history, log, flows }));
     compiled::enable(jit, jit.options.reserved_bytes, jit.options.threshold.unwrap_or(DEFAULT_THRESHOLD))?;
     compile::survive_panics();
     if jit.options.deoptimize_a_lot {
@@ -168,6 +177,6 @@ impl Compiler for Jit {
         let is_dead = |method: &vm::Method| dead.contains(&method.class().group);
         self.queue.forget(is_dead);
         self.history.forget(is_dead);
-        builder::forget_methods(is_dead);
+        self.flows.forget(is_dead);
     }
 }

@@ -1,5 +1,6 @@
 //! From a method to its optimized graph.
 
+use crate::builder::Flows;
 use crate::ir::{Graph, Guess};
 
 /// What to compile, and how.
@@ -13,6 +14,9 @@ pub struct Request<'a> {
     pub has_failed: &'a dyn Fn(Guess) -> bool,
     /// How often the method's code has been discarded because a guess failed.
     pub recompilations: u32,
+    /// Keeps a class loaded until the compilation ends. The thread is running.
+    pub retain: &'a dyn Fn(&'static vm::Class),
+    pub flows: &'a Flows,
     /// The size of a method's latest code, if it has been compiled.
     pub code_bytes: &'a dyn Fn(&'static vm::Method) -> Option<u32>,
     /// Print each decision about inlining.
@@ -26,7 +30,7 @@ pub struct Request<'a> {
 pub struct Bailout(pub &'static str);
 
 /// Builds and optimizes the graph. `thread` is the compiler's own, in the safe state: it runs
-/// only for the moments in which it reads the heap.
+/// only while it builds, as that reads the heap.
 pub fn optimize(thread: &vm::Exact, request: &Request) -> Result<Graph, Bailout> {
     let mut graph = crate::builder::build(thread, request)?;
     crate::passes::run(&mut graph, request);

@@ -5,8 +5,6 @@ use std::time::Duration;
 use streams::compiled::MetadataSizes;
 use vm::compiled::{self, CacheUsage};
 
-use crate::JIT;
-
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub reserved_bytes: usize,
@@ -52,6 +50,6 @@ pub fn report() -> Report {
         })
     });
     let CacheUsage { reserved_bytes, used_bytes, hole_bytes, holes } = usage;
-    let compile_time = JIT.get().map_or(Duration::ZERO, |jit| jit.log.compile_time());
+    let compile_time = compiled::compile_time().unwrap_or_default();
     Report { reserved_bytes, used_bytes, hole_bytes, holes, reclaimed_methods, compile_time, methods }
 }

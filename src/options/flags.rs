@@ -127,6 +127,8 @@ pub static FLAGS: &[Flag] = &[
     flag(Checking, "InjectEvacuationFailureEvery", Number("N", |c| &mut c.vm.heap.evacuation_failure_every),
         "Fail to copy one object in N"),
     flag(Checking, "DeoptimizeALot", Switch(|c| &mut c.jit.deoptimize_a_lot), "Deoptimize compiled frames again and again"),
+    flag(Checking, "TightenCode", Switch(|c| &mut c.jit.tighten_code),
+        "Leave out the rewrites of machine code that only make it smaller"),
     flag(Checking, "CompiledPostBarrier", Switch(|c| &mut c.jit.post_barrier),
         "Leave the card mark out of compiled code, to show that VerifyAfterGC notices"),
     flag(Checking, "ProtectFreeBlocks", Switch(|c| &mut c.vm.heap.protect_free_blocks),

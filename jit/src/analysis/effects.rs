@@ -43,7 +43,11 @@ impl Effects {
             },
             // Another thread's writes become visible here.
             Op::Load(access) => self.everything |= access.ordered,
-            Op::Call(_) | Op::Atomic(..) | Op::Fence(_) | Op::MonitorEnter => self.everything = true,
+            Op::Atomic(access, _) => {
+                self.everything = true;
+                self.write(access.location, access.offset);
+            }
+            Op::Call(_) | Op::Fence(_) | Op::MonitorEnter => self.everything = true,
             _ => {}
         }
     }

@@ -1,7 +1,7 @@
 //! Adds to Cranelift's code the few instructions that it cannot express: the stack check and the detours.
 //!
 //! ```text
-//! entry:   cmp rsp, [thread + limit]; jb StackCheck        (only if the method calls or has a large frame)
+//! entry:   cmp rsp, [thread + limit]; jb StackCheck        (only if it calls, must poll or has a large frame)
 //!          Cranelift's code: hot blocks, cold blocks, traps, constants
 //! detour:  push operands; call stub; pop results; jmp back  (one for each)
 //! ```

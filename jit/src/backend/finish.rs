@@ -7,13 +7,13 @@ use super::assemble::Assembler;
 use super::describe::Describer;
 use super::locate::{Locator, Places, Position};
 use super::lower::{Lowered, Source};
-use super::machine::{Encoded, SiteUse};
+use super::machine::{Encoded, SiteUse, argument_registers};
 use super::sites::{Site, SiteKind};
 use super::tables::Tables;
 use crate::Failure;
 use crate::ir::{self, Op, Reason};
 
-/// A site's record, with offsets from before the code was tightened.
+/// A site's record, with offsets from before the code was rewritten.
 pub struct Record {
     safepoint: SafepointInfo,
     is_trap: bool,
@@ -89,7 +89,9 @@ impl Finisher<'_> {
         }
         let is_trap = matches!(site.kind, SiteKind::Guard | SiteKind::Fault | SiteKind::Exit);
         let (references, handler) = (describer.references, position.handler.map(|handler| body + handler));
-        let uses = SiteUse { origin: pc - 1, named: describer.named | references, references, handler };
+        // The callee's `&Method` comes in front of the node's inputs.
+        let passed = if is_call { argument_registers(node.inputs.len() + 1) } else { 0 };
+        let uses = SiteUse { origin: pc - 1, named: describer.named | references | passed, references, handler };
         self.records.push(Record { safepoint, is_trap, uses });
         Ok(())
     }

@@ -4,7 +4,7 @@
 //! 2. `lower` emits Cranelift's instructions, and Cranelift selects, allocates registers and encodes.
 //! 3. `locate` reads back where the sites and their values are.
 //! 4. `finish` has `assemble` add each site's slow path, and `describe` make its metadata.
-//! 5. `machine` tightens and orders it all.
+//! 5. `machine` replaces the placeholders, and tightens and orders it all.
 //! 6. `link` copies it into the code cache.
 //!
 //! Cranelift's own optimizer is off: the graph's has done its work, and values that it moved could not be found.
@@ -32,8 +32,8 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenResult, CompiledCode, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use streams::compiled::{Metadata, MetadataBuilder};
-use vm::Exact;
 use vm::compiled::{self, Code, Place};
+use vm::{Exact, GroupId};
 
 use self::assemble::Assembler;
 use self::finish::Finisher;
@@ -43,9 +43,9 @@ use self::locate::Locator;
 use self::lower::Source;
 use self::machine::{Draft, Encoded, Span};
 use self::tables::Tables;
-use crate::Failure;
 use crate::ir::{Assumption, Graph};
 use crate::optimize::Request;
+use crate::{Failure, Options};
 
 /// The margin below the stack limit has room for this much, so an on-stack replacement need not check.
 const MAX_FRAME_BYTES: u32 = 32 << 10;
@@ -57,6 +57,7 @@ pub struct Backend {
     builder: FunctionBuilderContext,
     generate: Generator,
     post_barrier: bool,
+    tightens: bool,
 }
 
 type Generator = Box<dyn FnMut(&mut Context) -> CodegenResult<CompiledCode>>;
@@ -81,7 +82,7 @@ struct Emitted {
 }
 
 impl Backend {
-    pub fn new(post_barrier: bool) -> Backend {
+    pub fn new(&Options { post_barrier, tighten_code: tightens, .. }: &Options) -> Backend {
         let mut flags = settings::builder();
         let choices = [
             ("opt_level", "none"),
@@ -94,11 +95,25 @@ impl Backend {
         let host = cranelift_native::builder().expect("Cranelift supports x86-64");
         let isa = host.finish(settings::Flags::new(flags)).expect("the settings agree");
         let generate = generator(isa.clone());
-        Backend { isa, context: Context::new(), builder: FunctionBuilderContext::new(), generate, post_barrier }
+        Backend {
+            isa,
+            context: Context::new(),
+            builder: FunctionBuilderContext::new(),
+            generate,
+            post_barrier,
+            tightens,
+        }
     }
 
     /// Makes code that is ready to be installed. The thread is running, and lets pauses happen meanwhile.
-    pub fn compile(&mut self, thread: &Exact, graph: &Graph, request: &Request, number: u32) -> Result<Code, Failure> {
+    pub fn compile(
+        &mut self,
+        thread: &Exact,
+        graph: &Graph,
+        request: &Request,
+        number: u32,
+        retained: Vec<GroupId>,
+    ) -> Result<Code, Failure> {
         let liveness = thread.blocking_exact(|| Liveness::new(graph));
         let mut tables = Tables::new(graph, &liveness.objects);
         let placed = thread.blocking_exact(|| {
@@ -120,7 +135,7 @@ impl Backend {
             Ok((emitted, block))
         });
         let (emitted, block) = placed.inspect_err(|_| tables.objects.free())?;
-        tables.complete(thread, graph);
+        tables.complete(graph, retained);
         let compiled_methods = graph.inlined.iter().chain([&graph.method]);
         Ok(Code {
             method: graph.method.0,
@@ -153,8 +168,8 @@ impl Backend {
         if locator.frame_bytes > MAX_FRAME_BYTES {
             return Err(Failure::Declined("its frame is too large"));
         }
-        let checks_stack =
-            source.graph.osr_bci.is_none() && (lowered.calls_out || Assembler::has_large_frame(&locator));
+        let checks_stack = source.graph.osr_bci.is_none()
+            && (lowered.calls_out || source.graph.polls_on_entry || Assembler::has_large_frame(&locator));
         let mut assembler = Assembler::new(&locator, checks_stack);
         let (function, body) = (&self.context.func, assembler.body..assembler.bytes.len() as u32);
         assembler
@@ -175,7 +190,7 @@ impl Backend {
         let mut sites: Vec<_> = records.iter().map(|record| record.uses).collect();
         sites.sort_unstable_by_key(|site| site.origin);
         let outgoing = (0..locator.frame_bytes / 8).rev().take(lowered.stack_arguments);
-        let encoded = machine::tighten(&Draft {
+        let encoded = machine::rewrite(&Draft {
             bytes: &assembler.bytes,
             frame_bytes: locator.frame_bytes,
             constant_alignment: code.buffer.alignment.min(16),
@@ -184,6 +199,7 @@ impl Backend {
             outgoing: outgoing.fold(0, |all, word| all | machine::locations_of(Place::Frame(word))),
             spans: &spans.collect::<Vec<_>>(),
             body: body.clone(),
+            tightens: self.tightens,
         });
 
         let mut metadata = MetadataBuilder::new(vm::vm().options.transforms);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use vm::compiled::Constants;
-use vm::{Class, GroupId, Method, Thread};
+use vm::{Class, GroupId, Method};
 
 use crate::ir::{ClassRef, Graph, Identity, Kept, MethodRef, ObjectId};
 
@@ -89,9 +89,9 @@ impl Tables {
         self.objects.handle(self.object_index(object)).slot_address()
     }
 
-    /// Adds the groups that the compilation has kept, and a handle for each lambda form. The thread is running.
-    pub fn complete(&mut self, thread: &Thread, graph: &Graph) {
-        for group in thread.compiled.kept_groups() {
+    /// Adds the groups that the compilation has retained, and a handle for each lambda form. The thread is running.
+    pub fn complete(&mut self, graph: &Graph, retained: Vec<GroupId>) {
+        for group in retained {
             index_in(&mut self.groups, group);
         }
         for &class in &self.lambda_forms {

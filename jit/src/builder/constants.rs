@@ -20,9 +20,14 @@ impl Builder<'_> {
         classes.find(is_mortal).unwrap_or(self.ssa.graph.method.class())
     }
 
+    /// For a class that nothing retained so far keeps alive.
+    pub(super) fn retain(&self, class: &'static Class) {
+        (self.request.retain)(class);
+    }
+
     /// Notes a use of `kept` that is reached only while `user` is loaded. The root's class keeps what two groups use.
-    pub(super) fn keep_with(&mut self, kept: Kept, user: &Class) {
-        self.thread.compiled.keep_class(user);
+    pub(super) fn keep_with(&mut self, kept: Kept, user: &'static Class) {
+        self.retain(user);
         let graph = &mut *self.ssa.graph;
         let keeper = graph.keepers.entry(kept).or_insert(user.group);
         if *keeper != user.group {
@@ -34,14 +39,14 @@ impl Builder<'_> {
         self.object_constant_for(self.running_class(), object)
     }
 
-    pub(super) fn object_constant_for(&mut self, user: &Class, object: Option<ObjRef>) -> Value {
+    pub(super) fn object_constant_for(&mut self, user: &'static Class, object: Option<ObjRef>) -> Value {
         let Some(object) = object else { return self.ssa.null() };
         let graph = &mut *self.ssa.graph;
         let known = graph.objects.iter().find(|(_, handle)| handle.get() == Some(object)).map(|(id, _)| id);
         let id = known.unwrap_or_else(|| graph.objects.push(vm().heap.new_global(Some(object))));
         let value = graph.constant(Constant::Object(id));
-        self.thread.compiled.keep_class(Class::of(object));
         graph.declared[value] = Reference::exactly(Identity(Class::of(object)));
+        self.retain(Class::of(object));
         self.keep_with(Kept::Object(id), user);
         value
     }
@@ -96,7 +101,7 @@ impl Builder<'_> {
         // Every loader must leave these to the JDK.
         let is_the_jdks = name.strip_prefix(b"[L").unwrap_or(name).starts_with(b"java/");
         let class = if is_the_jdks { vm().boot_loader } else { user.loader() }.find(name)?;
-        self.thread.compiled.keep_class(class);
+        self.retain(class);
         Some(class)
     }
 

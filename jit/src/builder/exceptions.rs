@@ -10,6 +10,8 @@ use crate::optimize::Bailout;
 
 /// The share of a call's runs that is taken to throw, once it has thrown at all.
 const THROWING_SHARE: f32 = 0.01;
+/// With more for one instruction, the compiler polls between them.
+const FEW_HANDLERS: usize = 16;
 
 impl Activation {
     fn must_see_exceptions(&self) -> bool {
@@ -67,7 +69,10 @@ impl Builder<'_> {
     /// Ends the path by throwing at the present instruction. It leaves the frame as it is, for other paths.
     pub(super) fn throw(&mut self, exception: Value) -> Step {
         let pool = self.here.method.class().pool();
-        for handler in handlers_at(self.here.code, pool, self.here.bci) {
+        for (index, handler) in handlers_at(self.here.code, pool, self.here.bci).enumerate() {
+            if index >= FEW_HANDLERS {
+                self.thread.poll();
+            }
             let [caught, missed] = if catches_all(handler, pool) {
                 [Some(self.arm()), None]
             } else {

@@ -4,40 +4,13 @@ use vm::resolve::{self, FieldUse};
 use vm::{Class, ClassState, Field};
 
 use super::instructions::storage_of;
-use super::{Builder, Step, routines, value_type};
+use super::{Builder, Step, finals, routines, value_type};
 use crate::ir::{
     Access, Barriers, Condition, Conversion, Fence, Inputs, Location, Op, Reason, Storage, Test, Type, Value,
 };
 
 /// Lets a class's state be read as a field is, though no Java class declares it.
 const CLASS_STATE: Location = Location::Field(0);
-
-/// Whether nothing writes the field after its constructor or initializer: not reflection, and not the VM.
-fn is_truly_final(field: &Field) -> bool {
-    let class = field.class;
-    let is_in_jdk = |package: &str| class.loader().is_boot() && class.package() == package;
-    match &**class.name() {
-        _ if !field.is_final() => false,
-        b"java/lang/System" => !field.is_static() || !field.descriptor().starts_with(b"Ljava/io/"),
-        b"java/lang/invoke/CallSite" => field.is_static(),
-        // Old class files may assign a final field in any of their methods.
-        _ if field.is_static() => !assigns_outside_initializer(field),
-        _ if is_in_jdk("java/util/concurrent/atomic") => class.name().ends_with(b"UpdaterImpl"),
-        _ => class.is_hidden() || class.is_record() || is_in_jdk("java/lang") || is_in_jdk("java/lang/invoke"),
-    }
-}
-
-fn assigns_outside_initializer(field: &Field) -> bool {
-    const PUTSTATIC: u8 = 0xb3;
-    let class = field.class;
-    let assigns = |code: &classfile::Code| {
-        code.bytecode.contains(&PUTSTATIC) && classfile::bytecode::instructions(&code.bytecode).any(|(_, instruction, _)| {
-            matches!(instruction, classfile::bytecode::Instruction::PutStatic(index) if class.pool().member(index).name == field.name())
-        })
-    };
-    class.file().is_some_and(|file| file.major < classfile::version::JAVA_9)
-        && class.methods().iter().any(|method| !method.is_initializer() && method.code().is_some_and(assigns))
-}
 
 /// Another thread may clear such a field and free the memory at any safepoint, so each access must read it anew.
 fn is_liveness_of_memory(field: &Field) -> bool {
@@ -46,7 +19,7 @@ fn is_liveness_of_memory(field: &Field) -> bool {
 
 pub fn field_access(field: &Field) -> Access {
     let class = field.class.id.0;
-    let is_constant = !field.is_static() && is_truly_final(field);
+    let is_constant = !field.is_static() && finals::is_fixed_in_instances(field);
     Access {
         storage: storage_of(field.value_type()),
         location: match field.is_referent() || is_liveness_of_memory(field) {
@@ -121,7 +94,10 @@ impl Builder<'_> {
         let access = field_access(field);
         let is_stable = field.record.stable && field.class.is_privileged();
         if let Some(object) = self.as_object(holder).filter(|&it| field.is_static() || field.class.is_instance(it)) {
-            let is_final = (!field.is_static() || field.class.is_initialized()) && is_truly_final(field);
+            let is_final = match field.is_static() {
+                true => finals::is_fixed_static(self.thread, field),
+                false => matches!(access.location, Location::Final(_)),
+            };
             let word = (is_final || is_stable).then(|| field.load(self.thread, object));
             if let Some(word) = word.filter(|&word| is_final || word != 0) {
                 let constant = self.word_constant(access.storage.ty(), word);
@@ -140,8 +116,12 @@ impl Builder<'_> {
     }
 
     /// Goes on once the class is initialized, or is being initialized by the thread that runs the code.
+    ///
+    /// Code outlasts an initializer and is shared with other threads, so it asks each time, unless the class is
+    /// initialized now or one of its own static methods is running. Every way into such a method asks first, and one
+    /// that the initializer's thread entered ends before the initializer does. That says nothing of a superclass, which
+    /// may have had the subclass initialized from its own initializer, and be unfinished or have failed since.
     pub(super) fn initialize(&mut self, class: &'static Class) -> Step {
-        let implies = |method: &vm::Method| method.is_static() && method.class().ancestors().any(|it| it == class);
         if class.is_initialized() {
             return Ok(());
         }
@@ -152,7 +132,7 @@ impl Builder<'_> {
             let is_unready = self.is_uninitialized(class, CLASS_STATE);
             self.guard(is_unready, Reason::Unresolved)?;
         }
-        if self.activations().any(|activation| implies(activation.method)) {
+        if self.activations().any(|it| it.method.is_static() && it.method.class() == class) {
             return Ok(());
         }
         let is_unready = self.is_uninitialized(class, Location::Any);

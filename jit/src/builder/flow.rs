@@ -9,7 +9,7 @@ use classfile::analysis::Liveness;
 use classfile::bytecode::{self, Instruction};
 use classfile::{Code, Kind};
 use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vm::{Exact, Method};
 
@@ -20,11 +20,24 @@ pub const UNBALANCED: Bailout = Bailout("its monitors are not balanced");
 
 type Analysed = Result<Arc<Flow>, Bailout>;
 
-/// A method that has been inlined once is likely to be again.
-static INLINED: Mutex<FxHashMap<&Method, Analysed>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+/// The flows of the methods that have been inlined, as they are likely to be again.
+#[derive(Default)]
+pub struct Flows(Mutex<FxHashMap<&'static Method, Analysed>>);
 
-pub fn forget_methods(is_dead: impl Fn(&Method) -> bool) {
-    INLINED.lock().retain(|method, _| !is_dead(method));
+impl Flows {
+    /// The thread is running, and lets pauses happen while it analyses a method for the first time.
+    pub(super) fn of(&self, thread: &Thread, method: &'static Method, code: &Code) -> Analysed {
+        if let Some(known) = self.0.lock().get(method) {
+            return known.clone();
+        }
+        let analysed = thread.blocking_exact(|| Flow::new(method, code, 0).map(Arc::new));
+        self.0.lock().insert(method, analysed.clone());
+        analysed
+    }
+
+    pub fn forget(&self, is_dead: impl Fn(&Method) -> bool) {
+        self.0.lock().retain(|method, _| !is_dead(method));
+    }
 }
 
 pub struct Flow {
@@ -77,16 +90,6 @@ impl Flow {
         let monitors_at_entry = monitor_depth(method, code, &nesting, entry)?;
         let pieces = pieces(&nesting, entry)?;
         Ok(Flow { pieces, liveness: Liveness::compute(code), monitors_at_entry, nesting })
-    }
-
-    /// The thread is running, and lets pauses happen while it analyses a method for the first time.
-    pub fn for_inlining(thread: &Exact, method: &'static Method, code: &Code) -> Analysed {
-        if let Some(known) = INLINED.lock().get(method) {
-            return known.clone();
-        }
-        let analysed = thread.blocking_exact(|| Flow::new(method, code, 0).map(Arc::new));
-        INLINED.lock().insert(method, analysed.clone());
-        analysed
     }
 
     pub fn summarize_loop(&self, code: &Code, header: &Piece) -> LoopSummary {

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use vm::{ClassState, Hints, Method, classes};
 
-use super::flow::Flow;
 use super::paths::Arms;
 use super::{Activation, Builder, Step};
 use crate::ir::{Identity, Reference, Value};
@@ -118,7 +117,7 @@ impl Builder<'_> {
     pub(super) fn try_to_inline(&mut self, method: &'static Method, arguments: &[Value]) -> Step<Option<Arms>> {
         let decision = self.would_inline(method, arguments, 1.0).and_then(|reason| {
             let code = method.code().expect("it has bytecode");
-            let flow = Flow::for_inlining(self.thread, method, code).map_err(|bailout| bailout.0)?;
+            let flow = self.request.flows.of(self.thread, method, code).map_err(|bailout| bailout.0)?;
             Ok((reason, Activation::new(method, code, flow)))
         });
         match decision {

@@ -74,7 +74,7 @@ impl Builder<'_> {
             }
             Goto(target) => return Err(self.jump(target)),
             Jsr(_) | Ret(_) => return Err(Bailout("it has subroutines").into()),
-            Switch(switch) => return self.switch(switch),
+            Switch(switch) => return self.aside(switch.cases().count().pow(2), |it| it.switch(switch)),
             Return(kind) => {
                 let result = kind.map(|_| self.pop());
                 return Err(self.return_(result));

@@ -6,8 +6,8 @@
 //! With a profile the builder guesses: what never happened becomes a guard or an exit to the interpreter, unless that
 //! guess has failed before. Without one it compiles every path, and sites that are not resolved call the runtime.
 //!
-//! The compiler's thread is running while it builds, and polls between pieces of bytecode: an `ObjRef` is good
-//! within one instruction, up to the point where it inlines.
+//! The compiler's thread is running while it builds, and polls between instructions: an `ObjRef` is good within one
+//! instruction, up to the point where it inlines. What takes long and needs no heap runs [`Builder::aside`].
 
 mod arrays;
 mod boxes;
@@ -17,6 +17,7 @@ mod checks;
 mod constants;
 mod exceptions;
 mod fields;
+mod finals;
 mod flow;
 mod frame;
 mod inlining;
@@ -42,7 +43,7 @@ use crate::ir::{Graph, Identity, Node, Op, Reference, StateId, Type, Value};
 use crate::optimize::{Bailout, Request};
 use crate::simplify::Simplifier;
 use flow::Flow;
-pub use flow::forget_methods;
+pub use flow::Flows;
 use frame::Frame;
 use parse::OpenLoop;
 use paths::{Arm, Arms, Edge};
@@ -51,6 +52,8 @@ use paths::{Arm, Arms, Edge};
 const MAX_BYTECODE_BYTES: usize = 32_000;
 const MAX_SLOTS: usize = 2000;
 const MAX_NODES: usize = 60_000;
+/// So many steps of a search or a copy are over too soon for a pause to notice.
+const BRIEF_STEPS: usize = 4000;
 
 /// Why the present path goes no further.
 enum Stop {
@@ -156,13 +159,13 @@ pub fn build(thread: &Exact, request: &Request) -> Result<Graph, Bailout> {
     };
     thread.leave_safe();
     let built = builder.root();
+    if built.is_err() {
+        builder.ssa.graph.objects.values().for_each(|&handle| vm::vm().heap.free_global(handle));
+    }
+    thread.enter_safe();
     if !builder.inlining_log.is_empty() {
         print!("inlining into {method}\n{}", builder.inlining_log);
     }
-    if built.is_err() {
-        graph.objects.values().for_each(|&handle| vm::vm().heap.free_global(handle));
-    }
-    thread.enter_safe();
     built?;
     graph.reorder();
     Ok(graph)
@@ -185,7 +188,8 @@ fn value_type(java_type: vm::Type) -> Type {
 impl Builder<'_> {
     fn root(&mut self) -> Result<(), Bailout> {
         if self.request.osr_bci.is_some() {
-            self.receive_interpreter_frame();
+            let overwritten = self.aside(usize::MAX, Self::receive_interpreter_frame);
+            self.declare_parameters(|local| !overwritten[local]);
         } else {
             let types = self.here.method.argument_types().map(value_type).zip(0..);
             let arguments: Vec<_> = types.map(|(ty, number)| self.ssa.op(Op::Parameter(number), ty, &[])).collect();
@@ -210,7 +214,8 @@ impl Builder<'_> {
         }
     }
 
-    fn receive_interpreter_frame(&mut self) {
+    /// Returns, by local, whether the method ever overwrites it.
+    fn receive_interpreter_frame(&mut self) -> Vec<bool> {
         let (flow, code) = (self.here.flow.clone(), self.here.code);
         for local in flow.liveness.at(self.here.bci as usize).iter() {
             let ty = flow.kind_at_entry(code, local).map(type_of);
@@ -221,10 +226,13 @@ impl Builder<'_> {
             self.ssa.graph.declared[object] = Reference::NON_NULL;
             self.here.frame.monitors.push(object);
         }
-        self.declare_parameters(|local| {
-            let overwrites = |instruction| matches!(instruction, Instruction::Store(_, to) if usize::from(to) == local);
-            !bytecode::instructions(&code.bytecode).any(|(_, instruction, _)| overwrites(instruction))
-        });
+        let mut overwritten = vec![false; code.max_locals.into()];
+        for (_, instruction, _) in bytecode::instructions(&code.bytecode) {
+            if let Instruction::Store(_, local) = instruction {
+                overwritten[usize::from(local)] = true;
+            }
+        }
+        overwritten
     }
 
     /// Notes the declared types of the parameters that are still in their locals.
@@ -245,8 +253,18 @@ impl Builder<'_> {
         }
     }
 
+    /// Does work that leaves the heap alone and retains no class, letting pauses happen meanwhile if it takes about so
+    /// many steps that they would notice.
+    fn aside<T>(&mut self, steps: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        let thread = self.thread;
+        if steps > BRIEF_STEPS && thread.is_running() { thread.blocking_exact(|| work(self)) } else { work(self) }
+    }
+
     /// Adds any node but a terminator.
-    fn add(&mut self, node: Node) -> Value {
+    fn add(&mut self, mut node: Node) -> Value {
+        if node.op.is_long() {
+            node.state = Some(self.state_before());
+        }
         if !node.op.is_removable() && !matches!(node.op, Op::Guard(..) | Op::New(_) | Op::NewArray(_)) {
             self.guard_state = None;
         }

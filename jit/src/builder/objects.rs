@@ -51,12 +51,13 @@ impl Builder<'_> {
             Seen { classes: SmallVec::new(), is_complete: receivers.others == 0, saw_null: receivers.saw_null };
         for (id, count) in receivers.classes.into_iter().filter(|&(id, _)| id != ClassId(0)) {
             // The id may have been given to another class since.
-            match Class::with_id(id).filter(|class| class.is_array() || class.has_reached(vm::ClassState::Linked)) {
+            let has_instances = |class: &Class| class.is_concrete() && class.has_reached(vm::ClassState::Linked);
+            match Class::with_id(id).filter(|class| class.is_array() || has_instances(class)) {
                 Some(class) => seen.classes.push((class, count as f32 / total.max(1.0))),
                 None => seen.is_complete = false,
             }
         }
-        seen.classes.iter().for_each(|entry| self.thread.compiled.keep_class(entry.0));
+        seen.classes.iter().for_each(|entry| self.retain(entry.0));
         seen.classes.sort_by(|a, b| b.1.total_cmp(&a.1));
         Some(seen)
     }

@@ -33,8 +33,10 @@ impl Builder<'_> {
             let mut edges = std::mem::take(&mut self.here.pending[index]);
             self.here.piece = index;
             if edges.len() > 1 && !piece.is_header {
-                let alone: Vec<_> =
-                    edges.extract_if(.., |edge| self.is_better_alone(edge, piece) == Some(true)).collect();
+                let alone: Vec<_> = self
+                    .aside(edges.len() * (edges.len() + (piece.end - piece.start) as usize), |it| {
+                        edges.extract_if(.., |edge| it.is_better_alone(edge, piece) == Some(true)).collect()
+                    });
                 for edge in alone {
                     self.merge(vec![edge], piece.start);
                     unless_ended(self.parse_piece(piece.start, piece.end))?;
@@ -45,13 +47,12 @@ impl Builder<'_> {
             }
             self.merge(edges, piece.start);
             if piece.is_header {
-                self.open_loop();
+                self.aside(self.here.code.bytecode.len(), Self::open_loop);
             }
             unless_ended(self.parse_piece(piece.start, piece.end))?;
             if self.ssa.graph.nodes.len() > MAX_NODES {
                 return Err(Bailout("its graph is too large"));
             }
-            self.thread.poll_exact();
         }
         std::mem::take(&mut self.here.loops).into_iter().try_for_each(|open| self.close_loop(open))
     }
@@ -98,6 +99,7 @@ impl Builder<'_> {
             let here = &mut self.here;
             let (instruction, next) = bytecode::decode(&code.bytecode, here.next_bci as usize);
             (here.bci, here.next_bci, here.operand_top) = (here.next_bci, next as u32, here.frame.top);
+            self.thread.poll_exact();
             self.instruction(instruction)?;
         }
         Err(self.jump(end))
@@ -144,6 +146,7 @@ impl Builder<'_> {
     }
 
     fn close_loop(&mut self, open: OpenLoop) -> Result<(), Bailout> {
+        self.thread.poll_exact();
         let edges = std::mem::take(&mut self.here.pending[open.piece]);
         if edges.is_empty() {
             self.ssa.graph[open.header].loop_state = None;

@@ -80,22 +80,24 @@ impl Builder<'_> {
     pub(super) fn join(&mut self, arms: &[Arm]) -> Step<Option<Value>> {
         let first = arms.first().ok_or(Stop::Ended)?;
         if arms.iter().all(|arm| arm.value == first.value) {
-            self.meet(arms, &[]);
+            self.aside(arms.len().pow(2), |it| it.meet(arms, &[]));
             return Ok(first.value);
         }
         let values = arms.iter().map(|arm| arm.value.expect("every arm has a value")).collect();
-        Ok(self.meet(arms, &[values]).pop())
+        Ok(self.aside(arms.len().pow(2), |it| it.meet(arms, &[values])).pop())
     }
 
     /// Completes an instruction. If it ends its piece, the arms meet only in the next.
     pub(super) fn proceed(&mut self, arms: &[Arm]) -> Step {
         let next = self.here.next_bci;
         if arms.len() > 1 && next == self.here.flow.pieces[self.here.piece].end {
-            for &arm in arms {
-                let mut frame = self.here.frame.clone();
-                arm.value.inspect(|&value| frame.push(self.ssa.graph, value));
-                self.send(next, Edge { arm, frame });
-            }
+            self.aside(arms.len() * self.here.frame.slots.len(), |it| {
+                for &arm in arms {
+                    let mut frame = it.here.frame.clone();
+                    arm.value.inspect(|&value| frame.push(it.ssa.graph, value));
+                    it.send(next, Edge { arm, frame });
+                }
+            });
             return Err(Stop::Ended);
         }
         if let Some(value) = self.join(arms)? {
@@ -117,7 +119,12 @@ impl Builder<'_> {
     }
 
     /// Goes on where the edges, of which there is at least one, meet at `bci`.
-    pub(super) fn merge(&mut self, mut edges: Vec<Edge>, bci: u32) {
+    pub(super) fn merge(&mut self, edges: Vec<Edge>, bci: u32) {
+        let steps = if edges.len() > 1 { (edges.len() + edges[0].frame.top).pow(2) } else { 0 };
+        self.aside(steps, |it| it.merge_frames(edges, bci));
+    }
+
+    fn merge_frames(&mut self, mut edges: Vec<Edge>, bci: u32) {
         let arms: Arms = edges.iter().map(|edge| edge.arm).collect();
         let mut frame = std::mem::take(&mut edges[0].frame);
         let (flow, locals) = (self.here.flow.clone(), usize::from(self.here.code.max_locals));

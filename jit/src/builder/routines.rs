@@ -2,10 +2,10 @@
 //!
 //! A site is passed as its method and its index in the constant pool.
 
-use std::cell::Cell;
 use std::hint::black_box;
 
 use classfile::bytecode::InvokeKind;
+use vm::compiled::count_unresolved_run;
 use vm::resolve::{self, FieldUse};
 use vm::{Class, ClassId, Exact, Field, Method, ObjRef, Result, Thread, allocate, error};
 
@@ -80,16 +80,6 @@ fn field_use(word: u64) -> FieldUse {
     FIELD_USES.into_iter().find(|&usage| usage as u32 == word as u32).expect("the builder passes a use")
 }
 
-/// Every so often discards the calling code, whose sites have been resolved since it was compiled. It pins.
-fn count_unresolved_run(thread: &Thread) {
-    const PERIOD: u32 = 4000;
-    thread_local!(static RUNS: Cell<u32> = const { Cell::new(0) });
-    RUNS.set((RUNS.get() + 1) % PERIOD);
-    if RUNS.get() == 0 {
-        vm::compiled::invalidate_caller(thread);
-    }
-}
-
 fn method_in(words: &[u64]) -> &'static Method {
     // SAFETY: the builder passes the method that is running.
     unsafe { &*(words[0] as *const Method) }
@@ -150,7 +140,7 @@ pub fn appendix() -> Leaf {
         };
         vm::word(call.expect("the site is resolved").appendix.and_then(vm::Handle::get))
     }
-    Leaf { name: "appendix", address: appendix as *const () as usize, reads: true, writes: None }
+    Leaf { name: "appendix", address: appendix as *const () as usize, reads: true, writes: None, is_long: false }
 }
 
 /// Takes what [`PREPARE_FIELD`] took, after it, and the value's bits.
@@ -161,7 +151,13 @@ pub fn put_field() -> Leaf {
         // SAFETY: verified code stores a value of the field's type.
         unsafe { field.store(Thread::current().expect("compiled code runs in a thread"), holder, value) };
     }
-    Leaf { name: "put_field", address: put_field as *const () as usize, reads: true, writes: Some(Location::Any) }
+    Leaf {
+        name: "put_field",
+        address: put_field as *const () as usize,
+        reads: true,
+        writes: Some(Location::Any),
+        is_long: false,
+    }
 }
 
 /// Takes a site that names a class, and an exception. Verification loads the classes that a method catches, so the
@@ -171,7 +167,7 @@ pub fn catches() -> Leaf {
         let name = user.class().pool().class_name(index as u16);
         class_of(exception).ancestors().any(|class| class.name() == name).into()
     }
-    Leaf { name: "catches", address: catches as *const () as usize, reads: true, writes: None }
+    Leaf { name: "catches", address: catches as *const () as usize, reads: true, writes: None, is_long: false }
 }
 
 /// `frem` or `drem`.
@@ -188,5 +184,5 @@ pub fn remainder(ty: Type) -> Leaf {
         }
     }
     let function = if ty == Type::F32 { of_floats as *const () } else { of_doubles as *const () };
-    Leaf { name: "remainder", address: function as usize, reads: false, writes: None }
+    Leaf { name: "remainder", address: function as usize, reads: false, writes: None, is_long: false }
 }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{BinaryOp, Block, Graph, OnThrow, Op, StateId, Type, Value};
+use super::{BinaryOp, Block, Graph, OnThrow, Op, Polling, StateId, Type, Value};
 use crate::analysis::Dominators;
 
 /// The first broken invariant, in words.
@@ -22,7 +22,7 @@ pub fn check(graph: &Graph) -> Result<(), String> {
             checker.node(value).map_err(|problem| format!("{block}: {}: {problem}", graph.node_text(value)))?;
         }
     }
-    Ok(())
+    Polling::of(graph).check_loops()
 }
 
 struct Checker<'a> {
@@ -81,7 +81,7 @@ impl Checker<'_> {
         }
         require(self.is_well_typed(value), "ill typed")?;
         require(node.on_throw != OnThrow::Catch || matches!(node.op, Op::Call(_)), "a catch of no call")?;
-        require(node.state.is_some() == node.op.needs_state(), "a missing or needless state")?;
+        require(node.state.is_some() == node.op.needs_state() || node.op.is_long(), "a missing or needless state")?;
         node.state.map_or(Ok(()), |state| self.state(state, block, position))
     }
 

@@ -40,7 +40,7 @@ pub struct Node {
     pub op: Op,
     pub ty: Type,
     pub inputs: Inputs,
-    /// Present exactly if [`Op::needs_state`].
+    /// Present if [`Op::needs_state`], and at first if [`Op::is_long`].
     pub state: Option<StateId>,
     /// Matters only if [`Op::may_throw`].
     pub on_throw: OnThrow,
@@ -58,8 +58,10 @@ pub struct BlockData {
     pub frequency: f32,
     /// It runs so rarely that it belongs out of line.
     pub cold: bool,
-    /// For a loop's header, the state there, in terms of its phis.
+    /// For a loop's header that is yet to get its poll, the state there, in terms of its phis.
     pub loop_state: Option<StateId>,
+    /// For the header of a loop that does not poll, how often it can run each time that the loop is entered.
+    pub max_trips: Option<u32>,
 }
 
 /// A fact about the loaded classes that the code relies on. Whoever installs the code checks it
@@ -97,6 +99,8 @@ pub struct Graph {
     pub method: MethodRef,
     /// The loop header at which an on-stack replacement enters.
     pub osr_bci: Option<u32>,
+    /// Whether the prologue must poll, as that of a method with calls does anyway.
+    pub polls_on_entry: bool,
     pub nodes: PrimaryMap<Value, Node>,
     pub blocks: PrimaryMap<Block, BlockData>,
     /// The reachable blocks in reverse post-order, the entry first.
@@ -154,6 +158,7 @@ impl Graph {
         Graph {
             method,
             osr_bci,
+            polls_on_entry: false,
             nodes: PrimaryMap::with_capacity(256),
             blocks: PrimaryMap::with_capacity(32),
             order: Vec::new(),

@@ -11,12 +11,14 @@
 //! - Nodes run in the order of their block. A load is safe only where it stands.
 //! - A [`Type::Ref`] is null or the full address of an object's start. No value is an interior
 //!   pointer that lives across a safepoint.
+//! - Every path comes to a poll in bounded time, as [`polling`] defines.
 
 mod access;
 mod check;
 mod edit;
 mod graph;
 mod op;
+mod polling;
 mod print;
 mod state;
 mod test;
@@ -27,6 +29,7 @@ pub use check::check;
 pub use edit::Replacements;
 pub use graph::{Assumption, Block, BlockData, Graph, Inputs, Kept, Node, ObjectId, OnThrow, Reference, Value};
 pub use op::{BinaryOp, Callee, Conversion, Leaf, Op, Routine, UnaryOp};
+pub use polling::{MAX_LONG_STEPS, Polling, WORK_BETWEEN_POLLS};
 pub use state::{FrameState, Guess, Monitor, Reason, RemovedField, RemovedObject, Resume, StateId};
 pub use test::{Condition, Test};
 pub use types::{Constant, Lanes, Type};

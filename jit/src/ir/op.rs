@@ -85,6 +85,9 @@ pub struct Leaf {
     pub reads: bool,
     /// What it may write. A leaf that writes nothing is dropped if its result is unused.
     pub writes: Option<Location>,
+    /// Its time depends on a length, up to a millisecond or so. Until polls are placed, its node has the state from
+    /// which its instruction runs again, for a poll in front of it.
+    pub is_long: bool,
 }
 
 /// Whom a call reaches. The inputs are the arguments, the receiver first, which is never null.
@@ -212,6 +215,16 @@ impl Op {
 
     pub fn needs_state(self) -> bool {
         self.is_safepoint() || matches!(self, Op::Guard(..) | Op::Deoptimize(_))
+    }
+
+    pub fn is_long(self) -> bool {
+        matches!(self, Op::CallLeaf(Leaf { is_long: true, .. }))
+    }
+
+    /// Whether it may take so much longer than an instruction that a loop with it must poll each time round.
+    pub fn is_slow(self) -> bool {
+        use Op::*;
+        matches!(self, Call(_) | CallLeaf(_) | MonitorEnter | MonitorExit | Atomic(..) | Fence(super::Fence::Full))
     }
 
     /// Whether the result depends on the inputs alone, so that equal nodes have equal values.

@@ -21,7 +21,8 @@ impl Display for Graph {
             }
             let is_in_loop = loops.all.iter().any(|natural| loops.contains(natural, block));
             let (place, heat) = (if is_in_loop { ", in a loop" } else { "" }, if data.cold { ", cold" } else { "" });
-            writeln!(out, " frequency {:.3}{place}{heat}", data.frequency)?;
+            let bound = data.max_trips.map_or(String::new(), |trips| format!(", at most {trips} trips"));
+            writeln!(out, " frequency {:.3}{place}{bound}{heat}", data.frequency)?;
             for value in data.values() {
                 write!(out, "    {}", self.node_text(value))?;
                 if Some(&value) == data.nodes.last() && !data.successors.is_empty() {

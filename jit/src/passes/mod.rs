@@ -8,6 +8,7 @@ mod escape;
 mod flatten;
 mod hoist;
 mod locks;
+mod owners;
 mod polls;
 mod predicate;
 mod preheader;
@@ -60,9 +61,12 @@ pub fn run(graph: &mut Graph, request: &Request) {
     }
     locks::run(graph);
     polls::run(graph);
+    // No safepoint is added from here on.
+    owners::run(graph);
     barriers::run(graph);
     unsigned::run(graph);
     verify(graph, "the last pass");
+    debug_assert_eq!(ir::Polling::of(graph).check_long_steps(), Ok(()), "{graph}");
     if request.print_ir {
         println!("optimized {graph}");
     }

@@ -100,7 +100,7 @@ impl Marker<'_> {
     }
 }
 
-fn remove_dead_nodes(graph: &mut Graph) {
+pub fn remove_dead_nodes(graph: &mut Graph) {
     let values = EntitySet::with_capacity(graph.nodes.len());
     let mut marker =
         Marker { graph, values, states: EntitySet::with_capacity(graph.states.len()), pending: Vec::new() };

@@ -9,7 +9,7 @@
 //! A strip always leaves an iteration to the original, so only the original exits, and no later code changes.
 
 use super::copier::has_one_exit;
-use super::polls::NODES_BETWEEN_POLLS;
+use super::polls;
 use super::preheader::Preheader;
 use crate::analysis::Counted;
 use crate::ir::{BinaryOp, Block, Condition, Conversion, Graph, Node, Op, Type, Value};
@@ -31,8 +31,7 @@ pub struct Strip {
 
 /// Whether the loop leaves only by its counter's test, and has nothing slow in it.
 pub fn is_simple(before: &Preheader, counted: &Counted) -> bool {
-    let is_slow =
-        |node: &Node| node.op.is_safepoint() || matches!(node.op, Op::CallLeaf(_) | Op::Atomic(..) | Op::Fence(_));
+    let is_slow = |node: &Node| node.op.is_slow() || node.op.is_safepoint() || matches!(node.op, Op::Fence(_));
     counted.lead == counted.stride
         && has_one_exit(before.graph, before.natural, counted)
         && !before.nodes().any(is_slow)
@@ -57,7 +56,7 @@ impl Strip {
         for &(a, b) in distinct {
             top = before.op(Op::Select(Condition::Eq), Type::I32, &[a, b, never, top]);
         }
-        let length = NODES_BETWEEN_POLLS / (before.nodes().count() as i64 + 1) * counted.stride;
+        let trips = polls::max_trips(before);
 
         let (graph, entries) = (&mut *before.graph, before.block);
         let (entries, rounds) = (graph[entries].frequency, graph[original].frequency);
@@ -73,7 +72,8 @@ impl Strip {
         graph.goto(skip, original);
         graph.goto(preheader, header);
         graph.goto(exit, original);
-        let length = graph.integer(Type::I64, length);
+        graph[header].max_trips = Some(trips.div_ceil(factor as u32));
+        let length = graph.integer(Type::I64, i64::from(trips) * counted.stride);
         let mut op = |op, ty, inputs: &[Value]| graph.insert(preheader, Node::new(op, ty, inputs));
         let start = op(Op::Convert(Conversion::Numeric), Type::I64, &[counter]);
         let end = op(Op::Binary(BinaryOp::Add), Type::I64, &[start, length]);

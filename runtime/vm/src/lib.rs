@@ -8,7 +8,7 @@
 //!    point to (see `thread/anchor.rs`). Only the functions that take an [`Exact`] do not pin. An `ObjRef` kept anywhere
 //!    else needs a handle.
 //! 3. A `&'static` [`Class`], [`Method`] or [`Loader`] is valid until its root group is unloaded: an instance, the
-//!    mirror, a frame or a resolved reference to it is enough to prevent that.
+//!    mirror, a frame or a resolved reference to it is enough to prevent that. Where there is none, use a [`Retained`].
 //!
 //! The class library's side is behind [`Host`], and the compiler behind [`compiled::Compiler`].
 
@@ -37,6 +37,7 @@ pub mod monitor;
 mod native;
 mod options;
 pub mod resolve;
+mod retained;
 pub mod string;
 mod thread;
 
@@ -58,6 +59,7 @@ pub use method::{Linker, Method};
 pub use module::{Audience, Declaration, Module};
 pub use native::{Arguments, NativeFn};
 pub use options::{ExecutionMode, Options, Verification};
+pub use retained::{Retained, Unloadable};
 use thread::{Anchor, AnchorKind};
 pub use thread::{
     Contention, Exact, JavaFrame, LocalHandles, LocalsMark, OsThread, SafepointTotals, SharedThread, Stopped, Thread,

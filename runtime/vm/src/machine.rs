@@ -41,6 +41,7 @@ pub struct Vm {
     pub(crate) references_pending: Change,
     pub(crate) threads: Threads,
     pub(crate) monitors: Box<monitor::SideTable>,
+    pub(crate) compiled: crate::compiled::VmState,
 }
 
 /// The VM that [`Vm::create`] made.
@@ -73,6 +74,7 @@ impl Vm {
             references_pending: Change::default(),
             threads: Threads::default(),
             monitors: Box::default(),
+            compiled: Default::default(),
         });
         assert!(created.is_ok(), "a process has one VM");
         Ok(vm())

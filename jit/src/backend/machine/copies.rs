@@ -8,10 +8,11 @@
 use super::effects::{ALL_REGISTERS, ARGUMENTS, Effect, Kind, Locations, REGISTERS, VOLATILE};
 use super::{BlockIndex, Draft, Instruction, Listing, Operand};
 
-pub(super) fn remove_needless(listing: &mut Listing, draft: &Draft) {
+/// Returns, by block, what may be read from its start on before it is overwritten.
+pub(super) fn remove_needless(listing: &mut Listing, draft: &Draft) -> Vec<Locations> {
     let handlers = add_calls_and_sites(listing, draft);
     reuse(listing, draft);
-    drop_unread(listing, &handlers);
+    drop_unread(listing, &handlers)
 }
 
 /// Completes the effects, and returns the origin and the handler of each call that has one.
@@ -23,7 +24,7 @@ fn add_calls_and_sites(listing: &mut Listing, draft: &Draft) -> Vec<(u32, BlockI
         let site = sites.next_if(|site| site.origin < origin + u32::from(original_len));
         // The stubs of detours keep every register.
         if effect.kind == Kind::Call && origin < draft.body.end {
-            effect.reads |= ARGUMENTS | draft.outgoing;
+            effect.reads |= draft.outgoing | if site.is_some() { 0 } else { ARGUMENTS };
             effect.writes = draft.outgoing | if site.is_some() { ALL_REGISTERS } else { VOLATILE };
             effect.overwrites = effect.writes & ALL_REGISTERS;
         }
@@ -131,7 +132,7 @@ fn reuse(listing: &mut Listing, draft: &Draft) {
     }
 }
 
-fn drop_unread(listing: &mut Listing, handlers: &[(u32, BlockIndex)]) {
+fn drop_unread(listing: &mut Listing, handlers: &[(u32, BlockIndex)]) -> Vec<Locations> {
     let mut live_in = vec![0 as Locations; listing.blocks.len()];
     // Until the sets stop growing, and then once more to drop what is dead.
     let mut is_settled = false;
@@ -155,7 +156,7 @@ fn drop_unread(listing: &mut Listing, handlers: &[(u32, BlockIndex)]) {
             grew |= std::mem::replace(&mut live_in[index], live) != live;
         }
         if is_settled {
-            return;
+            return live_in;
         }
         is_settled = !grew;
     }

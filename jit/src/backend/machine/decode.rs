@@ -1,6 +1,6 @@
 //! Reads the reachable machine code into blocks.
 
-use iced_x86::{Decoder, DecoderOptions, OpKind, Register};
+use iced_x86::{Decoder, DecoderOptions, InstructionInfoFactory, OpKind, Register};
 use vm::compiled::INVALID_OPCODE;
 
 use super::effects::{Effect, RAX, effect_of};
@@ -13,6 +13,7 @@ const STARTS_BLOCK: u8 = 2;
 struct Reader<'a> {
     draft: &'a Draft<'a>,
     decoder: Decoder<'a>,
+    info: InstructionInfoFactory,
     marks: Vec<u8>,
     pending: Vec<u32>,
     instructions: Vec<Instruction>,
@@ -24,6 +25,7 @@ pub(super) fn decode(draft: &Draft) -> Listing {
     let mut reader = Reader {
         draft,
         decoder: Decoder::new(64, draft.bytes, DecoderOptions::NONE),
+        info: InstructionInfoFactory::new(),
         marks: vec![0; draft.bytes.len()],
         pending: Vec::new(),
         instructions: Vec::with_capacity(draft.bytes.len() / 3),
@@ -65,18 +67,7 @@ impl Reader<'_> {
 
     fn read(&mut self, origin: u32) -> (Instruction, Option<Exit>) {
         let bytes = &self.draft.bytes[origin as usize..];
-        let replaced = |original_len: u8, by: &[u8]| {
-            let mut new = Instruction {
-                origin,
-                original_len,
-                len: 0,
-                bytes: [0; _],
-                operand: Operand::None,
-                effect: Effect::default(),
-            };
-            new.set(&[by]);
-            new
-        };
+        let replaced = |original_len: u8, by: &[u8]| Instruction::new(origin, original_len, by);
         let draft = self.draft;
         let target = |len: u32| (origin + len).wrapping_add(word_at(draft, origin + len - 4));
         match *bytes {
@@ -139,7 +130,8 @@ impl Reader<'_> {
             }
             _ => Operand::None,
         };
-        let effect = effect_of(&decoded, self.draft.body.contains(&origin).then_some(self.draft.frame_bytes));
+        let effect =
+            effect_of(&decoded, self.draft.body.contains(&origin).then_some(self.draft.frame_bytes), &mut self.info);
         Instruction { origin, original_len: len, len, bytes, operand, effect }
     }
 

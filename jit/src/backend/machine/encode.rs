@@ -115,7 +115,7 @@ fn pieces(listing: &Listing, order: &[BlockIndex], draft: &Draft) -> Vec<Piece> 
         let bytes: u32 = listing.instructions_of(block).map(|instruction| u32::from(instruction.len)).sum();
         pieces.push(Piece::Block(block, bytes + table_bytes));
         traps.extend(exit.targets().filter(|&target| is_trap(target)));
-        let mut jump = |condition, target| pieces.push(Piece::Jump { condition, target, is_short: true });
+        let mut jump = |condition, target| pieces.push(Piece::Jump { condition, target, is_short: draft.tightens });
         let last = match *exit {
             Exit::Jump(target) => Some(target),
             // If neither follows, the conditional jump is the one that leads back.

@@ -1,9 +1,10 @@
-//! A last pass over the machine code, which makes it about a quarter smaller and lays it out by frequency.
+//! A last pass over the machine code, which is read back into blocks (`decode`) and written out again (`encode`).
 //!
-//! Cranelift encodes every jump with 32 bits, cannot address memory from the pinned register, and reports no value's
-//! place in a block that it knows to be cold. So its output is read back into blocks (`decode`), which drops whatever
-//! is unreachable; needless spills and reloads go (`copies`); single instructions and pairs get shorter forms
-//! (`peephole`); the blocks are put in order (`layout`); and all is written out with the shortest jumps (`encode`).
+//! The code needs one step between: Cranelift cannot address memory from the pinned register, nor call through
+//! memory (`placeholders`). The others only make it about a quarter smaller, and `-XX:-TightenCode` leaves them out:
+//! needless spills and reloads go (`copies`); single instructions and pairs get shorter forms (`peephole`); the blocks
+//! are ordered by frequency (`layout`), as Cranelift reports no value's place in a block that it knows to be cold; and
+//! jumps, which it encodes with 32 bits, get the shortest form.
 //!
 //! No register or slot that a site names changes its value at that site, so the places found earlier stay true.
 
@@ -13,13 +14,16 @@ mod effects;
 mod encode;
 mod layout;
 mod peephole;
+mod placeholders;
 
 use std::ops::Range;
 
 use effects::Effect;
-pub use effects::{Locations, locations_of};
+pub use effects::{Locations, argument_registers, locations_of};
 pub use encode::Encoded;
-pub use peephole::thread_displacement;
+pub use placeholders::thread_displacement;
+
+use smallvec::SmallVec;
 
 use super::link::Relocation;
 
@@ -39,6 +43,8 @@ pub struct Draft<'a> {
     pub outgoing: Locations,
     /// Sorted. A jump table ends with its span.
     pub spans: &'a [Span],
+    /// Whether to make the rewrites that the code can do without.
+    pub tightens: bool,
 }
 
 /// What the runtime does at a site.
@@ -46,6 +52,7 @@ pub struct Draft<'a> {
 pub struct SiteUse {
     /// Of any byte of its instruction.
     pub origin: u32,
+    /// What its record names, and the registers in which a call passes arguments.
     pub named: Locations,
     /// Those that the collector updates.
     pub references: Locations,
@@ -67,6 +74,8 @@ pub struct Span {
 }
 
 const MAX_INSTRUCTION_BYTES: usize = 15;
+const REX: u8 = 0x40;
+const REX_B: u8 = 1;
 
 /// Any instruction but a jump to a fixed place in the method.
 #[derive(Clone, Copy)]
@@ -136,7 +145,22 @@ struct Listing {
     blocks: Vec<Block>,
 }
 
+/// The ModRM byte `modrm` with `[base + displacement]` for its memory operand, and the displacement. The base is one
+/// that needs no SIB byte.
+fn based_on(modrm: u8, base: u8, displacement: i32) -> SmallVec<[u8; 5]> {
+    let (mode, size) = if i8::try_from(displacement).is_ok() { (0x40, 1) } else { (0x80, 4) };
+    [mode | modrm & 0x38 | base].into_iter().chain(displacement.to_le_bytes().into_iter().take(size)).collect()
+}
+
 impl Instruction {
+    /// One with no operand that needs attention, and no effect.
+    fn new(origin: u32, original_len: u8, bytes: &[u8]) -> Instruction {
+        let (operand, effect) = (Operand::None, Effect::default());
+        let mut new = Instruction { origin, original_len, len: 0, bytes: [0; _], operand, effect };
+        new.set(&[bytes]);
+        new
+    }
+
     fn bytes(&self) -> &[u8] {
         &self.bytes[..self.len.into()]
     }
@@ -188,10 +212,15 @@ impl Listing {
     }
 }
 
-pub fn tighten(draft: &Draft) -> Encoded {
+pub fn rewrite(draft: &Draft) -> Encoded {
     let mut listing = decode::decode(draft);
-    copies::remove_needless(&mut listing, draft);
-    peephole::improve(&mut listing, draft);
-    let order = layout::order(&mut listing, draft);
+    placeholders::replace(&mut listing, draft);
+    let order = if draft.tightens {
+        let live_in = copies::remove_needless(&mut listing, draft);
+        peephole::improve(&mut listing, draft, &live_in);
+        layout::order(&mut listing, draft)
+    } else {
+        (0..listing.blocks.len() as BlockIndex).filter(|&block| !listing.blocks[block as usize].is_trap()).collect()
+    };
     encode::encode(&listing, &order, draft)
 }

@@ -1,59 +1,32 @@
 //! Shorter forms of single instructions, and of pairs.
 
-use super::{BlockIndex, Draft, Exit, Instruction, Listing, Operand};
-
-/// Lowering disguises a field of the thread as a stack address this far up, beyond any frame.
-const THREAD_BASE: i32 = 1 << 30;
-/// Cranelift adds the size of the outgoing arguments, which these low bits absorb.
-const THREAD_SHIFT: u32 = 12;
+use super::{BlockIndex, Draft, Exit, Instruction, Listing, Locations, Operand, REX, REX_B};
 
 const RBP: u8 = 5;
-const R15_LOW_BITS: u8 = 7;
-const REX: u8 = 0x40;
-const REX_B: u8 = 1;
 const EQUAL: u8 = 4;
 
-/// The offset in a stack slot that becomes `[r15 + offset]`.
-pub fn thread_displacement(offset: usize) -> i32 {
-    THREAD_BASE + ((offset as i32) << THREAD_SHIFT)
-}
-
-pub(super) fn improve(listing: &mut Listing, draft: &Draft) {
+/// `live_in` says, by block, what may be read before it is overwritten.
+pub(super) fn improve(listing: &mut Listing, draft: &Draft, live_in: &[Locations]) {
     for instruction in listing.instructions.iter_mut().filter(|it| it.len != 0 && draft.body.contains(&it.origin)) {
         match instruction.operand {
-            Operand::Outside { index, .. } if draft.relocations[index as usize].is_method_entry() => {
-                instruction.set(&[&[0xFF, 0x17]]); // call [rdi]
-                instruction.operand = Operand::None;
-            }
             Operand::Stack { at, end, displacement } => {
-                rebase(instruction, at.into(), end.into(), displacement, draft.frame_bytes);
+                rebase(instruction, at.into(), end.into(), displacement - draft.frame_bytes as i32);
             }
             Operand::None => shorten_immediate(instruction),
             _ => {}
         }
     }
     for block in 0..listing.blocks.len() as BlockIndex {
-        improve_block(listing, block, draft);
+        improve_block(listing, block, live_in);
     }
 }
 
-/// Addresses the thread from `r15`, and a slot from `rbp` if that is shorter. Neither base needs a SIB byte.
-fn rebase(instruction: &mut Instruction, at: usize, end: usize, displacement: i32, frame_bytes: u32) {
+/// Addresses a slot from `rbp` if that is shorter.
+fn rebase(instruction: &mut Instruction, at: usize, end: usize, displacement: i32) {
     let old = *instruction;
-    let (head, modrm, tail) = (&old.bytes[..at], old.bytes[at], &old.bytes()[end..]);
-    let (base, displacement) = match displacement >= THREAD_BASE {
-        true => (R15_LOW_BITS, (displacement - THREAD_BASE) >> THREAD_SHIFT),
-        false => (RBP, displacement - frame_bytes as i32),
-    };
-    let (mode, size) = if i8::try_from(displacement).is_ok() { (0x40, 1) } else { (0x80, 4) };
-    let (modrm, displacement) = ([mode | modrm & 0x38 | base], &displacement.to_le_bytes()[..size]);
-    if base == R15_LOW_BITS {
-        // Only integer instructions touch the thread, so a REX prefix comes right after any lock or size prefix.
-        let (prefixes, rest) = head.split_at(head.iter().take_while(|&&byte| byte == 0xF0 || byte == 0x66).count());
-        let (rex, opcode) = if rest[0] & 0xF0 == REX { (rest[0], &rest[1..]) } else { (REX, rest) };
-        instruction.set(&[prefixes, &[rex | REX_B], opcode, &modrm, displacement, tail]);
-    } else if 1 + size < end - at {
-        instruction.set(&[head, &modrm, displacement, tail]);
+    let address = super::based_on(old.bytes[at], RBP, displacement);
+    if address.len() < end - at {
+        instruction.set(&[&old.bytes[..at], &address, &old.bytes()[end..]]);
     }
 }
 
@@ -75,16 +48,14 @@ fn shorten_immediate(instruction: &mut Instruction) {
     }
 }
 
-fn improve_block(listing: &mut Listing, block: BlockIndex, draft: &Draft) {
+fn improve_block(listing: &mut Listing, block: BlockIndex, live_in: &[Locations]) {
     let (range, exit) = (listing.blocks[block as usize].instructions.clone(), &listing.blocks[block as usize].exit);
     load_absolute(&mut listing.instructions[range.clone()]);
     match *exit {
         Exit::Stop => shorten_epilogue(&mut listing.instructions[range]),
         Exit::Branch { condition, taken, other } if condition & !1 == EQUAL => {
-            let is_detour = |target: BlockIndex| listing.blocks[target as usize].origin >= draft.body.end;
-            let to_detour = is_detour(taken) || is_detour(other);
             if let [.., first, test, _jump] = &mut listing.instructions[range] {
-                merge_test(first, test, to_detour);
+                merge_test(first, test, live_in[taken as usize] | live_in[other as usize]);
             }
         }
         _ => {}
@@ -120,8 +91,8 @@ fn shorten_epilogue(instructions: &mut [Instruction]) {
     }
 }
 
-/// Drops a `test` of a register against itself, before a jump if zero or not zero.
-fn merge_test(first: &mut Instruction, test: &mut Instruction, to_detour: bool) {
+/// Drops a `test` of a register against itself, before a jump if zero or not zero. `live` may be read after the jump.
+fn merge_test(first: &mut Instruction, test: &mut Instruction, live: Locations) {
     let (old, tested) = (*first, *test);
     let ((rex, rest), (test_rex, test_rest)) = (split_rex(old.bytes()), split_rex(tested.bytes()));
     let [rex, test_rex] = [rex, test_rex].map(|prefix| prefix.first().copied().unwrap_or(REX));
@@ -134,9 +105,11 @@ fn merge_test(first: &mut Instruction, test: &mut Instruction, to_detour: bool) 
         // A shift that decompresses a reference has set the flag already.
         (0x85, &[0xC1, shift @ 0xE0..=0xE7, 1..32])
             if (rex & 1) << 3 | shift & 7 == register && (rex ^ test_rex) & 8 == 0 => {}
-        // A poll or a barrier loads its byte only to test it: movzx becomes cmp byte [..], 0.
+        // A byte that is loaded only to be tested, as a poll's or a barrier's is: movzx becomes cmp byte [..], 0.
         (0x84, &[0x0F, 0xB6, load @ 0..0xC0, ref address @ ..])
-            if to_detour && (rex & 4) << 1 | load >> 3 & 7 == register =>
+            if live & 1 << register == 0
+                && matches!(old.operand, Operand::None | Operand::Stack { .. })
+                && (rex & 4) << 1 | load >> 3 & 7 == register =>
         {
             let prefix: &[u8] = if rex & 3 == 0 { &[] } else { &[REX | rex & 3] };
             first.set(&[prefix, &[0x80, load | 0x38], address, &[0]]);
@@ -144,4 +117,22 @@ fn merge_test(first: &mut Instruction, test: &mut Instruction, to_detour: bool) 
         _ => return,
     }
     test.len = 0;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loaded_byte_is_dropped_only_if_nothing_reads_it_later() {
+        let (load, test) = ([0x41, 0x0F, 0xB6, 0x4F, 0x60], [0x84, 0xC9]); // movzx ecx, byte [r15+0x60]; test cl, cl
+        let merged = |live| {
+            let [mut first, mut second] = [&load[..], &test].map(|bytes| Instruction::new(0, 0, bytes));
+            merge_test(&mut first, &mut second, live);
+            [first.bytes(), second.bytes()].concat()
+        };
+        let rcx = 1 << 1;
+        assert_eq!(merged(!rcx), [0x41, 0x80, 0x7F, 0x60, 0]); // cmp byte [r15+0x60], 0
+        assert_eq!(merged(rcx), [&load[..], &test].concat());
+    }
 }

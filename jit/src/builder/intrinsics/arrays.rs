@@ -58,7 +58,7 @@ impl Builder<'_> {
             }
             None => {
                 let address = reference_array_id as *const () as usize;
-                let leaf = Leaf { name: "reference_array_id", address, reads: true, writes: None };
+                let leaf = Leaf { name: "reference_array_id", address, reads: true, writes: None, is_long: false };
                 let id = self.op(Op::CallLeaf(leaf), Type::I32, &[mirror, length]);
                 (id, Storage::Ref, self.is_not_zero(id))
             }

@@ -91,7 +91,7 @@ impl Builder<'_> {
         ty: Type,
         mirror: Value,
     ) -> Value {
-        let leaf = Leaf { name, address: question as usize, reads: false, writes: None };
+        let leaf = Leaf { name, address: question as usize, reads: false, writes: None, is_long: false };
         let class = self.record_of_mirror(mirror);
         self.op(Op::CallLeaf(leaf), ty, &[class])
     }
@@ -105,7 +105,7 @@ impl Builder<'_> {
     /// The class, if the value is a constant `java.lang.Class`.
     pub(super) fn as_mirror(&self, value: Value) -> Option<&'static Class> {
         let class = Class::of_mirror(self.as_object(value).filter(|&object| classes::CLASS.is_instance(object))?);
-        self.thread.compiled.keep_class(class);
+        self.retain(class);
         Some(class)
     }
 

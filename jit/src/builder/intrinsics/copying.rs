@@ -23,8 +23,13 @@ impl Builder<'_> {
         if let Some(class) = self.class_to_clone(original) {
             return self.clone_instance(original, class);
         }
-        let leaf =
-            Leaf { name: "clone", address: try_clone as *const () as usize, reads: true, writes: Some(Location::Any) };
+        let leaf = Leaf {
+            name: "clone",
+            address: try_clone as *const () as usize,
+            reads: true,
+            writes: Some(Location::Any),
+            is_long: false,
+        };
         let thread = self.op(Op::CurrentThread, Type::I64, &[]);
         let copy = self.op(Op::CallLeaf(leaf), Type::Ref, &[original, thread]);
         let (is_made, known) = (self.is_not_null(copy), self.ssa.reference(original));
@@ -88,7 +93,8 @@ impl Builder<'_> {
     pub(super) fn try_to_copy(&mut self, element: Option<vm::Type>, arguments: &[Value]) -> Value {
         let function = element.map_or(copy_any as Copier, copier_of);
         let writes = Some(element.map_or(Location::Any, |element| Location::Element(storage_of(element))));
-        let leaf = Leaf { name: "array_copy", address: function as *const () as usize, reads: true, writes };
+        let leaf =
+            Leaf { name: "array_copy", address: function as *const () as usize, reads: true, writes, is_long: true };
         let inputs = [arguments, &[self.op(Op::CurrentThread, Type::I64, &[])]].concat();
         self.op(Op::CallLeaf(leaf), Type::I32, &inputs)
     }

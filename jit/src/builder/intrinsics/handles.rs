@@ -72,7 +72,7 @@ impl Builder<'_> {
             let result = self.add_call(Callee::Indirect, ty, &[arguments, &[target]].concat(), state)?;
             return self.only((ty != Type::Void).then_some(result)).map(Some);
         };
-        self.thread.compiled.keep_class(target.class());
+        self.retain(target.class());
         self.keep_with(Kept::Class(Identity(target.class())), self.running_class());
         let arms = match linker {
             Linker::Virtual | Linker::Interface => self.call(Call::by_receiver(target), passed)?,
@@ -95,7 +95,8 @@ impl Builder<'_> {
         if !matches!(linker, Linker::Virtual | Linker::Interface) {
             return Ok(self.load_anything(Storage::I64, member, fields::MEMBER_TARGET.offset().bytes()));
         }
-        let leaf = Leaf { name: "select", address: select as *const () as usize, reads: true, writes: None };
+        let leaf =
+            Leaf { name: "select", address: select as *const () as usize, reads: true, writes: None, is_long: false };
         let inputs = [site.arguments[0], member, self.ssa.long(std::ptr::from_ref(site.method) as i64)];
         Ok(self.op(Op::CallLeaf(leaf), Type::I64, &inputs))
     }

@@ -126,8 +126,13 @@ impl Builder<'_> {
             Effect::WritesAnything => Some(Location::Any),
             Effect::None | Effect::Reads => None,
         };
-        let leaf =
-            Leaf { name: kernel.name, address: kernel.leaf as usize, reads: kernel.effect != Effect::None, writes };
+        let leaf = Leaf {
+            name: kernel.name,
+            address: kernel.leaf as usize,
+            reads: kernel.effect != Effect::None,
+            writes,
+            is_long: kernel.effect != Effect::None,
+        };
         let result = value_type(site.method.result());
         let word = self.op(Op::CallLeaf(leaf), if result == Type::Ref { Type::Ref } else { Type::I64 }, &words);
         let finish = |builder: &mut Self| {

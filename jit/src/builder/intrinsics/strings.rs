@@ -132,8 +132,13 @@ impl Builder<'_> {
 
     fn join_latin1(&mut self, site: Site, pieces: ReferenceArray, unusual: &mut Arms) -> Step<Value> {
         let parts = self.parts(site, pieces, unusual)?;
-        let measure =
-            Leaf { name: "decimal_length", address: decimal_length as *const () as usize, reads: false, writes: None };
+        let measure = Leaf {
+            name: "decimal_length",
+            address: decimal_length as *const () as usize,
+            reads: false,
+            writes: None,
+            is_long: false,
+        };
         let (mut lengths, mut total) = (Vec::new(), self.ssa.long(0));
         for &part in &parts {
             let length = match part {
@@ -151,7 +156,13 @@ impl Builder<'_> {
         let shape = [self.class_constant(Class::primitive_array(vm::Type::Byte)), self.ssa.cast(total, Type::I32)];
         let joined = self.allocate(Node::new(Op::NewArray(Storage::I8), Type::Ref, &shape));
         let writes = Some(Location::Element(Storage::I8));
-        let write = Leaf { name: "write_decimal", address: write_decimal as *const () as usize, reads: true, writes };
+        let write = Leaf {
+            name: "write_decimal",
+            address: write_decimal as *const () as usize,
+            reads: true,
+            writes,
+            is_long: false,
+        };
         let zero = self.ssa.int(0);
         let mut at = zero;
         for (part, length) in parts.into_iter().zip(lengths) {

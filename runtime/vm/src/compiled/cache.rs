@@ -9,13 +9,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::sync::OnceLock;
+
 use std::sync::atomic::{AtomicU64, Ordering::*};
 
 use memmap2::MmapOptions;
 use parking_lot::Mutex;
 
-use super::{Code, Stub};
+use super::{Code, Stub, state};
+use crate::Vm;
 
 const GRANULE: usize = 16;
 const OWNER_BYTES: usize = size_of::<usize>();
@@ -25,14 +26,12 @@ const LARGEST: usize = (2 << 30) - 4096;
 const EXECUTABLE_BYTES: usize = 128 << 20;
 const STUB_BYTES: usize = (Stub::ALL.len() + 1) * GRANULE;
 
-struct Cache {
+pub(super) struct Cache {
     start: usize,
     len: usize,
     starts: &'static [AtomicU64],
     space: Mutex<Space>,
 }
-
-static CACHE: OnceLock<Cache> = OnceLock::new();
 
 /// The free space, as offsets of would-be code.
 #[derive(Default)]
@@ -82,32 +81,32 @@ pub(super) fn reserve(bytes: usize) -> io::Result<()> {
         slot[6..14].copy_from_slice(&stub.function().to_le_bytes());
     }
     let space = Mutex::new(Space { top: STUB_BYTES, ..Space::default() });
-    CACHE.get_or_init(|| Cache { start: memory.as_ptr() as usize, len, starts, space });
+    state().cache.get_or_init(|| Cache { start: memory.as_ptr() as usize, len, starts, space });
     Ok(())
 }
 
+/// A signal's handler may ask before there is a VM.
+#[inline]
+fn reserved() -> Option<&'static Cache> {
+    Vm::get()?.compiled.cache.get()
+}
+
 fn cache() -> &'static Cache {
-    CACHE.get().expect("the compiler is enabled")
+    reserved().expect("the compiler is enabled")
 }
 
 pub(super) fn usage() -> CacheUsage {
-    let Some(cache) = CACHE.get() else { return CacheUsage::default() };
+    let Some(cache) = reserved() else { return CacheUsage::default() };
     let space = cache.space.lock();
     let hole_bytes = space.holes.values().sum();
     let used_bytes = space.top - STUB_BYTES - hole_bytes;
     CacheUsage { reserved_bytes: cache.len, used_bytes, hole_bytes, holes: space.holes.len() }
 }
 
-/// Whether `pc` is in the part of the cache that holds methods.
-#[inline]
-pub(super) fn contains(pc: usize) -> bool {
-    CACHE.get().is_some_and(|cache| (cache.start + STUB_BYTES..cache.start + cache.len).contains(&pc))
-}
-
 /// The installed code around `pc`, which is an entry or a return address; `None` if it is outside the cache.
 #[inline]
 pub(super) fn code_at(pc: usize) -> Option<&'static Code> {
-    let cache = CACHE.get().filter(|_| contains(pc))?;
+    let cache = reserved().filter(|cache| (cache.start + STUB_BYTES..cache.start + cache.len).contains(&pc))?;
     let granule = (pc - cache.start) / GRANULE;
     let mut index = granule / 64;
     let mut bits = cache.starts[index].load(Acquire) & (u64::MAX >> (63 - granule % 64));

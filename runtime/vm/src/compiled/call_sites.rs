@@ -1,13 +1,16 @@
 //! Letting compiled code take a mutable call site's target for a constant.
 //!
-//! Sites share a fixed number of counters, by identity hash. The compiler marks a counter as watched, and then reads
-//! the target. Whoever sets a target then looks for the mark, so at least one of them sees the other. A watched counter
-//! is advanced in a pause, which invalidates the code that relied on its old value.
+//! Sites share a fixed number of counters, by identity hash. Under one lock, the compiler marks a counter as watched and
+//! reads the target, and a setter stores only if it finds no mark. Otherwise it first advances the counter in a pause,
+//! which invalidates the code that relied on the old value. So once any thread can see a new target, no code has the
+//! old one, as a `VolatileCallSite` requires.
 
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicU32, fence};
+use std::sync::atomic::{Ordering::SeqCst, fence};
 
-use super::registry;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::{registry, state};
 use crate::{KnownClass, KnownField, ObjRef, Thread, stop_the_world};
 
 pub(super) static CALL_SITE: KnownClass = KnownClass::new("java/lang/invoke/CallSite");
@@ -17,8 +20,15 @@ const COUNTER_COUNT: u32 = 1 << 14;
 /// A site that has changed this often under compiled code is no longer taken for a constant.
 const MAX_CHANGES: u32 = 8;
 
-/// Twice the number of changes, plus one while watched.
-static COUNTERS: [AtomicU32; COUNTER_COUNT as usize] = [const { AtomicU32::new(0) }; COUNTER_COUNT as usize];
+/// By place, those that were ever watched.
+#[derive(Default)]
+pub(super) struct Counters(Mutex<FxHashMap<u32, Counter>>);
+
+#[derive(Default)]
+struct Counter {
+    changes: u32,
+    is_watched: bool,
+}
 
 /// A counter, and the number of changes that it had seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,7 +36,7 @@ pub struct CallSiteVersion(pub(super) u32);
 
 impl CallSiteVersion {
     pub(super) fn is_current(self) -> bool {
-        COUNTERS[(self.0 % COUNTER_COUNT) as usize].load(SeqCst) / 2 == self.0 / COUNTER_COUNT
+        state().call_sites.0.lock()[&(self.0 % COUNTER_COUNT)].changes == self.0 / COUNTER_COUNT
     }
 }
 
@@ -36,21 +46,31 @@ fn place(thread: &Thread, site: ObjRef) -> u32 {
 
 /// The site's target, which stands for as long as the version is current.
 pub fn watch_call_site(thread: &Thread, site: ObjRef) -> Option<(CallSiteVersion, ObjRef)> {
-    let place = place(thread, site);
-    let watch = |counter| (counter / 2 < MAX_CHANGES).then_some(counter | 1);
-    let changes = COUNTERS[place as usize].fetch_update(SeqCst, SeqCst, watch).ok()? / 2;
-    Some((CallSiteVersion(changes * COUNTER_COUNT + place), TARGET.get(site)?))
+    let (place, mut counters) = (place(thread, site), state().call_sites.0.lock());
+    let counter = Some(counters.entry(place).or_default()).filter(|counter| counter.changes < MAX_CHANGES)?;
+    counter.is_watched = true;
+    Some((CallSiteVersion(counter.changes * COUNTER_COUNT + place), TARGET.get(site)?))
 }
 
-/// `CallSite.setTarget`.
+/// `CallSite.setTarget`, as a volatile store.
 pub fn set_call_site_target(thread: &Thread, site: ObjRef, target: Option<ObjRef>) {
-    TARGET.set(thread, site, target);
-    fence(SeqCst);
-    let counter = &COUNTERS[place(thread, site) as usize];
-    if counter.load(SeqCst) % 2 == 1 {
-        stop_the_world("Deoptimize", |stopped| {
-            counter.store(counter.load(SeqCst).next_multiple_of(2), SeqCst);
-            registry::invalidate(stopped, &registry::broken_dependents([CALL_SITE.loaded()].into_iter()));
-        });
+    let place = place(thread, site);
+    loop {
+        let counters = state().call_sites.0.lock();
+        if counters.get(&place).is_none_or(|counter| !counter.is_watched) {
+            TARGET.set(thread, site, target);
+            return fence(SeqCst);
+        }
+        drop(counters);
+        advance(place);
     }
+}
+
+fn advance(place: u32) {
+    stop_the_world("Deoptimize", |stopped| {
+        state().call_sites.0.lock().entry(place).and_modify(|counter| {
+            counter.changes += u32::from(std::mem::take(&mut counter.is_watched));
+        });
+        registry::invalidate(stopped, &registry::broken_dependents([CALL_SITE.loaded()].into_iter()));
+    });
 }

@@ -15,7 +15,7 @@ use super::stubs::{self, Outcome, Transfer};
 use super::{instance_fields, registry};
 use crate::field::store_word;
 use crate::interpreter::{self, Ending, ResumedFrame, Resumption};
-use crate::{Class, Exact, Handle, Method, ObjRef, Result, Thread, allocate, monitor};
+use crate::{Class, Exact, Handle, Method, ObjRef, Result, Retained, Thread, allocate, monitor};
 
 #[derive(Clone, Copy)]
 pub(super) enum Cause {
@@ -101,9 +101,10 @@ impl Deoptimization {
                 *saved = Saved::Rooted(thread.locals.push(unsafe { ObjRef::from_word(word) }));
             }
         }
-        // No frame is there to keep the classes.
-        let classes = self.activations.iter().map(|activation| activation.method.class());
-        classes.for_each(|class| _ = thread.locals.push(class.mirror.get()));
+        // The frame that kept the classes is gone, and a removed object's may have no instance left.
+        let running = self.activations.iter().map(|activation| activation.method.class());
+        let classes = running.chain(self.removed.iter().map(|&(class, _)| class));
+        let _retained: Vec<_> = classes.map(|class| Retained::new(thread, class)).collect();
         let exception = thread.locals.push(thread.take_exception());
         // Nothing says whether a call's result is a reference, so it is pinned in case it is.
         let result = if let Resumption::Return(word) = self.resumption { word } else { 0 };

@@ -6,11 +6,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 use streams::compiled::Dependency;
 
 use super::call_sites::{CALL_SITE, CallSiteVersion};
-use super::registry;
+use super::{registry, state};
 use crate::{Class, ClassId, Method, stop_the_world};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +30,13 @@ const NO_SUBCLASS: u32 = 1;
 const CALL_SITE_UNCHANGED: u32 = 2;
 const NO_FINALIZER: u32 = 3;
 
-/// The linked classes that have a finalizer, and their superclasses. An id that is reused only costs an optimization.
-static ABOVE_FINALIZERS: Mutex<FxHashSet<ClassId>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
+/// What the classes linked so far have shown.
+#[derive(Default)]
+pub(super) struct Hierarchy {
+    /// The classes that have a finalizer, and their superclasses. An id that is reused only costs an optimization.
+    above_finalizers: Mutex<FxHashSet<ClassId>>,
+    has_empty_slot: AtomicBool,
+}
 
 impl Assumption {
     /// The class that it is filed under: the one whose new subtypes can break it, or else `CallSite`.
@@ -67,29 +72,27 @@ impl Assumption {
         match self {
             Assumption::NotOverridden(method) => !method.is_overridden(),
             Assumption::NoSubclass(class) => class.subclasses().is_empty(),
-            Assumption::NoFinalizer(class) => !ABOVE_FINALIZERS.lock().contains(&class.id),
+            Assumption::NoFinalizer(class) => !state().hierarchy.above_finalizers.lock().contains(&class.id),
             Assumption::CallSiteUnchanged(version) => version.is_current(),
         }
     }
 }
 
-static TABLES_ARE_FULL: AtomicBool = AtomicBool::new(true);
-
 /// Whether no virtual call can select an abstract method. Only classes compiled against a stale superclass can.
 pub fn tables_are_full() -> bool {
-    TABLES_ARE_FULL.load(Relaxed)
+    !state().hierarchy.has_empty_slot.load(Relaxed)
 }
 
 /// Invalidates the code that a newly linked class proves wrong, running frames included.
 pub(crate) fn class_defined(class: &'static Class) {
     if tables_are_full() && class.has_empty_virtual_slot() {
         stop_the_world("Deoptimize", |stopped| {
-            TABLES_ARE_FULL.store(false, Relaxed);
-            registry::invalidate(stopped, &registry::matching(|code| code.trusts_tables));
+                state().hierarchy.has_empty_slot.store(true, Relaxed);
+                registry::invalidate(stopped, &registry::matching(|code| code.trusts_tables));
         });
     }
     if class.has_finalizer() {
-        ABOVE_FINALIZERS.lock().extend(class.ancestors().map(|class| class.id));
+        state().hierarchy.above_finalizers.lock().extend(class.ancestors().map(|class| class.id));
     }
     let supertypes = || class.ancestors().skip(1).chain(class.all_interfaces.iter().copied());
     if !registry::broken_dependents(supertypes()).is_empty() {

@@ -120,17 +120,21 @@ pub(super) extern "C" fn call(thread: &Exact, stub: Link, exit: &mut Exit) -> bo
 
 pub(super) extern "C" fn new_instance(thread: &Exact, stub: Link, exit: &mut Exit) -> bool {
     let class = class(operands(stub)[0]);
-    finish_allocation(thread, stub, exit, stub.anchored(thread, None, || allocate::instance_exact(thread, class)))
+    allocate_slowly(thread, stub, exit, || allocate::instance_exact(thread, class))
 }
 
 pub(super) extern "C" fn new_array(thread: &Exact, stub: Link, exit: &mut Exit) -> bool {
     let [id, length] = operands(stub);
-    let array = stub.anchored(thread, None, || allocate::array_exact(thread, class(id), length as i32));
-    finish_allocation(thread, stub, exit, array)
+    allocate_slowly(thread, stub, exit, || allocate::array_exact(thread, class(id), length as i32))
 }
 
-/// The code goes on to store the buffer's top, as if it had taken the object from there.
-fn finish_allocation(thread: &Exact, stub: Link, exit: &mut Exit, made: Result<ObjRef>) -> bool {
+/// It polls, since zeroing takes a time that the compiler cannot see. The code goes on to store the buffer's top, as if
+/// it had taken the object from there.
+fn allocate_slowly(thread: &Exact, stub: Link, exit: &mut Exit, make: impl FnOnce() -> Result<ObjRef>) -> bool {
+    let made = stub.anchored(thread, None, || {
+        thread.poll_exact();
+        make()
+    });
     let Ok(object) = made else { return leave_detour(stub, exit, Cause::Threw) };
     let top = std::ptr::from_ref(&thread.mutator).wrapping_byte_add(vm().heap.barrier_parameters().tlab_top_offset);
     let [first, second] = stubs::operands(stub);

@@ -26,7 +26,8 @@ mod stubs;
 mod traps;
 mod unwind;
 
-use std::cell::RefCell;
+use std::any::Any;
+use std::cell::Cell;
 use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -44,15 +45,16 @@ use heap::RootVisitor;
 pub use policy::Task;
 pub(crate) use policy::{CALLS_PER_REPORT, ITERATIONS_PER_REPORT, MethodState, on_invocations, on_loop};
 pub(crate) use registry::unload;
-pub use registry::{allocate, inspect, install, invalidate_caller, invalidate_running};
+pub use registry::{allocate, count_unresolved_run, inspect, install, invalidate_running};
 pub use stubs::Stub;
 pub(crate) use stubs::{call, call_osr, interpreter_entry};
 pub use traps::INVALID_OPCODE;
 
-use crate::{Class, Exact, GroupId, Stopped, vm};
+use crate::retained::RetainedGroups;
+use crate::{Exact, GroupId, Stopped, vm};
 
 /// The just-in-time compiler, as the VM calls it.
-pub trait Compiler: Sync {
+pub trait Compiler: Any + Sync {
     /// Asks for code. The compiler calls [`Task::finish`] when it is done, and may make the thread wait for that.
     fn request(&self, thread: &Exact, task: Task);
 
@@ -74,19 +76,43 @@ struct Engine {
     threshold: u32,
 }
 
-static ENGINE: OnceLock<Engine> = OnceLock::new();
+/// The VM's part in running and making compiled code.
+#[derive(Default)]
+pub(crate) struct VmState {
+    /// This and the cache are there once a compiler is.
+    engine: OnceLock<Engine>,
+    cache: OnceLock<cache::Cache>,
+    registry: parking_lot::Mutex<registry::Registry>,
+    call_sites: call_sites::Counters,
+    hierarchy: dependencies::Hierarchy,
+}
+
+#[inline]
+fn state() -> &'static VmState {
+    &vm().compiled
+}
+
+#[inline]
+fn engine() -> Option<&'static Engine> {
+    state().engine.get()
+}
 
 /// Reserves the code cache, and from now on passes methods to `compiler` after about `threshold` calls.
 pub fn enable(compiler: &'static dyn Compiler, reserved_bytes: usize, threshold: u32) -> io::Result<()> {
     cache::reserve(reserved_bytes)?;
     traps::install_handlers();
-    assert!(ENGINE.set(Engine { compiler, threshold }).is_ok(), "a VM has one compiler");
+    assert!(state().engine.set(Engine { compiler, threshold }).is_ok(), "a VM has one compiler");
     Ok(())
+}
+
+/// The compiler that [`enable`] was given.
+pub fn compiler() -> Option<&'static dyn Compiler> {
+    engine().map(|engine| engine.compiler)
 }
 
 /// How long the compiler has worked. None if there is no compiler.
 pub fn compile_time() -> Option<Duration> {
-    ENGINE.get().map(|engine| engine.compiler.time_spent())
+    compiler().map(Compiler::time_spent)
 }
 
 /// A thread's part in running and making compiled code.
@@ -100,8 +126,9 @@ pub struct ThreadState {
     /// Two addresses are in one region if they agree in these bits.
     region_mask: usize,
     rare_calls: policy::RareCalls,
-    /// The groups whose classes the thread is compiling against.
-    kept: RefCell<Vec<GroupId>>,
+    /// How often the thread has run a site that was compiled unresolved.
+    unresolved_runs: Cell<u32>,
+    pub(crate) retained: RetainedGroups,
 }
 
 impl Default for ThreadState {
@@ -112,7 +139,8 @@ impl Default for ThreadState {
             fence_word: 0.into(),
             region_mask,
             rare_calls: Default::default(),
-            kept: RefCell::default(),
+            unresolved_runs: Cell::new(0),
+            retained: Default::default(),
         }
     }
 }
@@ -123,25 +151,7 @@ impl ThreadState {
         self.entry_limit.store(usize::MAX, SeqCst);
     }
 
-    /// Keeps the class from being unloaded until [`release_classes`](Self::release_classes). The thread is running.
-    pub fn keep_class(&self, class: &Class) {
-        let mut kept = self.kept.borrow_mut();
-        if class.group != GroupId::PERMANENT && !kept.contains(&class.group) {
-            vm().heap.keep_group_alive(class.group);
-            kept.push(class.group);
-        }
-    }
-
-    pub fn kept_groups(&self) -> Vec<GroupId> {
-        self.kept.borrow().clone()
-    }
-
-    /// The thread is running.
-    pub fn release_classes(&self) {
-        self.kept.borrow_mut().clear();
-    }
-
     pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
-        self.kept.borrow().iter().for_each(|&group| visitor.group(group));
+        self.retained.visit_roots(visitor);
     }
 }

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::{ENGINE, Engine, interpreter_entry, registry};
+use super::{Engine, engine, interpreter_entry, registry};
 use crate::{Exact, ExecutionMode, Method, vm};
 
 /// How many calls and iterations the interpreter counts between reports.
@@ -78,7 +78,7 @@ impl MethodState {
 
     /// Gives the interpreter time to see what the discarded code did not expect.
     pub(super) fn cool_down(&self) {
-        self.heat.store(ENGINE.get().map_or(0, |engine| engine.threshold / 2), Relaxed);
+        self.heat.store(engine().map_or(0, |engine| engine.threshold / 2), Relaxed);
         self.loop_heat.store(0, Relaxed);
     }
 }
@@ -95,7 +95,7 @@ fn is_compiled(method: &Method) -> bool {
 
 /// The interpreter reports the first call of a method, and then every 64th. It may wait.
 pub(crate) fn on_invocations(thread: &Exact, method: &'static Method) {
-    let Some(engine) = ENGINE.get().filter(|_| method.code().is_some() && !is_compiled(method)) else { return };
+    let Some(engine) = engine().filter(|_| method.code().is_some() && !is_compiled(method)) else { return };
     let heat = add(&method.compiled.heat, CALLS_PER_REPORT);
     if heat >= engine.threshold || vm().options.mode == ExecutionMode::Compiled {
         Task { method, osr_bci: None }.request(thread, engine);
@@ -105,7 +105,7 @@ pub(crate) fn on_invocations(thread: &Exact, method: &'static Method) {
 /// The interpreter reports every 256th iteration of a loop, and gets the entry of its compiled code, if there is
 /// any. It may wait.
 pub(crate) fn on_loop(thread: &Exact, method: &'static Method, header_bci: u32) -> Option<usize> {
-    let (engine, state) = (ENGINE.get()?, &method.compiled);
+    let (engine, state) = (engine()?, &method.compiled);
     let entry =
         || (state.flags.load(Relaxed) & HAS_LOOP_ENTRY != 0).then(|| registry::loop_entry(method, header_bci))?;
     if let Some(entry) = entry() {

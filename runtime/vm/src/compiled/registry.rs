@@ -1,14 +1,14 @@
 //! The life of compiled code: installed, retired or made invalid, and freed.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+
 use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::Mutex;
+use parking_lot::MutexGuard;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Assumption, Block, CacheUsage, Code, Compiler, ENGINE, Guess, INVALID_OPCODE, cache, frames, tables_are_full,
+    Assumption, Block, CacheUsage, Code, Compiler, Guess, INVALID_OPCODE, cache, engine, frames, state, tables_are_full,
 };
 use crate::{Class, GroupId, Method, Stopped, Thread, stop_the_world};
 
@@ -21,7 +21,7 @@ const INVALID: u8 = 2;
 const MIN_GARBAGE_BYTES: usize = 256 << 10;
 
 #[derive(Default)]
-struct Registry {
+pub(super) struct Registry {
     /// It owns them. By entry.
     all: BTreeMap<usize, &'static Code>,
     /// Those that are no longer in use.
@@ -35,7 +35,9 @@ struct Registry {
     reclaimed: usize,
 }
 
-static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
+fn lock() -> MutexGuard<'static, Registry> {
+    state().registry.lock()
+}
 
 impl Code {
     fn is_in_use(&self) -> bool {
@@ -62,7 +64,7 @@ impl Code {
 
 /// Takes room in the code cache, first freeing discarded code if that is due. It may pause.
 pub fn allocate(code_bytes: usize) -> Option<Block> {
-    let garbage = REGISTRY.lock().garbage_bytes;
+    let garbage = lock().garbage_bytes;
     if garbage > MIN_GARBAGE_BYTES && garbage > cache::usage().used_bytes / 8 {
         reclaim();
     }
@@ -71,14 +73,14 @@ pub fn allocate(code_bytes: usize) -> Option<Block> {
 
 /// Frees the discarded code that no frame runs, and says whether there was any.
 fn reclaim() -> bool {
-    let any = !REGISTRY.lock().discarded.is_empty();
-    any && stop_the_world("FreeCode", |stopped| REGISTRY.lock().sweep(stopped))
+    let any = !lock().discarded.is_empty();
+    any && stop_the_world("FreeCode", |stopped| lock().sweep(stopped))
 }
 
 /// Puts the code to use, unless an assumption has broken since it was made. The thread is running.
 pub fn install(thread: &Thread, code: Code) -> bool {
     debug_assert!(thread.is_running());
-    let mut registry = REGISTRY.lock();
+    let mut registry = lock();
     if !code.assumptions_hold() {
         code.objects.free();
         return false;
@@ -106,7 +108,7 @@ pub fn install(thread: &Thread, code: Code) -> bool {
 
 /// Shows `visit` all the code in the cache, and returns the cache's use and how many methods were freed.
 pub fn inspect(visit: impl FnMut(&Code)) -> (CacheUsage, usize) {
-    let registry = REGISTRY.lock();
+    let registry = lock();
     registry.all.values().copied().for_each(visit);
     (cache::usage(), registry.reclaimed)
 }
@@ -118,20 +120,28 @@ pub fn invalidate_running() {
     });
 }
 
-/// Invalidates the code that has called the runtime on this thread.
-pub fn invalidate_caller(thread: &Thread) {
+/// Every so often invalidates the code that has called the runtime for a site that was not resolved when it was
+/// compiled, and is now.
+pub fn count_unresolved_run(thread: &Thread) {
+    const PERIOD: u32 = 4000;
+    let runs = &thread.compiled.unresolved_runs;
+    runs.set((runs.get() + 1) % PERIOD);
+    if runs.get() != 0 {
+        return;
+    }
+    // Its frame keeps the code until the pause.
     let code = frames::of_thread(thread).next().map(|frame| frame.code);
     stop_the_world("Deoptimize", |stopped| invalidate(stopped, code.as_slice()));
 }
 
 pub(super) fn loop_entry(method: &'static Method, header_bci: u32) -> Option<usize> {
-    REGISTRY.lock().loops.get(&(method, header_bci)).copied()
+    lock().loops.get(&(method, header_bci)).copied()
 }
 
 /// Stops calls of the code, if the compiler says so. Its other frames run on, since their own guards protect them.
 pub(super) fn guess_failed(code: &'static Code, guess: Guess) {
     if compiler().guess_failed(code, guess) {
-        let mut registry = REGISTRY.lock();
+        let mut registry = lock();
         if code.is_in_use() {
             compiler().discarded(code, Some(guess));
         }
@@ -140,15 +150,16 @@ pub(super) fn guess_failed(code: &'static Code, guess: Guess) {
 }
 
 fn compiler() -> &'static dyn Compiler {
-    ENGINE.get().expect("code comes from a compiler").compiler
+    super::compiler().expect("code comes from a compiler")
 }
 
+/// Only a pause frees code, so use these before the next one.
 pub(super) fn matching(test: impl Fn(&Code) -> bool) -> Vec<&'static Code> {
-    REGISTRY.lock().all.values().copied().filter(|code| test(code)).collect()
+    lock().all.values().copied().filter(|code| test(code)).collect()
 }
 
 pub(super) fn broken_dependents(classes: impl Iterator<Item = &'static Class>) -> Vec<&'static Code> {
-    let registry = REGISTRY.lock();
+    let registry = lock();
     let mut broken = Vec::new();
     for class in classes {
         let holds = |code: &Code| {
@@ -162,7 +173,7 @@ pub(super) fn broken_dependents(classes: impl Iterator<Item = &'static Class>) -
 
 /// Makes every frame of these codes deoptimize before it runs another instruction.
 pub(super) fn invalidate(stopped: &Stopped, codes: &[&'static Code]) {
-    let mut registry = REGISTRY.lock();
+    let mut registry = lock();
     for &code in codes {
         if code.is_in_use() {
             compiler().discarded(code, None);
@@ -180,7 +191,7 @@ pub(super) fn invalidate(stopped: &Stopped, codes: &[&'static Code]) {
 
 /// Discards the code that names classes of the dead groups. That of their own methods has no frames, and is freed.
 pub(crate) fn unload(stopped: &Stopped, dead: &[GroupId]) {
-    let Some(engine) = ENGINE.get().filter(|_| !dead.is_empty()) else { return };
+    let Some(engine) = engine().filter(|_| !dead.is_empty()) else { return };
     let groups: FxHashSet<_> = dead.iter().collect();
     let doomed = matching(|code| code.groups.iter().any(|group| groups.contains(group)));
     if !doomed.is_empty() {
