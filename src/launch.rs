@@ -11,12 +11,8 @@ use vm::{Class, ExecutionMode, Thread};
 use crate::density::Target;
 use crate::report::Reports;
 use crate::report::code_cache::CodeCache;
-use crate::{complain, jdk, print, program};
+use crate::{complain, jdk, print, program, version};
 use minijvm::options::{Config, Program, Result, Task, help};
-
-/// The bounds on a heap that is sized by `-XX:MaxRAMPercentage`.
-const SMALLEST_SHARE: usize = 8 << 20;
-const LARGEST_SHARE: usize = 31 << 30;
 
 type Hook = Box<dyn FnOnce(&Thread) + Send>;
 
@@ -28,6 +24,9 @@ pub fn start(mut config: Config) -> Result<Infallible> {
     let action = match (std::mem::take(&mut config.task), &config.program) {
         (Task::Density(what), _) => return measure_density(Target::find(&what, &jdk)?, config, jdk, class_path),
         (Task::Version(stream), _) => Action::PrintVersion(stream),
+        (Task::VersionLine(line), _) => {
+            Action::Custom(Box::new(move |thread| version::print_line(thread, line).map(|()| 0)))
+        }
         (Task::ListModules, _) => Action::ListModules,
         (Task::DescribeModule(module), _) => Action::DescribeModule(module),
         (task @ (Task::Run | Task::Load), Some(named)) => {
@@ -96,12 +95,7 @@ pub fn settle_heap(config: &mut Config) -> Result {
     if let Some(count) = config.processors.filter(|&count| count > 0) {
         heap::container::assume_processors(count.min(i32::MAX as usize));
     }
-    let heap = &mut config.vm.heap;
-    heap.record_pauses = config.reports.pauses.is_some();
-    if let (None, Some(percent)) = (heap.max_heap, config.max_ram_percent) {
-        let share = heap::container::memory_limit() / 100 * percent;
-        heap.max_heap = Some(share.clamp(SMALLEST_SHARE, LARGEST_SHARE).max(heap.initial_heap.unwrap_or(0)));
-    }
+    let heap = &config.vm.heap;
     let settings = heap.validate().map_err(|error| error.to_string())?;
     if config.print_flags {
         let settled = HeapConfig {
@@ -116,7 +110,7 @@ pub fn settle_heap(config: &mut Config) -> Result {
             max_tenuring_threshold: Some(settings.max_tenuring_threshold),
             ..heap.clone()
         };
-        print(launch::Stream::Output, &help::final_flags(config, settled));
+        print(config.output(), &help::final_flags(config, settled));
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ mod launch;
 mod program;
 mod report;
 mod sweep;
+mod version;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -47,10 +48,10 @@ fn main() -> ExitCode {
 
 fn run() -> Result<ExitCode> {
     let config = options::parse(std::env::args_os().skip(1).collect(), &System)?;
-    for line in config.notices.iter().chain(&config.warning()) {
+    for line in config.notices.iter().chain(&config.warnings()) {
         print(Stream::Error, &format!("{line}\n"));
     }
-    config.echoes.iter().for_each(|line| print(Stream::Output, &format!("{line}\n")));
+    config.echoes.iter().for_each(|line| print(config.output(), &format!("{line}\n")));
     match config.task {
         Task::Help(page, stream) => {
             print(stream, &help::text(page));

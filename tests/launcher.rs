@@ -240,11 +240,10 @@ fn the_processors_limit_the_compiler_threads() {
 
 #[test]
 fn hotspot_tuning_gets_one_warning() {
-    let tuning =
-        ["-server", "-XX:+UseZGC", "-XX:MetaspaceSize=1g", "-Xlog:safepoint:::foldmultilines=true", "-Xshare:off"];
+    let tuning = ["-server", "-XX:+UseZGC", "-XX:MetaspaceSize=1g", "-Xlog:jit:::foldmultilines=true", "-Xshare:off"];
     let outcome = minijvm().args(tuning).arg(class_file()).succeed();
     assert_eq!(outcome.stdout, "[] p=null\n");
-    assert!(outcome.stderr.ends_with(": -XX:+UseZGC -XX:MetaspaceSize=1g -Xlog:safepoint\n"), "{outcome}");
+    assert!(outcome.stderr.ends_with(": -XX:+UseZGC -XX:MetaspaceSize=1g -Xlog:jit\n"), "{outcome}");
     assert_eq!(outcome.stderr.lines().count(), 1);
 
     let unknown = ["-XX:+NoSuchFlag", "-Xnothing", "--no-such-option", "-XX:+IgnoreUnrecognizedVMOptions"];
@@ -271,7 +270,9 @@ fn bad_options_are_explained() {
         (&["-Xss1k"], &["-Xss1k", "64k"]),
         (&["-Xlog:cg"], &["'cg' is not a tag"]),
         (&["-Xlog:gc:gc.log::files=2"], &["'files=2'", "filecount=N"]),
-        (&["-Xlog:gc:stdout::filecount=2"], &["only a file is rotated"]),
+        (&["-Xlog:gc:\"gc.log"], &["a quote is not closed"]),
+        (&["-Xlog:jit=loud"], &["'loud' is not a level"]),
+        (&["-Djava.ext.dirs=lib"], &["class path"]),
         (&["-javaagent:agent.jar"], &["agents", "leave the option out"]),
         (&["-cp", "-ea"], &["-cp needs a value"]),
         (&["@missing"], &["could not open", "missing"]),

@@ -64,7 +64,7 @@ impl Log {
             _ = file.write_all(line.as_bytes());
         }
         if matches(&jit().options.print_assembly, code.method) {
-            _ = io::stdout().write_all(listing(code).as_bytes());
+            _ = vm::vm().options.output().write_all(listing(code).as_bytes());
         }
     }
 
@@ -85,7 +85,10 @@ fn print_line(Task { method, osr_bci }: Task, number: u32, event: impl Display) 
     if jit().options.print_compilation {
         let (time, bytes) = (vm::vm().started.elapsed().as_millis(), method.code().map_or(0, |it| it.bytecode.len()));
         let (mark, place) = osr_bci.map_or((' ', String::new()), |bci| ('%', format!(" @ {bci}")));
-        _ = writeln!(io::stdout(), "{time:7} {number:4} {mark}     {method}{place} ({bytes} bytes){event}");
+        _ = writeln!(
+            vm::vm().options.output(),
+            "{time:7} {number:4} {mark}     {method}{place} ({bytes} bytes){event}"
+        );
     }
 }
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use vm::compiled::{Command, Directive, MethodPattern};
 
+use super::Config;
 use super::words::{Environment, read_text};
-use super::{Config, Result};
 
 const COMMANDS: [(&str, Command); 4] = [
     ("exclude", Command::Exclude),
@@ -24,9 +24,11 @@ pub struct CompileCommands {
 }
 
 /// Turns the flags into directives, in HotSpot's order, and echoes each as it does until a `quiet`.
-pub fn apply(config: &mut Config, environment: &dyn Environment) -> Result {
+pub fn apply(config: &mut Config, environment: &dyn Environment) {
     let CompileCommands { lines, only, file } = &config.compile_commands;
-    let file = file.as_ref().map(|file| read_text(environment, file.as_os_str())).transpose()?.unwrap_or_default();
+    // `java` goes on without a file that it cannot read.
+    let file = file.as_ref().map(|file| read_text(environment, file.as_os_str()));
+    let file = file.and_then(|text| text.map_err(|problem| config.warnings.push(problem)).ok()).unwrap_or_default();
     let mut texts = lines.clone();
     for methods in only.iter().flat_map(|list| list.split(',')).filter(|methods| !methods.is_empty()) {
         texts.push(format!("compileonly,{methods}{}", if methods.contains([':', '.']) { "" } else { "::*" }));
@@ -46,14 +48,13 @@ pub fn apply(config: &mut Config, environment: &dyn Environment) -> Result {
                     .extend((!is_quiet).then(|| format!("CompileCommand: {name} {methods} bool {name} = {is_on}")));
                 config.vm.directives.0.push(directive);
             }
-            Some((name, None)) => config.notices.push(format!(
-                "minijvm warning: ignoring the compile command `{line}': write {name},package.Class::method"
-            )),
+            Some((name, None)) => config
+                .warnings
+                .push(format!("ignoring the compile command `{line}': write {name},package.Class::method")),
             None if word.eq_ignore_ascii_case("quiet") => is_quiet = true,
             None => config.ignored.push(format!("-XX:CompileCommand={line}")),
         }
     }
-    Ok(())
 }
 
 /// From `a.B::m`, `a/B.m` or `a/B m`, then perhaps a descriptor, and then perhaps `true` or `false`.

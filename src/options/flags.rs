@@ -1,6 +1,7 @@
 //! The `-XX:` part of the option table.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use super::table::{Group, set_stack_size};
@@ -25,9 +26,14 @@ pub enum Place {
     Inverse(fn(&mut Config) -> &mut bool),
     /// With a word that stands for the value in help texts.
     Number(&'static str, fn(&mut Config) -> &mut Option<usize>),
-    Percentage(fn(&mut Config) -> &mut Option<usize>),
+    /// A count that a negative number leaves to the VM.
+    Count(fn(&mut Config) -> &mut Option<usize>),
+    Percentage(fn(&mut Config) -> &mut Option<f64>),
+    /// A file to write.
     File(fn(&mut Config) -> &mut Option<PathBuf>),
-    /// `Class::method`.
+    /// A file to read, or nothing for none.
+    Input(fn(&mut Config) -> &mut Option<PathBuf>),
+    /// `Class::method`, or a sign for all methods or none.
     Pattern(fn(&mut Config) -> &mut Option<String>),
     /// Text that may be given again and again, with a word that stands for it.
     List(&'static str, fn(&mut Config) -> &mut Vec<String>),
@@ -36,7 +42,7 @@ pub enum Place {
 }
 
 use Group::{Checking, Compiler, Information, Memory, Programs, Reports};
-use Place::{Custom, File, Inverse, List, Number, Pattern, Percentage, Switch};
+use Place::{Count, Custom, File, Input, Inverse, List, Number, Pattern, Percentage, Switch};
 
 const fn flag(group: Group, name: &'static str, place: Place, help: &'static str) -> Flag {
     Flag { name, group, place, help, common: false }
@@ -48,7 +54,7 @@ const fn common(group: Group, name: &'static str, place: Place, help: &'static s
 
 #[rustfmt::skip]
 pub static FLAGS: &[Flag] = &[
-    flag(Programs, "ActiveProcessorCount", Number("N", |c| &mut c.processors), "Act as if there were N processors"),
+    flag(Programs, "ActiveProcessorCount", Count(|c| &mut c.processors), "Act as if there were N processors"),
     flag(Programs, "MaxJavaStackTraceDepth", Custom("N", set_trace_depth, |c| Some(c.vm.max_trace_depth)),
         "The most frames in a stack trace (default 1024; 0 is all)"),
     flag(Programs, "ShowHiddenFrames", Switch(|c| &mut c.vm.show_hidden_frames),
@@ -66,11 +72,12 @@ pub static FLAGS: &[Flag] = &[
     flag(Memory, "ThreadStackSize",
         Custom("N", |c, kb| set_stack_size(c, kb.saturating_mul(1024)), |c| Some(c.vm.stack_size / 1024)),
         "The same as -Xss, in kilobytes"),
-    flag(Memory, "MaxRAMPercentage", Percentage(|c| &mut c.max_ram_percent),
+    flag(Memory, "MaxRAMPercentage", Percentage(|c| &mut c.memory_share.percent),
         "Without -Xmx, the heap's share of the machine's or container's memory (default 25)"),
+    flag(Memory, "MaxRAM", Number("SIZE", |c| &mut c.memory_share.memory), "Take that share of this much memory instead"),
     flag(Memory, "MaxDirectMemorySize", Number("SIZE", |c| &mut c.max_direct_memory),
         "The limit on direct buffers (default: the largest heap size)"),
-    flag(Memory, "MaxMetaspaceSize", Number("SIZE", |c| &mut c.vm.max_class_bytes),
+    flag(Memory, "MaxMetaspaceSize", Custom("SIZE", set_class_limit, |c| c.vm.max_class_bytes),
         "The limit on memory for classes (default: none)"),
     flag(Memory, "G1HeapRegionSize", Number("SIZE", |c| &mut c.vm.heap.region_size),
         "Region size: a power of two from 1m to 32m"),
@@ -88,7 +95,7 @@ pub static FLAGS: &[Flag] = &[
     flag(Memory, "ExplicitGCInvokesConcurrent", Switch(|c| &mut c.vm.heap.explicit_gc_invokes_concurrent),
         "Answer System.gc() with a marking cycle, not a full collection"),
     flag(Memory, "ExitOnOutOfMemoryError", Switch(|c| &mut c.vm.exit_on_out_of_memory),
-        "When the heap is full, exit with status 3"),
+        "Exit with status 3 when the heap or the room for classes is full, or an array is too long"),
     flag(Memory, "AutoBoxCacheMax", Number("N", |c| &mut c.box_cache_max),
         "The largest int that Integer.valueOf caches (default 127)"),
 
@@ -101,7 +108,7 @@ pub static FLAGS: &[Flag] = &[
         "How many calls make a method hot"),
     flag(Compiler, "CompileCommand", List("WHAT,Class::method", |c| &mut c.compile_commands.lines),
         "exclude, compileonly, dontinline or inline the matching methods; quiet stops the echo"),
-    flag(Compiler, "CompileCommandFile", File(|c| &mut c.compile_commands.file), "Read such commands, one to a line"),
+    flag(Compiler, "CompileCommandFile", Input(|c| &mut c.compile_commands.file), "Read such commands, one to a line"),
     flag(Compiler, "CompileOnly", List("Class::method,...", |c| &mut c.compile_commands.only),
         "Compile no other methods"),
     flag(Compiler, "CICompilerCount", Number("N", |c| &mut c.jit.threads), "Threads that compile"),
@@ -113,6 +120,9 @@ pub static FLAGS: &[Flag] = &[
     flag(Compiler, "PairInts", Switch(|c| &mut c.vm.transforms.pair_ints),
         "Do not pair the short tokens of metadata streams"),
 
+    flag(Reports, "PrintGC", Switch(|c| &mut c.old_style_log.pauses), "The same as -Xlog:gc"),
+    flag(Reports, "PrintGCDetails", Switch(|c| &mut c.old_style_log.details),
+        "The same as -Xlog:gc*, to the file of -Xloggc if there is one"),
     common(Reports, "PrintCodeCache", Switch(|c| &mut c.reports.print_code_cache),
         "At exit, print the sizes of code and metadata"),
     common(Reports, "CodeCacheReport", File(|c| &mut c.reports.code_cache), "Write them to FILE.json or FILE.html"),
@@ -135,6 +145,8 @@ pub static FLAGS: &[Flag] = &[
         "Make free memory unreadable, so that a stale pointer faults"),
 
     flag(Information, "PrintFlagsFinal", Switch(|c| &mut c.print_flags), "Print the value of every flag, then go on"),
+    flag(Information, "DisplayVMOutputToStderr", Switch(|c| &mut c.vm.prints_to_standard_error),
+        "Send what flags print, but not logs, to standard error"),
     flag(Information, "IgnoreUnrecognizedVMOptions", Switch(|c| &mut c.ignore_unrecognized),
         "Pass over unknown options"),
     flag(Information, "PrintWarnings", Inverse(|c| &mut c.hide_warnings), "Do not warn of HotSpot's options"),
@@ -142,6 +154,12 @@ pub static FLAGS: &[Flag] = &[
 
 fn set_trace_depth(config: &mut Config, frames: usize) -> Result {
     config.vm.max_trace_depth = if frames == 0 { i32::MAX as usize } else { frames };
+    Ok(())
+}
+
+/// HotSpot writes "no limit" as the largest number, which some releases round down a little.
+fn set_class_limit(config: &mut Config, bytes: usize) -> Result {
+    config.vm.max_class_bytes = Some(bytes).filter(|&bytes| bytes <= isize::MAX as usize);
     Ok(())
 }
 
@@ -159,10 +177,11 @@ fn set_code_cache_size(config: &mut Config, bytes: usize) -> Result {
     Ok(())
 }
 
-/// The name in what follows `-XX:`, the sign before it and the value after it.
+/// The name in what follows `-XX:`, the sign before it and the value after it. `:=` is an old spelling of `=`.
 pub fn split(setting: &OsStr) -> (&OsStr, Option<bool>, Option<&OsStr>) {
     let signed = [("+", true), ("-", false)].iter().find_map(|&(sign, on)| Some((strip_prefix(setting, sign)?, on)));
     let (name, value) = split_assignment(signed.map_or(setting, |(rest, _)| rest));
+    let name = name.as_bytes().strip_suffix(b":").filter(|_| value.is_some()).map_or(name, OsStr::from_bytes);
     (name, signed.map(|(_, on)| on), value)
 }
 
@@ -177,8 +196,11 @@ impl Flag {
             (Inverse(place), Some(on), None) => *place(config) = !on,
             (Switch(_) | Inverse(_), ..) => return Err(format!("write -XX:+{0} or -XX:-{0}", self.name)),
             (Number(_, place), None, Some(value)) => *place(config) = Some(values::number(value)?),
+            (Count(place), None, Some(value)) => *place(config) = values::number_or_default(value)?,
             (Percentage(place), None, Some(value)) => *place(config) = Some(values::percentage(value)?),
             (File(place), None, Some(value)) => *place(config) = Some(values::file(value)?),
+            (Input(place), None, Some(value)) => *place(config) = values::file(value).ok(),
+            (Pattern(place), Some(on), None) => *place(config) = on.then(|| "*::*".into()),
             (Pattern(place), None, Some(value)) => *place(config) = Some(value.to_string_lossy().into()),
             (List(_, place), None, Some(value)) => place(config).push(value.to_string_lossy().into()),
             (Custom(_, set, _), None, Some(value)) => set(config, values::number(value)?)?,
@@ -192,8 +214,9 @@ impl Flag {
         match self.place {
             Switch(place) => ("bool", Some(place(config).to_string())),
             Inverse(place) => ("bool", Some((!*place(config)).to_string())),
-            Number(_, place) | Percentage(place) => ("size_t", place(config).map(|number| number.to_string())),
-            File(place) => ("ccstr", place(config).as_ref().map(|file| file.display().to_string())),
+            Number(_, place) | Count(place) => ("size_t", place(config).map(|number| number.to_string())),
+            Percentage(place) => ("double", place(config).map(|percent| format!("{percent:.6}"))),
+            File(place) | Input(place) => ("ccstr", place(config).as_ref().map(|file| file.display().to_string())),
             Pattern(place) => ("ccstr", place(config).clone()),
             List(_, place) => ("ccstrlist", Some(place(config).join(" ")).filter(|all| !all.is_empty())),
             Custom(_, _, get) => ("size_t", get(config).map(|number| number.to_string())),
@@ -207,9 +230,9 @@ impl Flag {
             Switch(place) if !*place(&mut Config::default()) => format!("-XX:+{name}"),
             Switch(_) | Inverse(_) => format!("-XX:-{name}"),
             Number(value, _) | List(value, _) | Custom(value, ..) => format!("-XX:{name}={value}"),
-            Percentage(_) => format!("-XX:{name}=N"),
+            Count(_) | Percentage(_) => format!("-XX:{name}=N"),
             Pattern(_) => format!("-XX:{name}=Class::method"),
-            File(_) => format!("-XX:{name}=FILE"),
+            File(_) | Input(_) => format!("-XX:{name}=FILE"),
         }
     }
 }

@@ -22,6 +22,8 @@ const COLUMN: usize = 29;
 pub enum Page {
     Common,
     All,
+    /// `-Xlog:help`
+    Log,
 }
 
 /// A group's options, each with its spellings and its help text.
@@ -36,6 +38,9 @@ fn rows(group: Group, page: Page) -> Vec<(Vec<String>, &'static str)> {
 }
 
 pub fn text(page: Page) -> String {
+    if page == Page::Log {
+        return super::log::help();
+    }
     let mut text = String::from(USAGE);
     for (group, title) in Group::TITLES {
         let rows = rows(group, page);

@@ -1,13 +1,15 @@
 //! The command line: from words to a [`Config`].
 //!
 //! One table ([`table`], with the `-XX:` part in [`flags`]) drives the parser, `--help`, `-XX:+PrintFlagsFinal` and
-//! `docs/options.md`. Parsing touches the outside world only through an [`Environment`].
+//! `docs/options.md`. Parsing reads variables and files only through an [`Environment`].
 
 mod compile_commands;
 mod flags;
 pub mod help;
 mod hotspot;
+mod log;
 mod long;
+mod memory;
 mod parse;
 mod table;
 mod values;
@@ -41,8 +43,6 @@ pub struct Config {
     pub show_version: Option<launch::Stream>,
     /// `--source`: the main word is a source file, whatever its name.
     pub source_mode: bool,
-    /// `-XX:MaxRAMPercentage`, which counts unless `-Xmx` is given.
-    pub max_ram_percent: Option<usize>,
     pub max_direct_memory: Option<usize>,
     pub box_cache_max: Option<usize>,
     pub processors: Option<usize>,
@@ -59,10 +59,14 @@ pub struct Config {
     pub notices: Vec<String>,
     /// Lines for standard output, after those.
     pub echoes: Vec<String>,
-    pub hide_warnings: bool,
+    hide_warnings: bool,
+    memory_share: memory::MemoryShare,
+    old_style_log: log::OldStyleLog,
     compile_commands: compile_commands::CompileCommands,
     /// HotSpot's options that mean nothing here.
     ignored: Vec<String>,
+    /// What else is not done as asked.
+    warnings: Vec<String>,
 }
 
 /// What the launcher is asked to do.
@@ -74,12 +78,23 @@ pub enum Task {
     Load,
     Help(help::Page, launch::Stream),
     Version(launch::Stream),
+    VersionLine(VersionLine),
     ListModules,
     DescribeModule(OsString),
     /// Check the module path, which the class library does as it boots, and stop.
     ValidateModules,
     Density(OsString),
     Sweep,
+}
+
+#[derive(Clone, Copy)]
+pub enum VersionLine {
+    /// `--full-version`
+    Full,
+    /// `-fullversion`
+    FullQuoted,
+    /// `-Xinternalversion`
+    Internal,
 }
 
 /// Where the program's `main` is.
@@ -127,9 +142,15 @@ impl Config {
         self.set_property(format!("{prefix}{}", count.count()), value);
     }
 
-    /// The one warning about all of HotSpot's options that mean nothing here.
-    pub fn warning(&self) -> Option<String> {
-        (!self.ignored.is_empty() && !self.hide_warnings)
-            .then(|| format!("minijvm warning: ignoring what applies only to HotSpot: {}", self.ignored.join(" ")))
+    /// A line for each option that is not followed as given, and one for all of HotSpot's that mean nothing here.
+    pub fn warnings(&self) -> Vec<String> {
+        let ignored = format!("ignoring what applies only to HotSpot: {}", self.ignored.join(" "));
+        let all = self.warnings.iter().chain((!self.ignored.is_empty()).then_some(&ignored));
+        all.filter(|_| !self.hide_warnings).map(|warning| format!("minijvm warning: {warning}")).collect()
+    }
+
+    /// Where flags such as `-XX:+PrintFlagsFinal` print.
+    pub fn output(&self) -> launch::Stream {
+        if self.vm.prints_to_standard_error { launch::Stream::Error } else { launch::Stream::Output }
     }
 }

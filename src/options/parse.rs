@@ -1,20 +1,26 @@
-//! Reads the options in `java`'s order, so that a later one wins: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS`, the command
-//! line up to the program, and `_JAVA_OPTIONS`.
+//! Reads the options in `java`'s order, so that a later one wins: the file of `-XX:Flags`, `JAVA_TOOL_OPTIONS`,
+//! `JDK_JAVA_OPTIONS`, the command line up to the program, and `_JAVA_OPTIONS`.
+//!
+//! Any of the others may name the first, so all are gathered before any is applied.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::rc::Rc;
 
 use super::hotspot::{self, Treatment};
 use super::table::{self, Entry, Form, OPTIONS};
 use super::values::strip_prefix;
-use super::words::{Environment, Words, read_text, split_quoted};
-use super::{Config, Program, Result, Task, compile_commands, flags, long};
+use super::words::{Environment, Syntax, Words, read_text, split_file, split_quoted};
+use super::{Config, Program, Result, Task, compile_commands, flags, log, long, memory};
 
 /// Options for the launcher alone, which the program is not shown.
 const LAUNCHER_ONLY: &[&str] =
     &["--class-path", "--java-home", "--source", "--show-version", "-showversion", "--module"];
 /// Options that a sweep does not hand on to its runs.
 const SWEEP_ONLY: &[&str] = &["--sweep-card-sizes", "--runs", "--report"];
+/// Options that ask for a text in place of a run, by the first of their names.
+const TEXT_ONLY: &[&str] =
+    &["--help", "-h", "--help-extra", "-X", "--version", "-version", "--full-version", "-fullversion"];
 /// How alike a known name must be to be suggested, from 0 to 1.
 const SUGGESTION_LIKENESS: f64 = 0.7;
 
@@ -22,8 +28,11 @@ pub fn parse(arguments: Vec<OsString>, environment: &dyn Environment) -> Result<
     let mut parser = Parser {
         config: Config::default(),
         environment,
+        given: Vec::new(),
         long: Vec::new(),
-        unknown: Vec::new(),
+        flags_file: None,
+        source: None,
+        has_asked_for_text: false,
         expand_files: true,
         in_options_file: false,
         on_command_line: false,
@@ -35,13 +44,27 @@ pub fn parse(arguments: Vec<OsString>, environment: &dyn Environment) -> Result<
     parser.finish()
 }
 
+/// An option with one dash.
+struct Given {
+    word: OsString,
+    /// Its entry in the table, with its value.
+    entry: Option<(&'static Entry, OsString)>,
+    /// The variable or file that it stands in.
+    source: Option<Rc<str>>,
+    /// `java` does not read on after `-version` or `-help`, so it lets anything follow them.
+    may_be_unknown: bool,
+}
+
 struct Parser<'a> {
     config: Config,
     environment: &'a dyn Environment,
+    given: Vec<Given>,
     /// Options with two dashes, each as one word.
     long: Vec<OsString>,
-    /// They wait for the end, since `-XX:+IgnoreUnrecognizedVMOptions` may follow.
-    unknown: Vec<OsString>,
+    flags_file: Option<OsString>,
+    /// The variable or file that is being read.
+    source: Option<Rc<str>>,
+    has_asked_for_text: bool,
     expand_files: bool,
     in_options_file: bool,
     on_command_line: bool,
@@ -64,7 +87,10 @@ impl Parser<'_> {
     fn only_options(&mut self, text: &[u8], source: &str, expand_files: bool) -> Result {
         let mut words = Words::new(split_quoted(text, source)?, expand_files, self.environment);
         let program = self.config.program.clone();
-        match self.options(&mut words).map_err(|problem| format!("{problem} (in {source})"))? {
+        let outer = self.source.replace(source.into());
+        let main = self.options(&mut words).map_err(|problem| format!("{problem} (in {source})"))?;
+        self.source = outer;
+        match main {
             Some(main) => Err(format!("Cannot specify main class in {source}: take `{}' out of it", main.display())),
             None if self.config.program != program => {
                 Err(format!("-jar and -m are not allowed in {source}: move them to the command line"))
@@ -80,7 +106,7 @@ impl Parser<'_> {
         let main = loop {
             let word = match words.take()? {
                 Some(word) if word == "--" => break words.take()?,
-                Some(word) if word.as_bytes().starts_with(b"-") => word,
+                Some(word) if word.as_bytes().starts_with(b"-") => hotspot::respell(word),
                 main => break main,
             };
             match table::find(&word) {
@@ -99,7 +125,7 @@ impl Parser<'_> {
         jar.apply(&mut self.config, &main.ok_or("-jar needs a value: write -jar FILE")?).map(|()| None)
     }
 
-    fn option(&mut self, entry: &Entry, word: &OsStr, joined: Option<&OsStr>, words: &mut Words) -> Result {
+    fn option(&mut self, entry: &'static Entry, word: &OsStr, joined: Option<&OsStr>, words: &mut Words) -> Result {
         let value = match (entry.form, joined) {
             (Form::Separate(..), None) => {
                 let missing = || format!("{} needs a value: write {}", word.display(), entry.usage(entry.names[0]));
@@ -114,13 +140,21 @@ impl Parser<'_> {
         }
         let name = name.unwrap_or(entry.names[0]);
         self.record(name, &whole);
-        // These two take effect at once: the first competes with `-Djava.class.path`, and the second ends the options.
-        if name.starts_with("--") && !matches!(name, "--class-path" | "--module") {
-            self.config.source_mode |= name == "--source";
-            self.long.push(whole);
-            return Ok(());
+        self.config.source_mode |= name == "--source";
+        self.has_asked_for_text |= TEXT_ONLY.contains(&name);
+        match name {
+            // It says what the program is, and so ends the options.
+            "--module" => entry.apply(&mut self.config, &value.unwrap_or_default())?,
+            // The class path competes with `-Djava.class.path`, so it keeps its place among those.
+            _ if name.starts_with("--") && name != "--class-path" => self.long.push(whole),
+            _ => self.gather(word, Some((entry, value.unwrap_or_default()))),
         }
-        entry.apply(&mut self.config, &value.unwrap_or_default()).map_err(|problem| improper(word, &problem))
+        Ok(())
+    }
+
+    fn gather(&mut self, word: &OsStr, entry: Option<(&'static Entry, OsString)>) {
+        let (source, may_be_unknown) = (self.source.clone(), self.has_asked_for_text);
+        self.given.push(Given { word: word.into(), entry, source, may_be_unknown });
     }
 
     /// Takes a `-XX:` flag, or else an option that minijvm does not have.
@@ -129,19 +163,9 @@ impl Parser<'_> {
             return self.options_file(file);
         }
         self.record("", word);
-        if let Some((name, sign, value)) = strip_prefix(word, "-XX:").map(flags::split)
-            && let Some(flag) = flags::find(name)
-        {
-            return flag.set(&mut self.config, sign, value).map_err(|problem| improper(word, &problem));
-        }
-        let text = word.to_string_lossy();
-        match hotspot::treatment(&text) {
-            Some(Treatment::Satisfied) => {}
-            Some(Treatment::Ignored) => self.config.ignored.push(text.into()),
-            Some(Treatment::Absent(feature)) => {
-                return Err(format!("{text} is for {feature}, which minijvm does not have: leave the option out"));
-            }
-            None => self.unknown.push(word.into()),
+        match strip_prefix(word, "-XX:Flags=") {
+            Some(file) => self.flags_file = Some(file.into()),
+            None => self.gather(word, None),
         }
         Ok(())
     }
@@ -185,14 +209,45 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// The flags of `-XX:Flags`, which are written without `-XX:`.
+    fn flags_in_file(&mut self) -> Result<Vec<Given>> {
+        let Some(file) = &self.flags_file else { return Ok(Vec::new()) };
+        let flags = split_file(&read_text(self.environment, file)?, Syntax::Flags);
+        let source = Some(Rc::from(format!("flags file {}", file.display())));
+        let given = |flag: &OsString| {
+            let word = ["-XX:".as_ref(), flag.as_os_str()].join("".as_ref());
+            let entry = table::find(&word).map(|(entry, _)| (entry, OsString::new()));
+            Given { word, entry, source: source.clone(), may_be_unknown: false }
+        };
+        let given = flags.iter().map(given).collect();
+        self.config.vm_arguments.splice(..0, flags);
+        Ok(given)
+    }
+
     fn finish(mut self) -> Result<Config> {
-        match self.unknown.first().filter(|_| !self.config.ignore_unrecognized) {
-            Some(word) if word.as_bytes().starts_with(b"--") => self.long.insert(0, word.clone()),
-            Some(word) => return Err(unrecognized(&word.to_string_lossy(), suggest(word))),
-            None => {}
+        let from_file = self.flags_in_file()?;
+        // They wait for the end, since `-XX:+IgnoreUnrecognizedVMOptions` may follow.
+        let mut unknown = Vec::new();
+        for given in from_file.iter().chain(&self.given) {
+            if !given.apply(&mut self.config).map_err(|problem| given.locate(problem))? {
+                unknown.push(given);
+            }
+        }
+        for given in unknown.into_iter().filter(|_| !self.config.ignore_unrecognized) {
+            let word = &given.word;
+            if given.may_be_unknown {
+                self.config.warnings.push(format!("ignoring the unknown option {}", word.display()));
+            } else if word.as_bytes().starts_with(b"--") {
+                self.long.insert(0, word.clone());
+                break;
+            } else {
+                return Err(given.locate(unrecognized(&word.to_string_lossy(), suggest(word))));
+            }
         }
         long::apply(&mut self.config, &self.long)?;
-        compile_commands::apply(&mut self.config, self.environment)?;
+        log::apply_old_style(&mut self.config)?;
+        memory::apply(&mut self.config);
+        compile_commands::apply(&mut self.config, self.environment);
         if let (Task::Density(_), Some(_)) = (&self.config.task, &self.config.program) {
             return Err("--density takes one module, jar or folder and runs no program: use -cp for libraries".into());
         }
@@ -200,8 +255,33 @@ impl Parser<'_> {
     }
 }
 
-fn improper(word: &OsStr, problem: &str) -> String {
-    format!("{}: {problem}", word.display())
+impl Given {
+    /// False if the option is unknown.
+    fn apply(&self, config: &mut Config) -> Result<bool> {
+        let word = self.word.display();
+        let improper = |problem| format!("{word}: {problem}");
+        if let Some((entry, value)) = &self.entry {
+            return entry.apply(config, value).map(|()| true).map_err(improper);
+        }
+        if let Some((name, sign, value)) = strip_prefix(&self.word, "-XX:").map(flags::split)
+            && let Some(flag) = flags::find(name)
+        {
+            return flag.set(config, sign, value).map(|()| true).map_err(improper);
+        }
+        match hotspot::treatment(&self.word) {
+            Some(Treatment::Satisfied) => {}
+            Some(Treatment::Ignored) => config.ignored.push(word.to_string()),
+            Some(Treatment::Absent(feature)) => {
+                return Err(format!("{word} is for {feature}, which minijvm does not have: leave the option out"));
+            }
+            None => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn locate(&self, problem: String) -> String {
+        self.source.as_ref().map_or_else(|| problem.clone(), |source| format!("{problem} (in {source})"))
+    }
 }
 
 pub fn unrecognized(option: &str, suggestion: Option<String>) -> String {

@@ -7,10 +7,23 @@ use vm::{ExecutionMode, Verification};
 
 use super::help::Page;
 use super::values::{self, split_assignment};
-use super::{Config, Program, Result, Task, hotspot};
+use super::{Config, Program, Result, Task, VersionLine, log};
 
 const STACK_SIZES: std::ops::RangeInclusive<usize> = (64 << 10)..=(1 << 30);
 const MAX_RUNS: usize = 1000;
+/// What follows `jdk.module.` in the properties that carry options to the class library.
+const MODULE_PROPERTIES: &[&str] = &[
+    "addexports",
+    "addmods",
+    "addopens",
+    "addreads",
+    "enable.native.access",
+    "illegal.native.access",
+    "limitmods",
+    "patch",
+    "path",
+    "upgrade.path",
+];
 
 pub struct Entry {
     pub names: &'static [&'static str],
@@ -110,6 +123,8 @@ pub static OPTIONS: &[Entry] = &[
         store!(Separate("WHETHER"), vm.finalization = |v| values::one_of(v, &[("enabled", true), ("disabled", false)])?),
         "With disabled, no finalize method is called"),
     option(Programs, &["--dry-run"], Alone(|c| c.task = Task::Load), "Load the main class, and do not run it"),
+    option(Programs, &["-Xdiag"], Alone(|c| c.set_property("sun.java.launcher.diag", "true")),
+        "Show the stack trace when the main class does not load"),
     option(Programs, &["-Xbootclasspath/a:"], Joined("PATH", append_boot_path), "Add to the boot loader's path"),
     common(Programs, &["--java-home"], store!(Separate("DIR"), java_home = |v| Some(v.into())),
         "The JDK (17, 21 or 25) whose class library to run on"),
@@ -168,12 +183,11 @@ pub static OPTIONS: &[Entry] = &[
         "Plot the sweep"),
     common(Reports, &["--density"], store!(Separate("WHAT"), task = |v| Task::Density(v.into())),
         "Compile all of a module, jar or folder, and print sizes"),
-    common(Reports, &["-Xlog:"], Joined("WHAT[:FILE]", |c, v| add_log(c, &v.to_string_lossy())),
-        "Log collections: gc, gc*, gc+phases=debug"),
-    option(Reports, &["-Xloggc:"], Joined("FILE", |c, v| add_log(c, &format!("gc:{}", v.display()))),
+    common(Reports, &["-Xlog:"], Joined("WHAT[:FILE]", log::add), "Log collections: gc, gc*; -Xlog:help has more"),
+    option(Reports, &["-Xlog"], Alone(log::everything), "The same as -Xlog:all"),
+    option(Reports, &["-Xloggc:"], store!(Joined("FILE"), old_style_log.output = |v| Some(v.to_string_lossy().into())),
         "The same as -Xlog:gc:FILE"),
-    option(Reports, &["-verbose:gc", "-XX:+PrintGC"], Alone(|c| add_standard_log(c, "gc")), "The same as -Xlog:gc"),
-    option(Reports, &["-Xlog", "-XX:+PrintGCDetails"], Alone(|c| add_standard_log(c, "gc*")), "The same as -Xlog:gc*"),
+    option(Reports, &["-verbose:gc"], Alone(log::verbose_gc), "The same as -Xlog:gc"),
     option(Reports, &["-verbose:class", "-verbose"], Alone(|c| c.vm.verbose_class = true), "Log each class that loads"),
 
     option(Checking, &["-Xverify:"], store!(Joined("WHICH"), vm.verification = |v| values::one_of(v, VERIFICATIONS)?),
@@ -194,6 +208,12 @@ pub static OPTIONS: &[Entry] = &[
     common(Information, &["--version"], Alone(|c| c.task = Task::Version(Stream::Output)),
         "Print the versions of the JDK and of minijvm"),
     option(Information, &["-version"], Alone(|c| c.task = Task::Version(Stream::Error)), "The same, on standard error"),
+    option(Information, &["--full-version"], Alone(|c| c.task = Task::VersionLine(VersionLine::Full)),
+        "Print the JDK's version in one line"),
+    option(Information, &["-fullversion"], Alone(|c| c.task = Task::VersionLine(VersionLine::FullQuoted)),
+        "The same, on standard error"),
+    option(Information, &["-Xinternalversion"], Alone(|c| c.task = Task::VersionLine(VersionLine::Internal)),
+        "Print the VM's version in one line"),
     option(Information, &["--show-version"], Alone(|c| c.show_version = Some(Stream::Output)), "Print them, then go on"),
     option(Information, &["-showversion"], Alone(|c| c.show_version = Some(Stream::Error)),
         "The same, on standard error"),
@@ -242,12 +262,34 @@ impl Entry {
 }
 
 fn define(config: &mut Config, assignment: &OsStr) -> Result {
-    match split_assignment(assignment) {
-        (name, _) if name.is_empty() => return Err("the property has no name: write -Dname=value".into()),
-        (name, path) if name == "java.class.path" => config.class_path = Some(path.unwrap_or_default().into()),
-        (name, value) => config.set_property(name, value.unwrap_or_default()),
+    let (name, value) = split_assignment(assignment);
+    let value = value.unwrap_or_default();
+    match &*name.to_string_lossy() {
+        "java.class.path" => config.class_path = Some(value.into()),
+        "java.ext.dirs" | "java.endorsed.dirs" if !value.is_empty() && value != "\"\"" => {
+            return Err("the JDK no longer reads these folders: put their jars on the class path".into());
+        }
+        reserved if is_set_by_module_option(reserved) => {
+            config.warnings.push(format!("ignoring -D{reserved}, which only the options for modules may set"));
+        }
+        other => {
+            // Any of these makes `java` start its JMX agent. The values stay out of the warning, as some are passwords.
+            if other.starts_with("com.sun.management") {
+                config.ignored.push(format!("-D{other}"));
+            }
+            config.set_property(name, value);
+        }
     }
     Ok(())
+}
+
+fn is_set_by_module_option(property: &str) -> bool {
+    let is_reserved = |rest: &str| {
+        MODULE_PROPERTIES
+            .iter()
+            .any(|stem| rest.strip_prefix(stem).is_some_and(|it| it.is_empty() || it.starts_with('.')))
+    };
+    property.strip_prefix("jdk.module.").is_some_and(is_reserved)
 }
 
 fn set_source_version(config: &mut Config, version: &OsStr) -> Result {
@@ -287,30 +329,4 @@ pub fn set_stack_size(config: &mut Config, bytes: usize) -> Result {
 fn set_runs(config: &mut Config, runs: &OsStr) -> Result {
     config.sweep.runs = values::number(runs).ok().filter(|runs| (1..=MAX_RUNS).contains(runs));
     config.sweep.runs.map(drop).ok_or_else(|| format!("the number of runs must be from 1 to {MAX_RUNS}"))
-}
-
-fn add_standard_log(config: &mut Config, selector: &str) {
-    config.vm.heap.log.add(selector).expect("the collector knows its own tag");
-}
-
-/// Gives the collector the selectors that are its own. Of the rest of HotSpot's, only `class+load` has an effect.
-fn add_log(config: &mut Config, option: &str) -> Result {
-    let (option, settings) = option.match_indices(':').nth(2).map_or((option, ""), |(colon, _)| option.split_at(colon));
-    let (selectors, output) = option.split_at(option.find(':').unwrap_or(option.len()));
-    let (foreign, own): (Vec<_>, Vec<_>) = selectors
-        .split(',')
-        .partition(|selector| hotspot::knows_selector(selector) && heap::LogConfig::default().add(selector).is_err());
-    for selector in foreign {
-        if matches!(selector, "class+load" | "class+load=info") && matches!(output, "" | ":stdout") {
-            config.vm.verbose_class = true;
-        } else if !selector.ends_with("=off") {
-            config.ignored.push(format!("-Xlog:{selector}"));
-        }
-    }
-    if own.is_empty() {
-        return Ok(());
-    }
-    let (own, rotation) = (own.join(",") + output, values::rotation(settings.trim_start_matches(':'))?);
-    let prefix = format!("-Xlog:{own}: ");
-    config.vm.heap.log.add_rotated(&own, rotation).map_err(|error| error.to_string().trim_start_matches(&prefix).into())
 }

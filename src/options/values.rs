@@ -21,31 +21,18 @@ pub fn number(value: &OsStr) -> Result<usize> {
     number.ok_or_else(|| "the value is too large".into())
 }
 
-/// A percentage, rounded up to a whole one.
-pub fn percentage(value: &OsStr) -> Result<usize> {
+/// As [`number`], where a negative one asks for the default.
+pub fn number_or_default(value: &OsStr) -> Result<Option<usize>> {
+    strip_prefix(value, "-").map_or_else(|| number(value).map(Some), |magnitude| number(magnitude).map(|_| None))
+}
+
+pub fn percentage(value: &OsStr) -> Result<f64> {
     let percent = value.to_string_lossy().parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent));
-    percent.map(|percent| percent.ceil() as usize).ok_or_else(|| "the value must be from 0 to 100".into())
+    percent.ok_or_else(|| "the value must be from 0 to 100".into())
 }
 
 pub fn file(value: &OsStr) -> Result<PathBuf> {
     if value.is_empty() { Err("the value must name a file".into()) } else { Ok(value.into()) }
-}
-
-/// `filecount=N,filesize=SIZE`. Where only one is given, the other is HotSpot's default.
-pub fn rotation(text: &str) -> Result<heap::Rotation> {
-    const MAX_ARCHIVES: usize = 1000;
-    let mut rotation = heap::Rotation { archives: if text.is_empty() { 0 } else { 5 }, bytes: 20 << 20 };
-    for setting in text.split_terminator(',') {
-        match setting.split_once('=') {
-            Some(("filecount", count)) => rotation.archives = number(count.as_ref())?,
-            Some(("filesize", size)) => rotation.bytes = number(size.as_ref())?,
-            _ => return Err(format!("'{setting}' is not a setting of a log: use filecount=N or filesize=SIZE")),
-        }
-    }
-    if rotation.archives > MAX_ARCHIVES {
-        return Err(format!("filecount must be from 0 to {MAX_ARCHIVES}"));
-    }
-    Ok(rotation)
 }
 
 pub fn one_of<T: Copy>(value: &OsStr, choices: &[(&str, T)]) -> Result<T> {

@@ -23,22 +23,35 @@ pub struct Words<'a> {
     typed: VecDeque<OsString>,
     /// What is left of the last argument file. An `@` means nothing there.
     from_file: VecDeque<OsString>,
+    has_taken: bool,
     pub expand_files: bool,
     environment: &'a dyn Environment,
 }
 
 impl<'a> Words<'a> {
     pub fn new(typed: Vec<OsString>, expand_files: bool, environment: &'a dyn Environment) -> Self {
-        Words { typed: typed.into(), from_file: VecDeque::new(), expand_files, environment }
+        Words { typed: typed.into(), from_file: VecDeque::new(), has_taken: false, expand_files, environment }
     }
 
     pub fn take(&mut self) -> Result<Option<OsString>> {
         while self.from_file.is_empty() {
             let Some(word) = self.typed.pop_front() else { break };
+            // A script that begins `#!/usr/bin/minijvm --source 17 -ea` gets all of that as one word.
+            if word.as_bytes().starts_with(b"--source") && word.as_bytes().contains(&b' ') && !self.has_taken {
+                self.has_taken = true;
+                split_quoted(word.as_bytes(), "the #! line")?
+                    .into_iter()
+                    .rev()
+                    .for_each(|it| self.typed.push_front(it));
+                continue;
+            }
+            self.has_taken = true;
             match strip_prefix(&word, "@").filter(|name| self.expand_files && !name.is_empty()) {
                 None => return Ok(Some(word)),
                 Some(escaped) if escaped.as_bytes().starts_with(b"@") => return Ok(Some(escaped.into())),
-                Some(name) => self.from_file = split_file(&read_text(self.environment, name)?).into(),
+                Some(name) => {
+                    self.from_file = split_file(&read_text(self.environment, name)?, Syntax::Arguments).into()
+                }
             }
         }
         Ok(self.from_file.pop_front())
@@ -66,9 +79,16 @@ fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
-/// Splits an argument file as `java` does. Quotes may cover any part of a word and end with the line; only between
-/// them is a backslash an escape, and `#` no comment.
-fn split_file(text: &[u8]) -> Vec<OsString> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    /// Of `@FILE`: between quotes a backslash is an escape, and outside them any `#` starts a comment.
+    Arguments,
+    /// Of `-XX:Flags`: there are no escapes, and a comment starts only where a word could.
+    Flags,
+}
+
+/// Splits a file as `java` does. Quotes may cover any part of a word, and end with the line.
+pub fn split_file(text: &[u8], syntax: Syntax) -> Vec<OsString> {
     let mut words = Vec::new();
     let mut word: Option<Vec<u8>> = None;
     let mut quote = None;
@@ -80,7 +100,7 @@ fn split_file(text: &[u8]) -> Vec<OsString> {
                 quote = None;
             }
             // As in `java`, a comment takes with it the word that it touches.
-            b'#' if quote.is_none() => {
+            b'#' if quote.is_none() && (syntax == Syntax::Arguments || word.is_none()) => {
                 word = None;
                 while bytes.next_if(|&byte| !is_line_end(byte)).is_some() {}
             }
@@ -88,7 +108,7 @@ fn split_file(text: &[u8]) -> Vec<OsString> {
                 word.get_or_insert_default();
                 quote = quote.xor(Some(byte));
             }
-            b'\\' if quote.is_some() => match bytes.next() {
+            b'\\' if quote.is_some() && syntax == Syntax::Arguments => match bytes.next() {
                 Some(escaped) if !is_line_end(escaped) => word.get_or_insert_default().push(unescape(escaped)),
                 _ => while bytes.next_if(u8::is_ascii_whitespace).is_some() {},
             },
@@ -149,8 +169,9 @@ mod tests {
             ("\"\" a", &["", "a"]),
         ];
         for (text, words) in cases {
-            assert_eq!(split_file(text.as_bytes()), words, "{text:?}");
+            assert_eq!(split_file(text.as_bytes(), Syntax::Arguments), words, "{text:?}");
         }
+        assert_eq!(split_file(b"+A # it's off\r\nB=a#b C='x \\n'", Syntax::Flags), ["+A", "B=a#b", r"C=x \n"]);
     }
 
     #[test]

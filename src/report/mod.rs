@@ -71,7 +71,7 @@ impl Reports {
         if self.print_code_cache || self.code_cache.is_some() {
             let cache = measure();
             if self.print_code_cache {
-                print(Stream::Output, &cache.summary());
+                let _ = vm::vm().options.output().write_all(cache.summary().as_bytes());
             }
             match &self.code_cache {
                 Some(file) if ReportFile::is_html(&file.path) => file.write(|out| cache.write_html(out))?,

@@ -11,6 +11,7 @@ use crate::object::header::MAX_AGE;
 pub const CARD_SIZES: [usize; 4] = [128, 256, 512, 1024];
 const DEFAULT_CARD_SIZE: usize = 512;
 const MIN_HEAP: usize = 2 * MB;
+const MIN_YOUNG: usize = 64 * KB;
 const MIN_REGION: usize = MB;
 const MAX_REGION: usize = 32 * MB;
 /// The fewest regions that leave room for eden, survivors and old objects.
@@ -125,6 +126,40 @@ fn size_in(flag: &str, value: Option<usize>, low: usize, high: usize, why: &str)
 }
 
 impl HeapConfig {
+    /// Turns the values that `java` accepts and [`HeapConfig::validate`] does not into the nearest that it does.
+    /// Returns a warning for each that has been cut down.
+    pub fn fit(&mut self) -> Vec<String> {
+        // These are HotSpot's ways to say "choose for me".
+        for option in [&mut self.region_size, &mut self.parallel_threads, &mut self.concurrent_threads] {
+            option.take_if(|value| *value == 0);
+        }
+        self.young_size.take_if(|bytes| *bytes == 0 || *bytes >= usize::MAX - MAX_REGION);
+        self.young_size = self.young_size.map(|bytes| bytes.max(MIN_YOUNG));
+
+        let mut warnings = Vec::new();
+        if let Some(young) = &mut self.young_size {
+            let implied = || (container::memory_limit().min(ADDRESS_LIMIT) / 2).max(self.initial_heap.unwrap_or(0));
+            let room = self.max_heap.unwrap_or_else(implied);
+            if *young > room && room >= MIN_HEAP {
+                let [asked, given] = [*young, room].map(size_text);
+                warnings.push(format!("a young generation of {asked} does not fit the heap: it gets at most {given}"));
+                *young = room;
+            }
+        }
+        for (name, option, most) in [
+            ("ParallelGCThreads", &mut self.parallel_threads, MAX_THREADS),
+            ("ConcGCThreads", &mut self.concurrent_threads, MAX_THREADS),
+            ("G1ConcRefinementThreads", &mut self.refinement_threads, MAX_THREADS),
+            ("MaxGCPauseMillis", &mut self.max_pause_millis, u32::MAX as usize),
+        ] {
+            if let Some(value) = option.as_mut().filter(|value| **value > most) {
+                warnings.push(format!("-XX:{name}={value} is taken as {most}"));
+                *value = most;
+            }
+        }
+        warnings
+    }
+
     /// Checks the options and fills in the defaults, without reserving any memory.
     pub fn validate(&self) -> Result<Settings, ConfigError> {
         let card_size = self.card_size.unwrap_or(DEFAULT_CARD_SIZE);
@@ -145,7 +180,7 @@ impl HeapConfig {
         };
         let within_max = " for the maximum heap size (-Xmx)";
         let initial_heap = size_in("-Xms", self.initial_heap, 0, requested_max, within_max)?;
-        let young_size = size_in("-Xmn", self.young_size, 64 * KB, requested_max, within_max)?;
+        let young_size = size_in("-Xmn", self.young_size, MIN_YOUNG, requested_max, within_max)?;
         let region_size = self.checked_region_size(requested_max)?;
         // The lowest addresses cannot be mapped, so the largest heaps lose a little.
         let max_heap = requested_max.next_multiple_of(region_size);

@@ -48,7 +48,7 @@ pub use config::{CARD_SIZES, ConfigError, HeapConfig, Settings};
 pub use handles::{GroupId, Handle, WeakHandle};
 pub use heap::Heap;
 pub use layout::{Layout, ReferenceKind, ReferenceOffsets, Shape};
-pub use log::{LogConfig, Rotation};
+pub use log::{LogConfig, LogOption, Rotation};
 pub use mutator::{BarrierParameters, Mutator, log_overwritten, mark_card};
 pub use object::*;
 pub use runtime::{RootVisitor, Runtime, World};

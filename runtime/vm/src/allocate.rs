@@ -139,7 +139,7 @@ pub(crate) fn sized_exact(thread: &Exact, class: &Class, bytes: usize, length: O
 
 fn array_slowly(thread: &Exact, class: &Class, length: usize) -> Result<ObjRef> {
     if length > MAX_ARRAY_LENGTH {
-        return Err(thread.throw(error::OUT_OF_MEMORY, "Requested array size exceeds VM limit"));
+        return Err(thread.limit_exceeded("Requested array size exceeds VM limit"));
     }
     let bytes = array_bytes(class, length);
     if class.element.is_some_and(|element| element.is_primitive()) || bytes <= heap::MOST_BYTES_BETWEEN_PAUSES {

@@ -55,14 +55,30 @@ fn preallocated() -> &'static Preallocated {
     vm().preallocated.get().unwrap_or_else(|| fail_to_start("the heap or the stack is too small"))
 }
 
+/// `-XX:+ExitOnOutOfMemoryError`. As in `java`, no shutdown hook runs.
+fn exit_if_asked(message: &str) {
+    if vm().options.exit_on_out_of_memory {
+        // The lock is kept, so that only the first thread to run out says so.
+        let mut output = vm().options.output();
+        let _ = writeln!(output, "Terminating due to java.lang.OutOfMemoryError: {message}");
+        // SAFETY: this runs none of the C library's exit handlers, which would pull its state from under other threads.
+        unsafe { libc::_exit(3) }
+    }
+}
+
 impl Thread {
+    /// Called when a limit of the VM's, other than the heap's size, is passed. The system's refusal of a thread or of
+    /// native memory is no such limit: `java` does not exit on those.
+    #[cold]
+    pub(crate) fn limit_exceeded(&self, message: &str) -> Thrown {
+        exit_if_asked(message);
+        self.throw(OUT_OF_MEMORY, message)
+    }
+
     /// Called when the heap has no room for so many bytes.
     #[cold]
     pub(crate) fn heap_exhausted(&self, bytes: usize) -> Thrown {
-        if vm().options.exit_on_out_of_memory {
-            let _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: {HEAP_SPACE}");
-            std::process::exit(3);
-        }
+        exit_if_asked(HEAP_SPACE);
         if bytes < ROOM_FOR_AN_ERROR || self.making_out_of_memory.replace(true) {
             return self.throw_preallocated_out_of_memory();
         }

@@ -1,5 +1,7 @@
 //! What the launcher decides about the core of the VM.
 
+use std::io::{self, Write};
+
 use heap::HeapConfig;
 use streams::Transforms;
 
@@ -26,12 +28,21 @@ pub struct Options {
     /// Whether a `NullPointerException` says what was null.
     pub explain_null_pointers: bool,
     pub exit_on_out_of_memory: bool,
+    /// `-XX:+DisplayVMOutputToStderr`.
+    pub prints_to_standard_error: bool,
     /// Whether `finalize` methods are called.
     pub finalization: bool,
     /// `-XX:+StressGCAtTransitions`.
     pub collect_at_transitions: bool,
     /// `-XX:CompileCommand`.
     pub directives: Directives,
+}
+
+impl Options {
+    /// Where the VM prints what is neither a log nor an error. It stays locked until it is dropped.
+    pub fn output(&self) -> Box<dyn Write> {
+        if self.prints_to_standard_error { Box::new(io::stderr().lock()) } else { Box::new(io::stdout().lock()) }
+    }
 }
 
 impl Default for Options {
@@ -49,6 +60,7 @@ impl Default for Options {
             show_hidden_frames: false,
             explain_null_pointers: true,
             exit_on_out_of_memory: false,
+            prints_to_standard_error: false,
             finalization: true,
             collect_at_transitions: false,
             directives: Directives::default(),

@@ -36,20 +36,24 @@ pub(crate) enum Decorator {
     Uptime,
     TimeMillis,
     UptimeMillis,
+    TimeNanos,
     UptimeNanos,
+    Hostname,
     Pid,
     Tid,
     Level,
     Tags,
 }
 
-const DECORATORS: [(&str, &str, Decorator); 10] = [
+const DECORATORS: [(&str, &str, Decorator); 12] = [
     ("time", "t", Decorator::Time),
     ("utctime", "utc", Decorator::UtcTime),
     ("uptime", "u", Decorator::Uptime),
     ("timemillis", "tm", Decorator::TimeMillis),
     ("uptimemillis", "um", Decorator::UptimeMillis),
+    ("timenanos", "tn", Decorator::TimeNanos),
     ("uptimenanos", "un", Decorator::UptimeNanos),
+    ("hostname", "hn", Decorator::Hostname),
     ("pid", "p", Decorator::Pid),
     ("tid", "ti", Decorator::Tid),
     ("level", "l", Decorator::Level),
@@ -111,6 +115,32 @@ impl Output {
     }
 }
 
+/// The parts of one `-Xlog` option. An empty one stands for the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LogOption<'a> {
+    pub selectors: &'a str,
+    pub output: &'a str,
+    pub decorators: &'a str,
+    /// All that follows the third colon.
+    pub settings: &'a str,
+}
+
+impl<'a> LogOption<'a> {
+    /// Splits the text after `-Xlog:` at the colons that are outside double quotes.
+    pub fn split(text: &'a str) -> Result<LogOption<'a>, String> {
+        if text.matches('"').count() % 2 == 1 {
+            return Err("a quote is not closed: write file=\"NAME\"".into());
+        }
+        let mut is_quoted = false;
+        let mut parts = text.splitn(4, |letter| {
+            is_quoted ^= letter == '"';
+            letter == ':' && !is_quoted
+        });
+        let [selectors, output, decorators, settings] = [(); 4].map(|()| parts.next().unwrap_or(""));
+        Ok(LogOption { selectors, output, decorators, settings })
+    }
+}
+
 /// All the `-Xlog` options given.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LogConfig {
@@ -130,40 +160,105 @@ impl LogConfig {
             self.outputs.clear();
             return Ok(());
         }
-        self.add_output(option, rotation).map_err(|problem| ConfigError(format!("-Xlog:{option}: {problem}")))
+        let added = LogOption::split(option).and_then(|parts| match parts.settings {
+            "" => self.add_option(parts, rotation),
+            settings => Err(format!("'{settings}' follows the decorators: leave it out")),
+        });
+        added.map_err(|problem| ConfigError(format!("-Xlog:{option}: {problem}")))
     }
 
-    fn add_output(&mut self, option: &str, rotation: Rotation) -> Result<(), String> {
-        let mut parts = option.splitn(3, ':');
-        let mut next = || parts.next().unwrap_or("");
-        let selectors = next().split(',').map(parse_selector).collect::<Result<Vec<_>, _>>()?;
-        let destination = parse_destination(next())?;
-        let decorators = parse_decorators(next())?;
+    /// Adds an option whose settings have been read into `rotation`.
+    pub fn add_option(&mut self, option: LogOption, rotation: Rotation) -> Result<(), String> {
+        let selectors = parse_selectors(option.selectors)?;
+        self.output_of(option, rotation)?.selectors.extend(selectors);
+        Ok(())
+    }
+
+    /// As [`LogConfig::add_option`], but it selects nothing.
+    pub fn add_silent(&mut self, option: LogOption, rotation: Rotation) -> Result<(), String> {
+        self.output_of(option, rotation).map(drop)
+    }
+
+    /// Selects more for standard output, which keeps its decorators.
+    pub fn add_to_standard_output(&mut self, selectors: &str) -> Result<(), String> {
+        let selectors = parse_selectors(selectors)?;
+        self.output(Output::quiet()).selectors.extend(selectors);
+        Ok(())
+    }
+
+    /// Whether a selector such as `gc+heap*=debug` names only tags that are logged under.
+    pub fn knows_tags(selector: &str) -> bool {
+        parse_selector(selector.split_once('=').map_or(selector, |(tags, _)| tags)).is_ok()
+    }
+
+    /// The levels, decorators and tags, for `-Xlog:help`.
+    pub fn vocabulary() -> String {
+        let decorators = DECORATORS.map(|(long, short, _)| format!("{long} ({short})"));
+        format!(
+            "Available log levels:\n {}\n\nAvailable log decorators:\n {}, or none\n\nAvailable log tags:\n {}\n",
+            Level::ALL.map(Level::name).join(", "),
+            decorators.chunks(5).map(|line| line.join(", ")).collect::<Vec<_>>().join(",\n "),
+            TAGS.join(", ")
+        )
+    }
+
+    fn output_of(&mut self, option: LogOption, rotation: Rotation) -> Result<&mut Output, String> {
+        let destination = self.parse_destination(option.output)?;
+        let decorators = parse_decorators(option.decorators)?;
         if rotation.archives > 0 && !matches!(destination, Destination::File(_)) {
             return Err("only a file is rotated: name one, as in -Xlog:gc:gc.log::filecount=5".into());
         }
-        match self.outputs.iter_mut().find(|output| output.destination == destination) {
-            Some(output) => {
-                output.selectors.extend(selectors);
-                output.decorators = decorators;
-            }
-            None => self.outputs.push(Output { destination, decorators, rotation, selectors }),
-        }
-        Ok(())
+        let output = self.output(Output { destination, rotation, ..Output::quiet() });
+        output.decorators = decorators;
+        Ok(output)
     }
+
+    /// The output with the destination of `new`, which is added if there is none.
+    fn output(&mut self, new: Output) -> &mut Output {
+        match self.outputs.iter().position(|output| output.destination == new.destination) {
+            Some(index) => &mut self.outputs[index],
+            None => self.outputs.push_mut(new),
+        }
+    }
+
+    fn parse_destination(&self, text: &str) -> Result<Destination, String> {
+        // Outputs are numbered: the two streams, and then the files in order.
+        if let Some(number) = text.strip_prefix('#') {
+            let files = self.outputs.iter().map(|it| it.destination.clone());
+            let files = files.filter(|it| matches!(it, Destination::File(_)));
+            let mut all = [Destination::Stdout, Destination::Stderr].into_iter().chain(files);
+            let found = number.parse().ok().and_then(|number| all.nth(number));
+            return found.ok_or_else(|| format!("there is no output {text}: name a file, stdout or stderr"));
+        }
+        match text {
+            "" | "stdout" => Ok(Destination::Stdout),
+            "stderr" => Ok(Destination::Stderr),
+            _ => match text.strip_prefix("file=").unwrap_or(text).trim_matches('"') {
+                "" => Err("the file has no name: write file=gc.log".into()),
+                path => Ok(Destination::File(path.into())),
+            },
+        }
+    }
+}
+
+fn parse_selectors(text: &str) -> Result<Vec<Selector>, String> {
+    if text.contains(',') && text.split(',').any(str::is_empty) {
+        return Err("a selector is empty: take out the extra comma".into());
+    }
+    text.split(',').map(parse_selector).collect()
 }
 
 fn parse_selector(text: &str) -> Result<Selector, String> {
     let (tags, level) = text.split_once('=').unwrap_or((text, "info"));
     let level = Level::ALL
         .into_iter()
-        .find(|known| known.name() == level)
+        .find(|known| known.name().eq_ignore_ascii_case(level))
         .ok_or_else(|| format!("'{level}' is not a level: use one of {}", Level::ALL.map(Level::name).join(", ")))?;
     if matches!(tags, "" | "all") {
         return Ok(Selector { tags: Vec::new(), wildcard: true, level });
     }
     let known = |tag: &str| {
-        let found = TAGS.into_iter().find(|known| *known == tag);
+        let found = TAGS.into_iter().find(|known| known.eq_ignore_ascii_case(tag));
         found.ok_or_else(|| {
             format!("'{tag}' is not a tag: use {}, as in -Xlog:gc* or -Xlog:gc+phases=debug", TAGS.join(", "))
         })
@@ -173,17 +268,6 @@ fn parse_selector(text: &str) -> Result<Selector, String> {
     Ok(Selector { tags, wildcard: names.is_some(), level })
 }
 
-fn parse_destination(text: &str) -> Result<Destination, String> {
-    match text {
-        "" | "stdout" => Ok(Destination::Stdout),
-        "stderr" => Ok(Destination::Stderr),
-        _ => match text.strip_prefix("file=").unwrap_or(text).trim_matches('"') {
-            "" => Err("the file has no name: write file=gc.log".into()),
-            path => Ok(Destination::File(path.into())),
-        },
-    }
-}
-
 fn parse_decorators(text: &str) -> Result<Vec<Decorator>, String> {
     let known = |name: &str| {
         let found = DECORATORS.into_iter().find(|&(long, short, _)| name == long || name == short);
@@ -191,10 +275,10 @@ fn parse_decorators(text: &str) -> Result<Vec<Decorator>, String> {
             format!("'{name}' is not a decorator: use none, or some of {}", DECORATORS.map(|entry| entry.0).join(", "))
         })
     };
-    let mut decorators = match text {
+    let mut decorators = match &*text.to_ascii_lowercase() {
         "" => vec![Decorator::Uptime, Decorator::Level, Decorator::Tags],
         "none" => Vec::new(),
-        _ => text.split(',').map(known).collect::<Result<_, _>>()?,
+        names => names.split(',').map(known).collect::<Result<_, _>>()?,
     };
     decorators.sort();
     decorators.dedup();
@@ -226,6 +310,12 @@ mod tests {
         let output = parsed("gc:file=gc.log:tags,time");
         assert_eq!(output.destination, Destination::File("gc.log".into()));
         assert_eq!(output.decorators, [Decorator::Time, Decorator::Tags]);
+
+        let output = parsed("GC+Heap=DEBUG:file=\"a:b\":HOSTNAME,tn");
+        assert!(output.wants("gc,heap", Level::Debug));
+        assert_eq!(output.destination, Destination::File("a:b".into()));
+        assert_eq!(output.decorators, [Decorator::TimeNanos, Decorator::Hostname]);
+        assert_eq!(parsed("gc:#1").destination, Destination::Stderr);
     }
 
     #[test]

@@ -4,13 +4,14 @@ mod config;
 mod file;
 mod report;
 
+use std::ffi::CStr;
 use std::fmt::{self, Arguments, Write as _};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
-pub use config::LogConfig;
 use config::{Decorator, Destination, Level, Output};
+pub use config::{LogConfig, LogOption};
 use file::LogFile;
 pub use file::Rotation;
 use parking_lot::Mutex;
@@ -129,7 +130,9 @@ impl Log {
             Decorator::Uptime => format!("{:.3}s", uptime.as_secs_f64()),
             Decorator::TimeMillis => format!("{}ms", epoch_millis(time)),
             Decorator::UptimeMillis => format!("{}ms", uptime.as_millis()),
+            Decorator::TimeNanos => format!("{}ns", monotonic_time(time).as_nanos()),
             Decorator::UptimeNanos => format!("{}ns", uptime.as_nanos()),
+            Decorator::Hostname => host_name(),
             Decorator::Pid => std::process::id().to_string(),
             // SAFETY: the call only returns a number.
             Decorator::Tid => unsafe { libc::gettid() }.to_string(),
@@ -182,11 +185,27 @@ impl Log {
     }
 }
 
-/// `%p` stands for the process's id, and `%t` for the time, as in `2025-01-31_13-05-09`.
+/// `%p` stands for the process's id, `%hn` for the host's name, and `%t` for the time, as in `2025-01-31_13-05-09`.
 fn expand(path: &Path) -> PathBuf {
     let now = calendar_time(epoch_millis(Instant::now()), libc::localtime_r);
     let stamp = now[..now.find('.').unwrap_or(now.len())].replace('T', "_").replace(':', "-");
-    path.to_string_lossy().replace("%p", &std::process::id().to_string()).replace("%t", &stamp).into()
+    let path = path.to_string_lossy().replace("%p", &std::process::id().to_string());
+    path.replace("%t", &stamp).replace("%hn", &host_name()).into()
+}
+
+fn host_name() -> String {
+    let mut name = [0_u8; 256];
+    // SAFETY: the call writes only within `name`.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };
+    CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into()
+}
+
+/// On the clock of `System.nanoTime`.
+fn monotonic_time(time: Instant) -> Duration {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call writes only `now`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    Duration::new(now.tv_sec as u64, now.tv_nsec as u32).saturating_sub(time.elapsed())
 }
 
 fn epoch_millis(time: Instant) -> i64 {

@@ -18,7 +18,7 @@ use crate::system::shared_library::Library;
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    heap::container::processors() as i32
+    heap::container::current_processors() as i32
 }
 
 #[unsafe(no_mangle)]

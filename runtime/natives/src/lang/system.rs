@@ -29,7 +29,7 @@ pub(super) const NATIVES: Table = natives! {
         "vmProperties" => properties::as_array,
     }
     "java/lang/Runtime" {
-        "availableProcessors" => |_: &Thread| heap::container::processors() as i32,
+        "availableProcessors" => |_: &Thread| heap::container::current_processors() as i32,
         "freeMemory" => free_memory,
         "totalMemory" => |_: &Thread| vm().heap.usage().committed as u64,
         "maxMemory" => |_: &Thread| vm().heap.usage().max as u64,

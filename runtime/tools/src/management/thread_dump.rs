@@ -23,7 +23,7 @@ const STATES: [(ThreadStatus, &str); 7] = [
 pub fn print(thread: &Thread) {
     let text = text(thread, false);
     // A closed pipe must not stop the program.
-    let _ = thread.blocking(|| std::io::stdout().write_all(text.as_bytes()));
+    let _ = thread.blocking(|| vm::vm().options.output().write_all(text.as_bytes()));
 }
 
 /// With `synchronizers`, it also lists the locks of `java.util.concurrent` that each thread holds.

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Class;
 use crate::change::Change;
-use crate::{ClassId, GroupId, ObjRef, Result, Stopped, Thread, Type, error, vm};
+use crate::{ClassId, GroupId, ObjRef, Result, Stopped, Thread, Type, vm};
 
 pub const CLASS_TABLE_ENTRY_BYTES: usize = size_of::<AtomicPtr<Class>>();
 
@@ -71,7 +71,7 @@ impl ClassTable {
         if is_full() {
             collect(Cause::HeapFull);
             if is_full() {
-                return Err(thread.throw(error::OUT_OF_MEMORY, "Metaspace"));
+                return Err(thread.limit_exceeded("Metaspace"));
             }
         }
         let mut ids = self.ids.lock();
@@ -90,7 +90,7 @@ impl ClassTable {
         }
         if ids.next > MAX_CLASS_ID {
             drop(ids);
-            return Err(thread.throw(error::OUT_OF_MEMORY, "Metaspace"));
+            return Err(thread.limit_exceeded("Metaspace"));
         }
         ids.next += 1;
         Ok(ClassId(ids.next - 1))
