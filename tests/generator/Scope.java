@@ -2,11 +2,10 @@ package generator;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Random;
 import java.util.function.Supplier;
 
 /** What the method being written can use at this point, and the source of its random choices. */
-final class Scope {
+final class Scope extends Dice {
     /** Roughly how many statements one call may execute, callees included. */
     private static final int BUDGET = 1500;
 
@@ -19,32 +18,15 @@ final class Scope {
     final List<String> loopLabels = new ArrayList<>();
     /** Whether Node's methods may be called. They themselves may not, so nothing recurses. */
     final boolean callsNodes;
-    private final Random random;
     private final List<Variable> variables = new ArrayList<>();
     private int names;
     private int repetitions = 1;
     private int cost;
 
-    Scope(Random random, List<Callee> callees, boolean callsNodes) {
-        this.random = random;
+    Scope(Dice dice, List<Callee> callees, boolean callsNodes) {
+        super(dice);
         this.callees = callees;
         this.callsNodes = callsNodes;
-    }
-
-    int below(int bound) {
-        return random.nextInt(bound);
-    }
-
-    boolean oneIn(int chances) {
-        return below(chances) == 0;
-    }
-
-    <T> T pick(List<T> choices) {
-        return choices.get(below(choices.size()));
-    }
-
-    String pick(String... choices) {
-        return pick(List.of(choices));
     }
 
     String freshName(String prefix) {

@@ -1,14 +1,16 @@
 //! Random programs from `tests/generator`, many to a process.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fmt};
 
 use super::mode::Mode;
 use super::program::java_files;
 use super::{Jdk, Run, cache, minijvm, repository};
 
-const DEFAULT_SEEDS: &str = "0..50";
-const BATCH_SIZE: u32 = 50;
+const DEFAULT_SEEDS: &str = "0..150";
+/// Starting `javac` costs as much as compiling a hundred programs.
+const BATCH_SIZE: u32 = 250;
+const MAIN_CLASS: &str = "generator.runtime.Batch";
 
 /// The programs of the seeds `first..end`.
 #[derive(Clone, Copy)]
@@ -30,32 +32,42 @@ impl Batch {
     }
 
     pub fn check_in(self, mode: &Mode) -> Result<(), String> {
-        let (classes, expected) = self.prepare();
+        let (class_path, expected) = self.prepare();
         let mut options = mode.options("1m");
-        // Compiling early, and waiting for it, puts the programs' late surprises in compiled code on every run.
-        options.extend(["-Xbatch", "-XX:CompileThreshold=150", "-cp"].map(String::from));
-        let difference = minijvm().args(&options).arg(&classes).arg("Batch").run().difference_from(0, &expected);
-        difference
-            .map_or(Ok(()), |text| Err(format!("minijvm {} {} Batch\n{text}", options.join(" "), classes.display())))
+        // The programs fill a small heap, and run their methods just often enough for this threshold.
+        options.extend(["-Xmx16m", "-XX:CompileThreshold=150"].map(String::from));
+        // Waiting for the compiler puts their late surprises in compiled code on every run. Not waiting lets loaders die
+        // and initializers end while methods are in its queue.
+        if self.first / BATCH_SIZE % 4 != 3 && !mode.has("deopt") {
+            options.push("-Xbatch".into());
+        }
+        options.extend(["-cp".into(), class_path, MAIN_CLASS.into()]);
+        options.extend(self.bounds());
+        let difference = minijvm().args(&options).run().difference_from(0, &expected);
+        difference.map_or(Ok(()), |text| Err(format!("minijvm {}\n{text}", options.join(" "))))
     }
 
-    /// The folder of the sources and classes, and what `java` prints.
-    fn prepare(self) -> (PathBuf, String) {
+    fn bounds(self) -> [String; 2] {
+        [self.first, self.end].map(|seed| seed.to_string())
+    }
+
+    /// The class path, which starts with the folder of the sources, and what `java` prints.
+    fn prepare(self) -> (String, String) {
         let generator = cache::compile(&java_files(&repository("tests/generator")));
-        cache::remember(&cache::key((&generator, self.first, self.end)), |folder| {
-            let java = |class_path: &Path| {
+        let class_path = |folder: &Path| format!("{}:{}", folder.display(), generator.display());
+        let (folder, expected) = cache::remember(&cache::key((&generator, self.first, self.end)), |folder| {
+            let java = |main_class| {
                 let mut java = Jdk::current().java();
-                java.arg("-cp").arg(class_path);
+                // No output depends on a collection, and they would take half of `java`'s time.
+                java.args(["-XX:+UseSerialGC", "-XX:+DisableExplicitGC", "-cp", &class_path(folder), main_class]);
                 java
             };
-            java(&generator)
-                .arg("generator.Generator")
-                .arg(folder)
-                .args([self.first, self.end].map(|n| n.to_string()))
-                .succeed();
-            cache::javac(&java_files(folder), folder);
-            java(folder).arg("Batch").succeed().stdout
-        })
+            java("generator.Generator").arg(folder).args(self.bounds()).succeed();
+            let mut javac = Jdk::current().tool("javac");
+            javac.args(["-proc:none", "-cp"]).arg(&generator).arg("-d").arg(folder).args(java_files(folder)).succeed();
+            java(MAIN_CLASS).args(self.bounds()).succeed().stdout
+        });
+        (class_path(&folder), expected)
     }
 }
 
