@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import collector
 import density
+import safepoints
 import scaling
 import speed
 import versus
@@ -15,7 +16,7 @@ Part = Callable[[Setup], None]
 MAIN_PARTS: list[Part] = [speed.startup, speed.warm, speed.interpreter, speed.threads, speed.apps, speed.cache]
 OTHER_PARTS: list[Part] = [density.density, density.code, density.transforms, density.compile_time]
 OTHER_PARTS += [collector.gc_cache, collector.gc_clearing, collector.gc_throughput, collector.gc_footprint]
-OTHER_PARTS += [collector.gc_churn, scaling.scaling]
+OTHER_PARTS += [collector.gc_churn, scaling.scaling, safepoints.safepoints]
 
 
 def main() -> None:

@@ -1,19 +1,15 @@
 //! The options that print a version in one line.
 
-use minijvm::options::VersionLine;
 use launch::Stream;
-use vm::{KnownClass, Result, Thread, string};
+use minijvm::options::VersionLine;
+use natives::lang::properties::version_constant;
+use vm::{Result, Thread};
 
 use crate::print;
 
-static VERSIONS: KnownClass = KnownClass::new("java/lang/VersionProps");
-
 pub fn print_line(thread: &Thread, line: VersionLine) -> Result<()> {
-    let versions = VERSIONS.initialized(thread)?;
-    let [launcher, version] = ["launcher_name", "java_runtime_version"].map(|name| {
-        let text = versions.field_named(name).and_then(|field| vm::reference(field.load(thread, versions.object())));
-        string::to_rust(text.expect("a constant of every JDK"))
-    });
+    let (launcher, version) =
+        (version_constant(thread, "launcher_name")?, version_constant(thread, "java_runtime_version")?);
     match line {
         VersionLine::Full => print(Stream::Output, &format!("{launcher} {version}\n")),
         VersionLine::FullQuoted => print(Stream::Error, &format!("{launcher} full version \"{version}\"\n")),

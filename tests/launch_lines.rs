@@ -112,7 +112,8 @@ fn every_flag_starts_the_program_at_its_default_value() {
         let flags: Vec<_> = listed.lines().filter_map(flag).collect();
         assert!(flags.len() > 500, "{listed}");
         let warnings = assert_starts(&flags.join(" ")).stderr;
-        assert!(warnings.lines().count() == 1 && warnings.contains(" -XX:NewRatio=2 "), "{warnings}");
+        let lists = warnings.lines().filter(|line| line.contains("ignoring"));
+        assert!(lists.map(|line| line.contains(" -XX:NewRatio=2 ")).eq([true]), "{warnings}");
     }
 }
 

@@ -14,14 +14,9 @@ static CLASSES: LazyLock<PathBuf> =
 
 /// `jni.c`, built in a folder that lasts as long as the result.
 fn native_library() -> (tempfile::TempDir, PathBuf) {
-    let (folder, include) = (tempfile::tempdir().unwrap(), Jdk::current().home.join("include"));
+    let folder = tempfile::tempdir().unwrap();
     let library = folder.path().join("libjni.so");
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-pthread", "-Wall", "-Werror", "-I"])
-        .arg(&include)
-        .arg("-I")
-        .arg(include.join("linux"));
-    cc.arg(repository("tests/process/jni.c")).arg("-o").arg(&library).succeed();
+    Jdk::current().c_compiler(&repository("tests/process/jni.c"), &library).succeed();
     (folder, library)
 }
 

@@ -23,6 +23,7 @@ use std::any::Any;
 use std::time::Duration;
 use std::{fmt, io};
 
+pub use builder::intrinsics;
 pub use compile::compile_now;
 pub use report::{MethodReport, Report, report};
 use vm::compiled::{self, Code, Compiler, Guess, Task};

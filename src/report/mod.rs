@@ -8,9 +8,6 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use launch::Stream;
-
-use crate::print;
 use code_cache::CodeCache;
 use minijvm::options::{self, Result};
 

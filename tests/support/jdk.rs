@@ -42,6 +42,17 @@ impl Jdk {
         tool
     }
 
+    /// Builds a JNI library. It is linked with each library that is named after this, and finds none by itself.
+    pub fn c_compiler(&self, source: &Path, library: &Path) -> Command {
+        let mut compiler = Command::new("cc");
+        compiler.args(["-O1", "-Wall", "-Werror", "-shared", "-fPIC", "-pthread", "-o"]).arg(library).arg(source);
+        for (option, folder) in [("-I", "include"), ("-I", "include/linux"), ("-L", "lib")] {
+            compiler.arg(option).arg(self.home.join(folder));
+        }
+        compiler.arg("-Wl,--no-as-needed");
+        compiler
+    }
+
     /// A command that finds this JDK, and none of the developer's own Java settings.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);

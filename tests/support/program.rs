@@ -2,10 +2,10 @@
 //!
 //! Each file outside `support/` is a program. `docs/testing.md` lists the directives.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
+use std::{env, fs};
 
 use super::mode::Mode;
 use super::{Jdk, Outcome, Run, cache, minijvm, repository};
@@ -25,6 +25,11 @@ pub struct Program {
     max_jdk: Option<u32>,
     stress_every: Option<String>,
     skipped_modes: Vec<String>,
+    /// The argument of each run. Without any, there is one run with none.
+    cases: Vec<String>,
+    /// Of the program's own library and the JDK's.
+    preloaded: Vec<String>,
+    link_options: Vec<String>,
 }
 
 impl Program {
@@ -33,7 +38,9 @@ impl Program {
         static ALL: OnceLock<Vec<Program>> = OnceLock::new();
         ALL.get_or_init(|| {
             let support = support_sources();
-            let support_key = cache::key(support.iter().map(|file| fs::read(file).unwrap()).collect::<Vec<_>>());
+            let header = repository("tests/programs/support/natives.h");
+            let support_key =
+                cache::key(support.iter().chain([&header]).map(|file| fs::read(file).unwrap()).collect::<Vec<_>>());
             java_files(&repository("tests/programs"))
                 .into_iter()
                 .filter(|source| !support.contains(source))
@@ -57,7 +64,7 @@ impl Program {
             Some(package) => format!("{}.{class}", package.trim_end_matches(';')),
             None => class.to_string(),
         };
-        let key = cache::key((&text, support_key));
+        let key = cache::key((&text, fs::read(source.with_extension("c")).ok(), support_key));
         let mut program = Program { name, source, key, main_class, ..Program::default() };
         let header = text.lines().take_while(|line| line.starts_with("//"));
         for directive in header.filter_map(|line| line.strip_prefix("// @")) {
@@ -76,6 +83,9 @@ impl Program {
             "min-jdk" => self.min_jdk = value.parse().ok()?,
             "max-jdk" => self.max_jdk = Some(value.parse().ok()?),
             "stress-every" => self.stress_every = Some(value.into()),
+            "cases" => self.cases = words(value),
+            "preload" => self.preloaded = words(value),
+            "link" => self.link_options = words(value),
             "skip" => {
                 let (modes, _reason) = value.split_once(": ")?;
                 self.skipped_modes.extend(words(modes));
@@ -91,10 +101,17 @@ impl Program {
 
     /// Runs the program on minijvm with `options`, and says how it differs from `java`, if it does.
     pub fn check(&self, options: &[impl AsRef<str>]) -> Result<(), String> {
-        let expected = self.expected_output();
+        if self.cases.is_empty() {
+            return self.check_case(options, None);
+        }
+        self.cases.iter().try_for_each(|case| self.check_case(options, Some(case)))
+    }
+
+    fn check_case(&self, options: &[impl AsRef<str>], case: Option<&str>) -> Result<(), String> {
+        let expected = self.expected_output(case);
         let mut vm = minijvm();
         vm.args(options.iter().map(AsRef::as_ref)).args(&self.minijvm_options);
-        let difference = self.run_on(&mut vm).difference_from(self.exit_status, &expected);
+        let difference = self.run_case(&mut vm, case).difference_from(self.exit_status, &expected);
         difference.map_or(Ok(()), |difference| {
             let arguments: Vec<_> = vm.get_args().map(|argument| argument.to_string_lossy()).collect();
             Err(format!("minijvm {}\n{difference}", arguments.join(" ")))
@@ -107,18 +124,37 @@ impl Program {
 
     /// Runs the program in an empty folder, on the VM that `vm` starts.
     pub fn run_on(&self, vm: &mut Command) -> Outcome {
-        let scratch = tempfile::tempdir().unwrap();
-        vm.current_dir(&scratch).args(&self.options).arg("-cp").arg(classes()).arg(&self.main_class).run()
+        self.run_case(vm, None)
     }
 
-    fn expected_output(&self) -> String {
+    fn run_case(&self, vm: &mut Command, case: Option<&str>) -> Outcome {
+        let (scratch, jdk_libraries) = (tempfile::tempdir().unwrap(), Jdk::current().home.join("lib"));
+        if let Some(folder) = self.library_folder() {
+            let find = |name| [folder.join(name), jdk_libraries.join(name)].into_iter().find(|it| it.exists()).unwrap();
+            vm.env("LD_PRELOAD", env::join_paths(self.preloaded.iter().map(find)).unwrap());
+            vm.arg(format!("-Djava.library.path={}", folder.display()));
+        }
+        vm.current_dir(&scratch).args(&self.options).arg("-cp").arg(classes()).arg(&self.main_class).args(case).run()
+    }
+
+    /// Where `libName.so` is, if there is a `Name.c` beside the program.
+    fn library_folder(&self) -> Option<PathBuf> {
+        let source = Some(self.source.with_extension("c")).filter(|source| source.exists())?;
+        let build = |folder: &Path| {
+            let library = folder.join(format!("lib{}.so", source.file_stem().unwrap().display()));
+            Jdk::current().c_compiler(&source, &library).args(&self.link_options).succeed().stdout
+        };
+        Some(cache::remember(&cache::key((&self.key, "library")), build).0)
+    }
+
+    fn expected_output(&self, case: Option<&str>) -> String {
         let ask_java = |_: &Path| {
-            let outcome = self.run_on(&mut Jdk::current().java());
+            let outcome = self.run_case(&mut Jdk::current().java(), case);
             assert_eq!(outcome.status, Some(self.exit_status), "{} fails on java itself: {outcome}", self.name);
             assert!(!outcome.stdout.is_empty(), "{} prints nothing, so it tests nothing", self.name);
             outcome.stdout
         };
-        cache::remember(&self.key, ask_java).1
+        cache::remember(&cache::key((&self.key, case)), ask_java).1
     }
 }
 

@@ -26,7 +26,7 @@ pub struct Flows(Mutex<FxHashMap<&'static Method, Analysed>>);
 
 impl Flows {
     /// The thread is running, and lets pauses happen while it analyses a method for the first time.
-    pub(super) fn of(&self, thread: &Thread, method: &'static Method, code: &Code) -> Analysed {
+    pub(super) fn of(&self, thread: &Exact, method: &'static Method, code: &Code) -> Analysed {
         if let Some(known) = self.0.lock().get(method) {
             return known.clone();
         }

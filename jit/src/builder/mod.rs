@@ -45,6 +45,7 @@ use crate::simplify::Simplifier;
 use flow::Flow;
 pub use flow::Flows;
 use frame::Frame;
+pub use intrinsics::list::all as intrinsics;
 use parse::OpenLoop;
 use paths::{Arm, Arms, Edge};
 

@@ -108,12 +108,15 @@ impl Simplifier<'_> {
         self.normalize(inner)
     }
 
-    /// Comparing references again after a call would keep alive an object that the program has dropped.
+    /// Comparing references again after a pause would keep alive an object that the program has dropped, or a referent
+    /// that `refersTo` has loaded without telling the collector. A poll may yet come in front of a long leaf.
     fn may_compare_again(&self, comparison: Value) -> bool {
         const NEARBY: usize = 32;
         let recent = self.graph[self.block()].nodes.iter().rev().take(NEARBY);
         self.graph[self.graph[comparison].inputs[0]].ty != Type::Ref
-            || recent.take_while(|&&node| !matches!(self.graph[node].op, Op::Call(_))).any(|&node| node == comparison)
+            || recent
+                .take_while(|&&node| !self.graph[node].op.is_safepoint() && !self.graph[node].op.is_long())
+                .any(|&node| node == comparison)
     }
 
     /// The integer to which this one adds the least of its type.

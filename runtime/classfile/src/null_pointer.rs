@@ -177,7 +177,7 @@ impl<'a> Describer<'a> {
             }
             ArrayLoad(Type::Int | Type::Reference) => {
                 let [array, index] = [self.operand(source, 1, less_detail), self.operand(source, 0, detail)];
-                format!("{}[{}]", array.as_deref().unwrap_or("..."), index.as_deref().unwrap_or("..."))
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             GetStatic(index) => qualified_name(self.pool, index),
             GetField(index) => {

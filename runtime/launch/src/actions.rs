@@ -90,7 +90,7 @@ fn main_class(thread: &Exact, main: &Main) -> &'static Class {
         Main::Class(name) => (CLASS, name.as_os_str()),
         Main::Jar(path) => (JAR, path.as_os_str()),
         Main::Module(name) => (MODULE, name.as_os_str()),
-        Main::Source(_) => (SOURCE, OsStr::new(differences::source_launcher())),
+        Main::Source(_) => (SOURCE, OsStr::new(differences::source_launcher(natives::state::jdk().version))),
     };
     load_main_class(thread, mode, name).unwrap_or_else(|_| {
         threads::describe_pending(thread);

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use natives::Version;
 use natives::library::differences;
 use natives::system::os_thread;
 
@@ -21,7 +22,7 @@ pub struct Launch {
 
 /// Creates the VM, carries out the action, destroys the VM and exits.
 pub fn launch(Launch { mut setup, show_version, show_settings, action }: Launch) -> ! {
-    setup.settings.properties = with_properties_of(&action, setup.settings.properties);
+    setup.settings.properties = with_properties_of(&action, setup.jdk.version, setup.settings.properties);
     // The process's first thread has whatever stack the shell gave it, so `main` gets another.
     let spawned = os_thread::spawn(setup.options.stack_size, move || {
         let Some(thread) = boot::create(setup) else { std::process::exit(1) };
@@ -40,7 +41,11 @@ pub fn launch(Launch { mut setup, show_version, show_settings, action }: Launch)
 }
 
 /// Adds the properties by which the library learns what is being run.
-fn with_properties_of(action: &Action, given: Vec<(OsString, OsString)>) -> Vec<(OsString, OsString)> {
+fn with_properties_of(
+    action: &Action,
+    version: Version,
+    given: Vec<(OsString, OsString)>,
+) -> Vec<(OsString, OsString)> {
     let (main, arguments) = match action {
         Action::Run { main, arguments } => (main, &arguments[..]),
         Action::Load(main) => (main, &[][..]),
@@ -59,7 +64,7 @@ fn with_properties_of(action: &Action, given: Vec<(OsString, OsString)>) -> Vec<
             let is_taken = |key: &OsString| given.iter().any(|property| property.0 == *key);
             let free_key = (0..).map(|index| format!("jdk.module.addmods.{index}").into()).find(|key| !is_taken(key));
             properties.extend(free_key.map(|key| (key, "ALL-DEFAULT".into())));
-            command.extend([differences::source_launcher().as_ref(), " ".as_ref(), file.as_os_str()]);
+            command.extend([differences::source_launcher(version).as_ref(), " ".as_ref(), file.as_os_str()]);
         }
     }
     command.extend(arguments.iter().flat_map(|argument| [" ".as_ref(), argument.as_os_str()]));

@@ -10,10 +10,12 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use natives::library::stack;
 use natives::state::{jdk, settings};
 use natives::system::print_error;
+use natives::system::signal_mask::FAULTS;
 use natives::threads;
 use vm::Thread;
 
-use crate::signals::{self, FAULTS};
+use crate::chaining::{self, Handler};
+use crate::signals::{self, disregard};
 
 const MAX_FRAMES: usize = 64;
 const STACK_BYTES: usize = 512 << 10;
@@ -26,22 +28,23 @@ static STACK_OVERFLOWED: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn install() {
     std::panic::set_hook(Box::new(|panic| report(format_args!("internal error: {panic}"))));
-    for signal in FAULTS {
-        // SAFETY: a zeroed action is valid, and the handler has the type that `SA_SIGINFO` asks for.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = on_fault as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
-    }
+    // A failed write throws instead. These two are caught and not ignored, as child processes would inherit that.
+    let failed_writes = [libc::SIGPIPE, libc::SIGXFSZ].map(|signal| (signal, disregard as Handler));
+    chaining::install(FAULTS.into_iter().map(|signal| (signal, on_fault as Handler)).chain(failed_writes));
 }
 
-extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &libc::ucontext_t) {
+extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    // SAFETY: these are a handler's arguments.
+    if unsafe { vm::compiled::redirect_trap(signal, details, context) } {
+        return;
+    }
     let pc = context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize;
     // SAFETY: these signals come with an address.
     let address = unsafe { details.si_addr() };
     if signal == libc::SIGBUS && details.si_code == libc::BUS_ADRERR && survive_truncated_file(address as usize) {
+        return;
+    }
+    if chaining::pass_on(signal, details, context) {
         return;
     }
     let stack_pointer = context.uc_mcontext.gregs[libc::REG_RSP as usize] as usize;
@@ -57,7 +60,7 @@ extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &libc:
 /// can finish, and the thread throws `InternalError` soon after. A fault in a native library is a crash.
 fn survive_truncated_file(address: usize) -> bool {
     const PAGE_BYTES: usize = 4096;
-    let Some(thread) = Thread::current().filter(|thread| thread.is_running()) else { return false };
+    let Some(thread) = Thread::current().filter(|thread| thread.is_at_work()) else { return false };
     thread.note_memory_fault();
     let page = (address & !(PAGE_BYTES - 1)) as *mut c_void;
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED;

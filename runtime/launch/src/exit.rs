@@ -59,5 +59,6 @@ fn end(thread: &Exact) {
         hook(thread);
     }
     thread.enter_safe();
+    vm().end();
     vm().heap.shutdown();
 }

@@ -5,6 +5,7 @@
 
 mod actions;
 mod boot;
+mod chaining;
 mod command;
 mod crash;
 mod exit;

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use libc::{SIG_DFL, SIG_ERR, SIG_IGN, sighandler_t};
 use natives::state::Extension;
+use natives::system::signal_mask::{self, FAULTS};
 use natives::table::{Table, natives};
 use natives::threads;
 use vm::{Exact, KnownMethod, ObjRef, Result, Thread, string};
 
-pub(crate) const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
+use crate::chaining;
 
 /// How the library names the handler that dispatches to Java. Zero and one are `SIG_DFL` and `SIG_IGN`.
 const DISPATCH: i64 = 2;
@@ -66,7 +67,9 @@ extern "C" fn count(signal: c_int) {
     unsafe { libc::sem_post(ARRIVED.0.get().cast()) };
 }
 
-extern "C" fn disregard(_: c_int) {}
+pub(crate) extern "C" fn disregard(signal: c_int, details: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    chaining::pass_on(signal, details, context);
+}
 
 fn address_of(handler: extern "C" fn(c_int)) -> sighandler_t {
     handler as sighandler_t
@@ -94,9 +97,6 @@ pub(crate) fn prepare_process() {
             libc::setrlimit(libc::RLIMIT_NOFILE, &files);
         }
     }
-    // A failed write throws instead. These are caught and not ignored, as child processes would inherit that.
-    exchange(libc::SIGPIPE, Some(address_of(disregard)));
-    exchange(libc::SIGXFSZ, Some(address_of(disregard)));
     exchange(libc::SIGQUIT, Some(address_of(count)));
 }
 
@@ -115,7 +115,7 @@ fn handle(_: &Thread, signal: i32, handler: i64) -> i64 {
     let handler = if handler == DISPATCH { address_of(count) } else { handler as sighandler_t };
     match exchange(signal, Some(handler)) {
         old if old == address_of(count) => DISPATCH,
-        old if old == address_of(disregard) => SIG_DFL as i64,
+        old if old == disregard as *const () as sighandler_t => SIG_DFL as i64,
         old => old as i64,
     }
 }
@@ -135,6 +135,8 @@ pub(crate) fn start_dispatcher(thread: &Thread) -> Result<()> {
 
 fn dispatch(thread: &Exact) {
     static DISPATCH_IN_JAVA: KnownMethod = KnownMethod::new("jdk/internal/misc/Signal", "dispatch", "(I)V");
+    // Whatever the process was started with, one thread takes this.
+    signal_mask::unblock(&[libc::SIGQUIT]);
     loop {
         // SAFETY: the semaphore is initialized.
         thread.blocking_exact(|| unsafe { libc::sem_wait(ARRIVED.0.get().cast()) });

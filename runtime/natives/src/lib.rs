@@ -33,3 +33,4 @@ pub mod table;
 pub mod threads;
 
 pub use jdk::{Assertions, Jdk, Settings, Version};
+pub use {invoke::shortcuts::all as shortcuts, kernels::all as kernels};

@@ -84,7 +84,7 @@ pub trait FromWord: Sized {
     /// None for a null that the type has no room for.
     ///
     /// # Safety
-    /// If the type is an object's, the word is a reference.
+    /// If the type is an object's, the word is null or such an object.
     unsafe fn from_word(word: u64) -> Option<Self>;
 }
 
@@ -128,13 +128,15 @@ words! {
 
 /// A view of an object that is not null.
 pub trait Object {
-    fn view(object: ObjRef) -> Self;
+    /// # Safety
+    /// The object is of the type.
+    unsafe fn view(object: ObjRef) -> Self;
     fn object(self) -> ObjRef;
 }
 
 impl Object for ObjRef {
     #[inline(always)]
-    fn view(object: ObjRef) -> Self {
+    unsafe fn view(object: ObjRef) -> Self {
         object
     }
 
@@ -146,8 +148,9 @@ impl Object for ObjRef {
 
 impl<T: FieldValue> Object for Array<T> {
     #[inline(always)]
-    fn view(object: ObjRef) -> Self {
-        Array::of(object)
+    unsafe fn view(object: ObjRef) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Array::of_unchecked(object) }
     }
 
     #[inline(always)]
@@ -158,7 +161,7 @@ impl<T: FieldValue> Object for Array<T> {
 
 impl Object for &'static Class {
     #[inline(always)]
-    fn view(mirror: ObjRef) -> Self {
+    unsafe fn view(mirror: ObjRef) -> Self {
         Class::of_mirror(mirror)
     }
 
@@ -174,7 +177,7 @@ impl<T: Object> FromWord for T {
     #[inline(always)]
     unsafe fn from_word(word: u64) -> Option<Self> {
         // SAFETY: the caller's promise.
-        unsafe { ObjRef::from_word(word) }.map(T::view)
+        unsafe { ObjRef::from_word(word).map(|object| T::view(object)) }
     }
 }
 

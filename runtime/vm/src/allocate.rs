@@ -74,10 +74,13 @@ pub fn multi_array(thread: &Thread, class: &'static Class, lengths: &[i32]) -> R
 /// A shallow copy, as `Object.clone` makes of a `Cloneable`.
 pub fn copy(thread: &Thread, original: ObjRef) -> Result<ObjRef> {
     let class = Class::of(original);
-    let copy = match class.is_array() {
-        true => array(thread, class, original.array_length())?,
-        false => instance(thread, class)?,
-    };
+    if class.is_array() {
+        let (copy, length) = (array(thread, class, original.array_length())?, original.array_length());
+        // SAFETY: the two have the same class and length.
+        unsafe { crate::copy_elements(thread, original, 0, copy, 0, length) };
+        return Ok(copy);
+    }
+    let copy = instance(thread, class)?;
     // SAFETY: the two have the same class and size.
     unsafe { vm().heap.copy_object(&thread.mutator, original, copy) };
     register_finalizer(thread, copy).map(|()| copy)

@@ -16,10 +16,18 @@ pub struct Array<T> {
 pub type ReferenceArray = Array<Option<ObjRef>>;
 
 impl<T: FieldValue> Array<T> {
-    /// Views an object that the caller knows to be such an array.
+    /// Views an object that must be such an array.
     #[inline]
     pub fn of(object: ObjRef) -> Array<T> {
-        debug_assert_eq!(Class::of(object).element_type().map(Type::bytes), Some(T::BYTES));
+        assert!(Class::of(object).element_type().is_some_and(T::suits), "{} is another type", Class::of(object));
+        Array { object, element: PhantomData }
+    }
+
+    /// # Safety
+    /// The object is such an array.
+    #[inline(always)]
+    pub unsafe fn of_unchecked(object: ObjRef) -> Array<T> {
+        debug_assert!(Class::of(object).element_type().is_some_and(T::suits));
         Array { object, element: PhantomData }
     }
 
@@ -89,25 +97,53 @@ macro_rules! primitive_arrays {
 
             pub fn from_slice(thread: &Thread, elements: &[$rust]) -> Result<Self> {
                 let array = Self::zeroed(thread, elements.len())?;
-                array.as_mut_slice().copy_from_slice(elements);
+                // SAFETY: the array is new.
+                let room = unsafe { array.as_mut_slice() };
+                thread.bulk(size_of_val(elements), || room.copy_from_slice(elements));
                 Ok(array)
             }
 
             /// The elements. Like an `ObjRef`, the slice pins the array while it is in a local.
             #[inline]
             pub fn as_slice<'a>(self) -> &'a [$rust] {
-                self.as_mut_slice()
+                // SAFETY: the elements are there and aligned, and any bits are a value, so a racing thread does no harm.
+                unsafe { std::slice::from_raw_parts(self.object.field(ARRAY_DATA_OFFSET), self.len()) }
             }
 
+            /// # Safety
+            /// While the result is in use, this thread reaches the elements in no other way.
             #[inline]
-            pub fn as_mut_slice<'a>(self) -> &'a mut [$rust] {
-                // SAFETY: the elements are there and aligned, and any bits are a value, so a racing thread does no harm.
+            pub unsafe fn as_mut_slice<'a>(self) -> &'a mut [$rust] {
+                // SAFETY: as above, with the caller's promise.
                 unsafe { std::slice::from_raw_parts_mut(self.object.field(ARRAY_DATA_OFFSET), self.len()) }
             }
         }
     )*};
 }
 primitive_arrays!(u8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double);
+
+/// Copies between ranges that may overlap, and lets pauses happen if they are long.
+///
+/// # Safety
+/// Both ranges are within their arrays, and every element fits.
+#[inline]
+pub unsafe fn copy_elements(thread: &Thread, from: ObjRef, start: usize, to: ObjRef, at: usize, count: usize) {
+    let class = Class::of(from);
+    let offset = |index: usize| ARRAY_DATA_OFFSET + (index << class.element_shift);
+    if class.element_type() != Some(Type::Reference) {
+        let bytes = count << class.element_shift;
+        // SAFETY: the caller's promise.
+        return unsafe {
+            let (from, to) = (from.field::<u8>(offset(start)), to.field(offset(at)));
+            thread.bulk(bytes, || from.copy_to(to, bytes))
+        };
+    }
+    for piece in thread.pieces(count, start < at) {
+        let (start, at) = (offset(start + piece.start), offset(at + piece.start));
+        // SAFETY: the caller's promise.
+        unsafe { thread.mutator.copy_refs(from, start, to, at, piece.len()) };
+    }
+}
 
 /// `memmove`, without the call for the few bytes that strings mostly have.
 ///

@@ -84,6 +84,12 @@ impl Field {
         }
     }
 
+    pub fn load_reference(&self, thread: &Thread, object: ObjRef) -> Option<ObjRef> {
+        assert_eq!(self.value_type(), Type::Reference);
+        // SAFETY: the field holds a reference.
+        unsafe { ObjRef::from_word(self.load(thread, object)) }
+    }
+
     /// Stores an argument word.
     ///
     /// # Safety

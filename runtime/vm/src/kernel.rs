@@ -1,9 +1,13 @@
 //! Kernels: Rust versions of library methods, which both the interpreter and compiled code prefer to the bytecode.
 //!
-//! A kernel never reaches a safepoint and never throws. Where the method would throw, or its arguments are unusual,
-//! the kernel declines, having changed nothing that the bytecode would not, and the bytecode runs instead.
+//! A kernel never throws. Where the method would throw, or its arguments are unusual, the kernel declines, having
+//! changed nothing that the bytecode would not, and the bytecode runs instead.
+//!
+//! Both tiers call it as a leaf, which never reaches a safepoint, so it declines long work too. The interpreter then
+//! calls it once more, and this time it does that work [`at_length`](Kernel::at_length).
 
-use crate::{Method, Type};
+use crate::thread::Bulk;
+use crate::{Exact, Method, Thread, Type};
 
 pub struct Kernel {
     /// The method's name and descriptor.
@@ -33,6 +37,23 @@ pub enum Effect {
 impl Kernel {
     /// An `int` comes with its sign extended, so never looks like this.
     pub const DECLINED: u64 = 1 << 63;
+
+    /// Runs `work` as [`Thread::bulk`] does, or gives `None` in a leaf.
+    #[cold]
+    #[inline(never)]
+    pub fn at_length<T>(work: impl FnOnce() -> T) -> Option<T> {
+        Thread::current().filter(|thread| thread.bulk.get() == Bulk::Allowed).map(|thread| thread.at_length(work))
+    }
+
+    /// # Safety
+    /// As for `run`, and the words are roots.
+    pub(crate) unsafe fn run_allowing_pauses(&self, thread: &Exact, words: *const u64) -> u64 {
+        thread.bulk.set(Bulk::Allowed);
+        // SAFETY: the caller's promise.
+        let word = unsafe { (self.run)(words) };
+        thread.bulk.set(Bulk::Refused);
+        word
+    }
 
     pub(crate) fn is_for(&self, method: &Method) -> bool {
         self.name.as_bytes().strip_prefix(&**method.name()) == Some(method.descriptor())

@@ -24,6 +24,7 @@ pub mod compiled;
 pub mod error;
 mod exhaustion;
 mod field;
+pub mod float_mode;
 mod host;
 mod instances;
 pub mod interpreter;
@@ -41,7 +42,7 @@ mod retained;
 pub mod string;
 mod thread;
 
-pub use array::{Array, ReferenceArray, move_bytes};
+pub use array::{Array, ReferenceArray, copy_elements, move_bytes};
 pub use class::{
     CLASS_TABLE_ENTRY_BYTES, Class, ClassKind, ClassState, DISPLAY_LENGTH, Definition, Hidden, InterfaceSlot,
 };
@@ -62,8 +63,8 @@ pub use options::{ExecutionMode, Options, Verification};
 pub use retained::{Retained, Unloadable};
 use thread::{Anchor, AnchorKind};
 pub use thread::{
-    Contention, Exact, JavaFrame, LocalHandles, LocalsMark, OsThread, SafepointTotals, SharedThread, Stopped, Thread,
-    ThreadStatus, stop_the_world,
+    Contention, Exact, JavaFrame, LocalHandles, LocalsMark, MOST_BYTES_AT_ONCE, MOST_REFERENCES_AT_ONCE, OsThread,
+    SafepointTotals, SharedThread, Stopped, Thread, ThreadStatus, stop_the_world,
 };
 
 /// The argument word for a reference.

@@ -34,6 +34,8 @@ pub struct Options {
     pub finalization: bool,
     /// `-XX:+StressGCAtTransitions`.
     pub collect_at_transitions: bool,
+    /// Whether kernels, intrinsics and link shortcuts replace the library's bytecode.
+    pub use_stand_ins: bool,
     /// `-XX:CompileCommand`.
     pub directives: Directives,
 }
@@ -63,6 +65,7 @@ impl Default for Options {
             prints_to_standard_error: false,
             finalization: true,
             collect_at_transitions: false,
+            use_stand_ins: true,
             directives: Directives::default(),
         }
     }

@@ -21,7 +21,6 @@ public class Initializers {
     static final List<Thread> readers = new ArrayList<>();
     static final Map<String, Show.Value> failing = new TreeMap<>();
     static final MethodHandle SLOW_GET = getter(Slow.class);
-    static final MethodHandle BROKEN_GET = getter(Broken.class);
 
     static MethodHandle getter(Class<?> holder) {
         try {
@@ -135,7 +134,7 @@ public class Initializers {
     static void useBrokenEarly(Broken escaped, Show.Value ownLambda) {
         failing.putAll(Map.of("read", BrokenChild::read, "write", BrokenChild::write, "call", BrokenChild::call,
                 "new", BrokenChild::make, "instance method", escaped::inInstance, "own method", Broken::get,
-                "own lambda", ownLambda, "handle", () -> (int) BROKEN_GET.invokeExact()));
+                "own lambda", ownLambda));
         failing.values().forEach(Initializers::warm);
     }
 

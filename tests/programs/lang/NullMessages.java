@@ -66,6 +66,9 @@ public class NullMessages {
         check("throw", () -> raise(null));
         check("either", () -> (index > 0 ? none : some).value);
         check("cast", () -> ((String) (Object) none).length());
+        Object[][][][][][] deep = new Object[1][1][1][1][1][1];
+        int[] zero = {0};
+        check("deep arrays", () -> deep[0][zero[0]][0][0][0][0].toString());
         check("in the library", () -> new String((char[]) null));
         check("explicit", () -> Objects.requireNonNull(none));
         check("native", () -> {

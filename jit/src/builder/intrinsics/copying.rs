@@ -2,11 +2,11 @@
 
 use heap::ARRAY_DATA_OFFSET;
 use vm::compiled::instance_fields;
-use vm::{Class, ObjRef, ReferenceArray, Thread, allocate, move_bytes};
+use vm::{Class, MOST_BYTES_AT_ONCE, MOST_REFERENCES_AT_ONCE, ObjRef, ReferenceArray, Thread, allocate, move_bytes};
 
 use super::{Builder, Expansion, Site, storage_of};
 use crate::builder::fields::field_access;
-use crate::ir::{Access, Assumption, ClassRef, Leaf, Location, Node, Op, Reference, Type, Value};
+use crate::ir::{Access, Assumption, ClassRef, Condition, Leaf, Location, Node, Op, Reference, Test, Type, Value};
 
 /// An object known to have so few fields or elements, such as the array of an enum's constants, is cloned inline.
 const MAX_INLINE_VALUES: usize = 12;
@@ -18,7 +18,9 @@ impl Builder<'_> {
         }
         let original = site.arguments[0];
         if let Some(element) = self.element_of(original) {
-            return self.clone_array(original, element);
+            let most = self.ssa.int(most_at_once(element) as i32);
+            let is_short = Test::new(Condition::Le, self.array_length(original), most);
+            return self.provided(site, is_short, |builder| builder.clone_array(original, element));
         }
         if let Some(class) = self.class_to_clone(original) {
             return self.clone_instance(original, class);
@@ -89,7 +91,7 @@ impl Builder<'_> {
         self.provided(site, test, |builder| builder.gives_nothing())
     }
 
-    /// Takes what `System.arraycopy` does, and gives zero where that would throw.
+    /// Takes what `System.arraycopy` does, and gives zero where that would throw or take long.
     pub(super) fn try_to_copy(&mut self, element: Option<vm::Type>, arguments: &[Value]) -> Value {
         let function = element.map_or(copy_any as Copier, copier_of);
         let writes = Some(element.map_or(Location::Any, |element| Location::Element(storage_of(element))));
@@ -102,6 +104,14 @@ impl Builder<'_> {
 
 type Operand = Option<ObjRef>;
 type Copier = extern "C" fn(Operand, u32, Operand, u32, u32, &Thread) -> u32;
+
+/// The most elements that a leaf may copy.
+fn most_at_once(element: vm::Type) -> usize {
+    match element {
+        vm::Type::Reference => MOST_REFERENCES_AT_ONCE,
+        _ => MOST_BYTES_AT_ONCE / element.bytes(),
+    }
+}
 
 /// A negative number is out of range as an unsigned one.
 #[inline(always)]
@@ -119,7 +129,8 @@ extern "C" fn copy_primitives<const BYTES: usize>(
     _: &Thread,
 ) -> u32 {
     let (Some(from), Some(to)) = (from, to) else { return 0 };
-    if from.class_id() != to.class_id() || !is_within(from, start, count) || !is_within(to, at, count) {
+    let is_long = count as usize > MOST_BYTES_AT_ONCE / BYTES;
+    if is_long || from.class_id() != to.class_id() || !is_within(from, start, count) || !is_within(to, at, count) {
         return 0;
     }
     let offset = |index: u32| ARRAY_DATA_OFFSET + index as usize * BYTES;
@@ -130,7 +141,7 @@ extern "C" fn copy_primitives<const BYTES: usize>(
 
 /// One of the two, unless it is null, is an array of references.
 extern "C" fn copy_references(from: Operand, start: u32, to: Operand, at: u32, count: u32, thread: &Thread) -> u32 {
-    let (Some(from), Some(to)) = (from, to) else { return 0 };
+    let (Some(from), Some(to), ..=MOST_REFERENCES_AT_ONCE) = (from, to, count as usize) else { return 0 };
     if from.class_id() != to.class_id() && !(Class::of(to).is_array() && Class::of(to).is_instance(from)) {
         return copy_checking_each(from, start, to, at, count, thread);
     }

@@ -4,11 +4,13 @@ mod arrays;
 mod classes;
 mod copying;
 mod handles;
+pub mod list;
 mod memory;
 mod numbers;
 mod objects;
 mod strings;
 
+use list::Family;
 use vm::{Effect, Kernel, Method};
 
 use super::instructions::storage_of;
@@ -36,22 +38,18 @@ impl Builder<'_> {
     /// The arguments are off the stack, a receiver is not null, and a static method's class is initialized. A guard
     /// runs the invoke instruction again, so it must come before any side effect.
     pub(super) fn intrinsic(&mut self, method: &'static Method, arguments: &[Value]) -> Expansion {
-        if !method.class().loader().is_boot() {
-            return Ok(None);
-        }
         let site = Site { method, name: method.name(), arguments };
-        let name = method.class().name();
-        let expansion = match name.strip_prefix(b"java/lang/").unwrap_or(name) {
-            b"Math" | b"StrictMath" => self.math(site),
-            b"Integer" | b"Long" | b"Float" | b"Double" => self.bits(site),
-            b"Object" | b"System" | b"Thread" | b"ref/Reference" | b"ref/PhantomReference" => self.on_objects(site),
-            b"Class" | b"jdk/internal/reflect/Reflection" => self.on_classes(site),
-            b"reflect/Array" | b"StringUTF16" | b"jdk/internal/util/Preconditions" => self.on_arrays(site),
-            b"StringLatin1" if site.name == b"equals" => self.equal_bytes(site),
-            b"jdk/internal/misc/Unsafe" => self.unsafe_access(site),
-            name if name.starts_with(b"String$$Concat") && method.is_native() => self.concatenate(site),
-            name if name.starts_with(b"invoke/") => self.on_handles(site),
-            _ => Ok(None),
+        let expansion = match list::family_of(method) {
+            Some(Family::Math) => self.math(site),
+            Some(Family::Bits) => self.bits(site),
+            Some(Family::Objects) => self.on_objects(site),
+            Some(Family::Classes) => self.on_classes(site),
+            Some(Family::Arrays) => self.on_arrays(site),
+            Some(Family::EqualBytes) => self.equal_bytes(site),
+            Some(Family::Memory) => self.unsafe_access(site),
+            Some(Family::Concatenation) => self.concatenate(site),
+            Some(Family::Handles) => self.on_handles(site),
+            None => Ok(None),
         };
         match (expansion?, method.kernel()) {
             (None, Some(kernel)) => self.call_kernel(site, kernel),

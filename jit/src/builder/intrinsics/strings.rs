@@ -29,7 +29,9 @@ extern "C" fn decimal_length(number: i64) -> u32 {
 }
 
 extern "C" fn write_decimal(number: i64, bytes: ObjRef, start: u32, length: u32) {
-    string::write_decimal(number, &mut Array::<u8>::of(bytes).as_mut_slice()[start as usize..][..length as usize]);
+    // SAFETY: the builder passes the `byte[]` that it has just made.
+    let bytes = unsafe { Array::<u8>::of_unchecked(bytes).as_mut_slice() };
+    string::write_decimal(number, &mut bytes[start as usize..][..length as usize]);
 }
 
 impl Builder<'_> {
@@ -150,7 +152,7 @@ impl Builder<'_> {
             total = self.ssa.binary(BinaryOp::Add, total, wide);
             lengths.push(length);
         }
-        let fits = Test::new(Condition::BelowEq, total, self.ssa.long(i32::MAX.into()));
+        let fits = Test::new(Condition::BelowEq, total, self.ssa.long(vm::MOST_BYTES_AT_ONCE as i64));
         self.usually(fits, unusual)?;
 
         let shape = [self.class_constant(Class::primitive_array(vm::Type::Byte)), self.ssa.cast(total, Type::I32)];

@@ -55,7 +55,7 @@ extern "C" fn JVM_NativePath(path: *mut c_char) -> *mut c_char {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadLibrary(path: Text, must_throw: u8) -> Option<Library> {
     let path = path.or_empty();
-    let failure = match Library::open(Path::new(OsStr::from_bytes(path))) {
+    let failure = match Library::open_beside(Path::new(OsStr::from_bytes(path)), &jdk().home.join("lib")) {
         Ok(library) => return Some(library),
         Err(failure) => failure,
     };

@@ -64,7 +64,13 @@ pub(crate) fn resolve_constant(thread: &Thread, class: &'static Class, index: u1
 
 /// The class that a field descriptor means to `context`, which must be able to access it.
 pub(super) fn accessible_type(thread: &Thread, context: &Class, field: &Name) -> Result<&'static Class> {
-    let class = context.loader().load_type(thread, field)?;
+    // Like `java`, it does not ask a program's loader for the classes that every loader must agree on.
+    let is_core = |name: &&Name| {
+        let rest = name.strip_prefix(b"java/lang/invoke/").or(name.strip_prefix(b"java/lang/"));
+        rest.is_some_and(|rest| !rest.contains(&b'/'))
+    };
+    let core = descriptor::class_name(field).filter(is_core).map(|name| vm().boot_loader.try_load(thread, name));
+    let class = core.transpose()?.flatten().map_or_else(|| context.loader().load_type(thread, field), Ok)?;
     resolve::check_class_access(thread, context, class).map(|()| class)
 }
 

@@ -6,7 +6,7 @@
 
 mod linking;
 mod member_name;
-mod shortcuts;
+pub(crate) mod shortcuts;
 
 pub(crate) use linking::{link_call_site, link_polymorphic, resolve_constant};
 pub(crate) use member_name::init_method_member;

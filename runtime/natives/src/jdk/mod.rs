@@ -12,6 +12,9 @@ pub use settings::{Assertions, Settings};
 
 use crate::system::shared_library::Library;
 
+/// A class file's major version is this much more than its release's number.
+const CLASS_FILE_OF_ZERO: u16 = 44;
+
 /// A supported release of the class library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
@@ -28,7 +31,7 @@ impl Version {
 
     /// The major version of the newest class files that the release runs.
     pub fn class_file_version(self) -> u16 {
-        self.feature() + 44
+        self.feature() + CLASS_FILE_OF_ZERO
     }
 
     /// The newest version of JNI that the release has.
@@ -54,9 +57,8 @@ impl Jdk {
     /// Opens the JDK in a folder, or says why it cannot be used.
     pub fn open(home: &Path) -> Result<Jdk, String> {
         let no_jdk = |error| format!("{} is not a JDK ({error})", home.display());
-        let release = std::fs::read_to_string(home.join("release"))
-            .map_err(|error| no_jdk(format!("its `release` file cannot be read: {error}")))?;
-        let number = java_version(&release).ok_or_else(|| no_jdk("its `release` file names no version".into()))?;
+        // The file comes first, as the image of an unknown release may not be safe to read. Some images leave it out.
+        let number = version_in_release_file(home).map_or_else(|| version_in_image(home), Ok).map_err(no_jdk)?;
         let version = match number.split(|c: char| !c.is_ascii_digit()).next() {
             Some("17") => Version::Jdk17,
             Some("21") => Version::Jdk21,
@@ -81,6 +83,17 @@ impl Jdk {
     }
 }
 
-fn java_version(release: &str) -> Option<&str> {
-    release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")).map(|value| value.trim().trim_matches('"'))
+fn version_in_release_file(home: &Path) -> Option<String> {
+    let release = std::fs::read_to_string(home.join("release")).ok()?;
+    release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")).map(|it| it.trim().trim_matches('"').into())
+}
+
+fn version_in_image(home: &Path) -> Result<String, String> {
+    if !home.join("lib/modules").is_file() {
+        return Err("it has no `lib/modules`".into());
+    }
+    match Image::open(home)?.class_file(b"java.base", b"java/lang/Object").as_deref() {
+        Some(&[_, _, _, _, _, _, 0, major, ..]) => Ok(u16::from(major).saturating_sub(CLASS_FILE_OF_ZERO).to_string()),
+        _ => Err("its `lib/modules` has no class library".into()),
+    }
 }

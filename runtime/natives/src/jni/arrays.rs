@@ -36,7 +36,7 @@ pub(super) fn copy_for_c(thread: &Thread, bytes: &[u8], is_copy: IsCopy) -> Resu
         if memory.is_null() {
             return Err(thread.throw(error::OUT_OF_MEMORY, "C heap space"));
         }
-        copy(bytes.as_ptr(), memory, bytes.len());
+        thread.bulk(bytes.len(), || copy(bytes.as_ptr(), memory, bytes.len()));
         memory.add(bytes.len()).write_bytes(0, TERMINATOR);
         Ok(memory)
     }
@@ -81,7 +81,7 @@ pub(super) extern "C" fn new_objects(env: &Env, length: i32, element: JObject, i
         element.initialize(thread)?;
         let array = ReferenceArray::of(allocate::array_exact(thread, element.array_class(thread)?, length)?);
         if let initial @ Some(_) = initial.get(thread) {
-            (0..array.len()).for_each(|index| array.set(thread, index, initial));
+            thread.pieces(array.len(), false).flatten().for_each(|index| array.set(thread, index, initial));
         }
         Ok(array.object())
     })
@@ -119,23 +119,25 @@ pub(super) extern "C" fn get_elements(env: &Env, array: JObject, is_copy: IsCopy
 
 pub(super) unsafe extern "C" fn release_elements(env: &Env, array: JObject, elements: *mut u8, mode: i32) {
     // SAFETY: the elements came from `get_elements` on this array.
-    env.enter(|thread| unsafe {
+    unsafe {
         if mode != ABORT {
-            let bytes = bytes_of(array.object(thread)?);
-            copy(elements, bytes.as_mut_ptr(), bytes.len());
+            env.enter(|thread| {
+                let bytes = bytes_of(array.object(thread)?);
+                thread.bulk(bytes.len(), || copy(elements, bytes.as_mut_ptr(), bytes.len()));
+                Ok(())
+            });
         }
         if mode != COMMIT {
             libc::free(elements.cast());
         }
-        Ok(())
-    });
+    }
 }
 
 pub(super) unsafe extern "C" fn get_region(env: &Env, array: JObject, start: i32, count: i32, buffer: *mut u8) {
     env.enter(|thread| {
         let bytes = region(thread, array, start, count)?;
         // SAFETY: the caller's buffer has room for the region.
-        unsafe { libc::memcpy(buffer.cast(), bytes.as_ptr().cast(), bytes.len()) };
+        thread.bulk(bytes.len(), || unsafe { libc::memcpy(buffer.cast(), bytes.as_ptr().cast(), bytes.len()) });
         Ok(())
     });
 }
@@ -144,7 +146,7 @@ pub(super) unsafe extern "C" fn set_region(env: &Env, array: JObject, start: i32
     env.enter(|thread| {
         let bytes = region(thread, array, start, count)?;
         // SAFETY: the caller's buffer holds the region.
-        unsafe { libc::memcpy(bytes.as_mut_ptr().cast(), buffer.cast(), bytes.len()) };
+        thread.bulk(bytes.len(), || unsafe { libc::memcpy(bytes.as_mut_ptr().cast(), buffer.cast(), bytes.len()) });
         Ok(())
     });
 }

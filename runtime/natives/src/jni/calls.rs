@@ -3,7 +3,7 @@
 //! One function serves all ten result types: it fills both result registers, and the caller reads the one it declared.
 
 use smallvec::SmallVec;
-use vm::{Class, Method, ObjRef, Result, Thread, Type, error};
+use vm::{Class, Method, Name, ObjRef, Result, Thread, Type, error};
 
 use super::abi::{Returned, VaList, forward_variadic};
 use super::binding::from_c;
@@ -125,14 +125,23 @@ pub(super) extern "C" fn method_id<const STATIC: bool>(
             (class.class(thread)?, name.get().unwrap_or("<init>".into()), descriptor.or_empty());
         class.initialize(thread)?;
         let declared = |class: &'static Class| class.find_method(name, descriptor);
-        let inherited = |&class: &&'static Class| declared(class).filter(|it| !it.is_static() && !it.is_private());
         let found = match name.starts_with(b"<") {
             true => declared(class),
             false => class.ancestors().find_map(declared).or_else(|| {
-                class.all_interfaces.iter().filter_map(inherited).min_by_key(|method| method.is_abstract())
+                class.maximally_specific_methods(name, descriptor).into_iter().min_by_key(|method| method.is_abstract())
             }),
         };
         match found.filter(|method| method.is_static() == STATIC) {
+            None if class
+                .ancestors()
+                .chain(class.all_interfaces.iter().copied())
+                .flat_map(Class::methods)
+                .any(|method| method.name() == name) =>
+            {
+                let (prefix, holder) = (if STATIC { "static " } else { "" }, class.descriptor());
+                Err(thread
+                    .throw(error::NO_SUCH_METHOD, format_args!("{prefix}{}.{name}{descriptor}", Name::new(&holder))))
+            }
             None => Err(thread.throw(error::NO_SUCH_METHOD, name)),
             found => Ok(found),
         }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{Ordering::SeqCst, fence};
 
+use vm::resolve::lookup_field;
 use vm::{Class, ClassId, Field, FieldValue, ObjRef, Result, Thread, error};
 
 use super::{Env, JObject, Text};
@@ -74,9 +75,14 @@ pub(super) extern "C" fn field_id<const STATIC: bool>(
     env.enter(|thread| {
         let (class, name, descriptor) = (class.class(thread)?, name.or_empty(), descriptor.or_empty());
         class.initialize(thread)?;
-        let mut holders = class.ancestors().chain(class.all_interfaces.iter().copied());
-        let found = holders.find_map(|class| class.find_field(name, descriptor).filter(|it| it.is_static() == STATIC));
-        found.map(FieldId::new).ok_or_else(|| thread.throw(error::NO_SUCH_FIELD, name))
+        let declared = |class: &'static Class| class.find_field(name, descriptor).filter(|it| it.is_static() == STATIC);
+        let constant =
+            |class: &'static Class| class.interfaces.iter().find_map(|it| lookup_field(it, name, descriptor));
+        let found = class.ancestors().find_map(|class| declared(class).or_else(|| constant(class).filter(|_| STATIC)));
+        found.map(FieldId::new).ok_or_else(|| match STATIC {
+            true => thread.throw(error::NO_SUCH_FIELD, name),
+            false => thread.throw(error::NO_SUCH_FIELD, format_args!("{class}.{name} {descriptor}")),
+        })
     })
 }
 

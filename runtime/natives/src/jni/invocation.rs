@@ -3,7 +3,7 @@
 use std::ptr::null;
 
 use classfile::mutf8;
-use vm::{Thread, vm};
+use vm::{OsThread, Thread, vm};
 
 use super::functions::{Function, function};
 use super::{Env, FAILED, JObject, OK, Text};
@@ -48,12 +48,17 @@ extern "C" fn destroy(_: &JavaVm) -> i32 {
 }
 
 extern "C" fn attach<const DAEMON: bool>(_: &JavaVm, env: &mut *const Env, details: Option<&Attachment>) -> i32 {
+    if vm().has_ended() {
+        return FAILED;
+    }
     if let Some(thread) = Thread::current() {
         *env = Env::of(thread);
         return OK;
     }
     let details = details.filter(|details| is_supported(details.version));
-    let Ok(thread) = threads::attach(vm().options.stack_size) else { return FAILED };
+    // Java frames get as much room as C code has given the thread.
+    let Ok(thread) = OsThread::calling().and_then(|os| threads::attach(os.stack.len())) else { return FAILED };
+    threads::state(thread).is_foreign.set(true);
     let name = details.and_then(|details| details.name.get()).map(|name| mutf8::to_string(name));
     let group = details.and_then(|details| details.group.get(thread));
     if threads::adopt(thread, group, name.as_deref(), DAEMON).is_err() {
@@ -67,6 +72,9 @@ extern "C" fn attach<const DAEMON: bool>(_: &JavaVm, env: &mut *const Env, detai
 }
 
 extern "C" fn detach(_: &JavaVm) -> i32 {
+    if vm().has_ended() {
+        return FAILED;
+    }
     let Some(thread) = Thread::current().map(|thread| Env::of(thread).thread) else { return OK };
     thread.leave_safe();
     if thread.frames().next().is_some() {
@@ -81,7 +89,7 @@ extern "C" fn detach(_: &JavaVm) -> i32 {
 
 extern "C" fn get_env(_: &JavaVm, env: &mut *const Env, version: i32) -> i32 {
     *env = null();
-    match Thread::current() {
+    match Thread::current().filter(|_| !vm().has_ended()) {
         None => DETACHED,
         Some(_) if !is_supported(version) => BAD_VERSION,
         Some(thread) => {
@@ -98,11 +106,11 @@ pub(super) extern "C" fn get_java_vm(_: &Env, java_vm: &mut *const JavaVm) -> i3
 
 #[unsafe(no_mangle)]
 extern "C" fn JNI_GetCreatedJavaVMs(buffer: Option<&mut *const JavaVm>, capacity: i32, count: Option<&mut i32>) -> i32 {
-    if let Some(first) = buffer.filter(|_| capacity > 0) {
+    if let Some(first) = buffer.filter(|_| capacity > 0 && !vm().has_ended()) {
         *first = &JAVA_VM;
     }
     if let Some(count) = count {
-        *count = 1;
+        *count = i32::from(!vm().has_ended());
     }
     OK
 }

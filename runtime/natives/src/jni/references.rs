@@ -23,7 +23,8 @@ pub(crate) struct JObject(pub(super) usize);
 impl JObject {
     #[inline]
     pub fn local(thread: &Thread, object: Option<ObjRef>) -> JObject {
-        JObject(if object.is_some() { thread.locals.push(object).slot_address() } else { 0 })
+        let make = |_| thread.locals.push_or_reuse(Env::of(thread).frame.get(), object).slot_address();
+        JObject(object.map_or(0, make))
     }
 
     /// A reference by way of a root that outlasts the native call: an argument word, or a class's handle.
@@ -74,10 +75,7 @@ pub(super) extern "C" fn new_local(env: &Env, reference: JObject) -> JObject {
 
 pub(super) extern "C" fn delete_local(env: &Env, reference: JObject) {
     if let Some(handle) = reference.strong().filter(|_| reference.0 & KIND == LOCAL) {
-        env.enter_plainly(|thread| {
-            handle.set(None);
-            thread.locals.trim(env.frame.get());
-        });
+        env.enter_plainly(|thread| thread.locals.delete(handle));
     }
 }
 

@@ -1,6 +1,5 @@
 //! Strings, as C code sees them. Their characters are always copied.
 
-use classfile::mutf8;
 use vm::{Result, Thread, string};
 
 use super::arrays::{IsCopy, copy_for_c};
@@ -20,8 +19,23 @@ pub(super) extern "C" fn length(env: &Env, text: JObject) -> i32 {
     env.enter(|thread| Ok(string::length(text.object(thread)?) as i32))
 }
 
+/// Runs `work` on the characters, which may be many.
+fn read<T>(thread: &Thread, text: string::Text, work: impl FnOnce(string::Text) -> T) -> T {
+    thread.bulk(text.length(), || work(text))
+}
+
+fn whole<'a>(thread: &Thread, text: JObject) -> Result<string::Text<'a>> {
+    text.object(thread).map(string::Text::of)
+}
+
+fn region<'a>(thread: &Thread, text: JObject, start: i32, count: i32) -> Result<string::Text<'a>> {
+    let (start, count) = (start as u32 as usize, count as u32 as usize);
+    let part = whole(thread, text)?.get(start..start + count);
+    part.ok_or_else(|| thread.throw_without_message("java/lang/StringIndexOutOfBoundsException"))
+}
+
 pub(super) extern "C" fn long_utf_length(env: &Env, text: JObject) -> i64 {
-    env.enter(|thread| Ok(string::to_mutf8(text.object(thread)?).len() as i64))
+    env.enter(|thread| Ok(read(thread, whole(thread, text)?, |text| text.to_mutf8().len() as i64)))
 }
 
 pub(super) extern "C" fn utf_length(env: &Env, text: JObject) -> i32 {
@@ -34,11 +48,11 @@ fn bytes_of(units: &[u16]) -> &[u8] {
 }
 
 pub(super) extern "C" fn get_chars(env: &Env, text: JObject, is_copy: IsCopy) -> *mut u8 {
-    env.enter(|thread| copy_for_c(thread, bytes_of(&string::to_utf16(text.object(thread)?)), is_copy))
+    env.enter(|thread| copy_for_c(thread, bytes_of(&read(thread, whole(thread, text)?, |it| it.to_utf16())), is_copy))
 }
 
 pub(super) extern "C" fn get_utf_chars(env: &Env, text: JObject, is_copy: IsCopy) -> *mut u8 {
-    env.enter(|thread| copy_for_c(thread, &string::to_mutf8(text.object(thread)?), is_copy))
+    env.enter(|thread| copy_for_c(thread, &read(thread, whole(thread, text)?, |it| it.to_mutf8()), is_copy))
 }
 
 pub(super) unsafe extern "C" fn release_chars(_: &Env, _: JObject, chars: *mut u8) {
@@ -46,34 +60,24 @@ pub(super) unsafe extern "C" fn release_chars(_: &Env, _: JObject, chars: *mut u
     unsafe { libc::free(chars.cast()) }
 }
 
-fn region(thread: &Thread, text: JObject, start: i32, count: i32) -> Result<Vec<u16>> {
-    let text = text.object(thread)?;
-    match (usize::try_from(start), usize::try_from(count)) {
-        (Ok(start), Ok(count)) if start + count <= string::length(text) => {
-            Ok(string::region_to_utf16(text, start..start + count))
-        }
-        _ => Err(thread.throw_without_message("java/lang/StringIndexOutOfBoundsException")),
-    }
-}
-
 pub(super) unsafe extern "C" fn get_region(env: &Env, text: JObject, start: i32, count: i32, buffer: *mut u16) {
-    env.enter(|thread| {
-        let units = region(thread, text, start, count)?;
+    let copy_out = |text: string::Text| {
+        let units = text.to_utf16();
         // SAFETY: the caller's buffer has room for the region.
         unsafe { libc::memcpy(buffer.cast(), units.as_ptr().cast(), size_of_val(&*units)) };
-        Ok(())
-    });
+    };
+    env.enter(|thread| region(thread, text, start, count).map(|text| read(thread, text, copy_out)));
 }
 
 pub(super) unsafe extern "C" fn get_utf_region(env: &Env, text: JObject, start: i32, count: i32, buffer: *mut u8) {
-    env.enter(|thread| {
-        let mut bytes = mutf8::from_utf16(&region(thread, text, start, count)?);
+    let copy_out = |text: string::Text| {
+        let mut bytes = text.to_mutf8();
         // The specification promises no terminator, but HotSpot writes one and libraries rely on it.
         bytes.push(0);
         if !buffer.is_null() {
             // SAFETY: the caller's buffer has room for the region.
             unsafe { buffer.copy_from(bytes.as_ptr(), bytes.len()) };
         }
-        Ok(())
-    });
+    };
+    env.enter(|thread| region(thread, text, start, count).map(|text| read(thread, text, copy_out)));
 }

@@ -12,7 +12,8 @@ use vm::Effect::{Writes, WritesAnything};
 use vm::Type::{Byte, Long};
 use vm::{Array, KnownClass, KnownField, ObjRef, Thread};
 
-use super::{Kernels, kernels, span};
+use super::units::{Output, Units};
+use super::{Kernels, bulk, kernels, span};
 use crate::library::objects::ReferenceField;
 
 pub(super) const KERNELS: &[Kernels] = kernels! {
@@ -159,97 +160,125 @@ impl Keys {
     }
 }
 
-/// Copies the input to the output, which it may overlap, to be worked on there. A kernel cannot decline after this.
-fn move_to_output<'a>(from: Bytes, start: i32, length: i32, to: Bytes, offset: i32) -> Option<&'a mut [u8]> {
+/// Copies the input to the output, which it may overlap, and has `work` change it there. It says how long that is.
+#[inline(always)]
+fn in_output(
+    from: Units,
+    start: i32,
+    length: i32,
+    to: Output,
+    offset: i32,
+    work: impl FnOnce(&mut [u8]),
+) -> Option<i32> {
     let (input, output) = (span(start, length), span(offset, length));
-    if input.end > from.len() || output.end > to.len() {
-        return None;
-    }
-    match from.object() == to.object() {
-        true => to.as_mut_slice().copy_within(input, output.start),
-        false => to.as_mut_slice()[output].copy_from_slice(&from.as_slice()[input]),
-    }
-    to.as_mut_slice().get_mut(span(offset, length))
+    let other = if to.is(from) { None } else { Some(from.get::<u8>().get(input.clone())?) };
+    let to = to.into_units::<u8>();
+    (output.end <= to.len() && (other.is_some() || input.end <= to.len())).then_some(())?;
+    bulk!(output.len(), {
+        match other {
+            None => to.copy_within(input, output.start),
+            Some(input) => to[output.clone()].copy_from_slice(input),
+        }
+        work(&mut to[output])
+    });
+    Some(length)
 }
 
-fn move_blocks<'a>(from: Bytes, start: i32, length: i32, to: Bytes, offset: i32) -> Option<&'a mut [Block]> {
+#[inline(always)]
+fn in_blocks(
+    from: Units,
+    start: i32,
+    length: i32,
+    to: Output,
+    offset: i32,
+    work: impl FnOnce(&mut [Block]),
+) -> Option<i32> {
     let length = Some(length).filter(|length| length % BLOCK as i32 == 0)?;
-    Some(move_to_output(from, start, length, to, offset)?.as_chunks_mut().0)
+    in_output(from, start, length, to, offset, |bytes| work(bytes.as_chunks_mut().0))
 }
 
-fn block_in<'a>(field: &ReferenceField, mode: ObjRef) -> Option<&'a mut Block> {
-    Bytes::of(field.get(mode)?).as_mut_slice().try_into().ok()
+/// # Safety
+/// The kernel asks once for each field. Their arrays are the mode's own, so no argument is one of them.
+unsafe fn block_in<'a>(field: &ReferenceField, mode: ObjRef) -> Option<&'a mut Block> {
+    // SAFETY: the caller's promise.
+    unsafe { Bytes::of(field.get(mode)?).as_mut_slice() }.try_into().ok()
 }
 
-fn one_block<D: Direction>(cipher: ObjRef, from: Bytes, start: i32, to: Bytes, offset: i32) -> Option<()> {
+fn one_block<D: Direction>(cipher: ObjRef, from: Bytes, start: i32, to: Output, offset: i32) -> Option<()> {
     let block = *from.as_slice().get(start as usize..)?.first_chunk()?;
-    [*to.as_mut_slice().get_mut(offset as usize..)?.first_chunk_mut()?] = Keys::of::<D>(cipher)?.apply::<D, 1>([block]);
+    [*to.into_units().get_mut(offset as usize..)?.first_chunk_mut()?] = Keys::of::<D>(cipher)?.apply::<D, 1>([block]);
     Some(())
 }
 
-fn code_book<D: Direction>(mode: ObjRef, from: Bytes, start: i32, length: i32, to: Bytes, offset: i32) -> Option<i32> {
+fn code_book<D: Direction>(mode: ObjRef, from: Units, start: i32, length: i32, to: Output, offset: i32) -> Option<i32> {
     let keys = Keys::of_mode::<D>(mode)?;
-    keys.for_each::<D>(move_blocks(from, start, length, to, offset)?, |block| block, |block, result| *block = result);
-    Some(length)
+    let work = |blocks: &mut _| keys.for_each::<D>(blocks, |block| block, |block, result| *block = result);
+    in_blocks(from, start, length, to, offset, work)
 }
 
-fn encrypt_chain(mode: ObjRef, from: Bytes, start: i32, length: i32, to: Bytes, offset: i32) -> Option<i32> {
-    let (keys, chain) = (Keys::of_mode::<Encrypt>(mode)?, block_in(&CHAIN, mode)?);
-    for block in move_blocks(from, start, length, to, offset)? {
-        [*chain] = keys.apply::<Encrypt, 1>([xor(*block, *chain)]);
-        *block = *chain;
-    }
-    Some(length)
+fn encrypt_chain(mode: ObjRef, from: Units, start: i32, length: i32, to: Output, offset: i32) -> Option<i32> {
+    // SAFETY: it asks once.
+    let (keys, chain) = (Keys::of_mode::<Encrypt>(mode)?, unsafe { block_in(&CHAIN, mode) }?);
+    in_blocks(from, start, length, to, offset, |blocks| {
+        for block in blocks {
+            [*chain] = keys.apply::<Encrypt, 1>([xor(*block, *chain)]);
+            *block = *chain;
+        }
+    })
 }
 
-fn decrypt_chain(mode: ObjRef, from: Bytes, start: i32, length: i32, to: Bytes, offset: i32) -> Option<i32> {
-    let (keys, chain) = (Keys::of_mode::<Decrypt>(mode)?, block_in(&CHAIN, mode)?);
+fn decrypt_chain(mode: ObjRef, from: Units, start: i32, length: i32, to: Output, offset: i32) -> Option<i32> {
+    // SAFETY: it asks once.
+    let (keys, chain) = (Keys::of_mode::<Decrypt>(mode)?, unsafe { block_in(&CHAIN, mode) }?);
     let unchain = |block: &mut Block, result| *block = xor(result, std::mem::replace(chain, *block));
-    keys.for_each::<Decrypt>(move_blocks(from, start, length, to, offset)?, |block| block, unchain);
-    Some(length)
+    in_blocks(from, start, length, to, offset, |blocks| keys.for_each::<Decrypt>(blocks, |block| block, unchain))
 }
 
-fn counter_mode(mode: ObjRef, from: Bytes, start: i32, length: i32, to: Bytes, offset: i32) -> Option<i32> {
+fn counter_mode(mode: ObjRef, from: Units, start: i32, length: i32, to: Output, offset: i32) -> Option<i32> {
     /// Says how many bytes of the key stream it has spent.
     fn mask(bytes: &mut [u8], stream: &[u8]) -> usize {
         bytes.iter_mut().zip(stream).for_each(|(byte, mask)| *byte ^= mask);
         bytes.len()
     }
     let (keys, thread) = (Keys::of_mode::<Encrypt>(mode)?, Thread::current()?);
-    let (counter, stream) = (block_in(&COUNTER, mode)?, block_in(&STREAM, mode)?);
+    // SAFETY: it asks once for each.
+    let (counter, stream) = unsafe { (block_in(&COUNTER, mode)?, block_in(&STREAM, mode)?) };
     let mut spent = usize::try_from(SPENT.get(mode)).ok().filter(|&spent| spent <= BLOCK)?;
-    let bytes = move_to_output(from, start, length, to, offset)?;
-    let (head, body) = bytes.split_at_mut(bytes.len().min(BLOCK - spent));
-    let (blocks, tail) = body.as_chunks_mut();
+    in_output(from, start, length, to, offset, |bytes| {
+        let (head, body) = bytes.split_at_mut(bytes.len().min(BLOCK - spent));
+        let (blocks, tail) = body.as_chunks_mut();
 
-    let mut count = u128::from_be_bytes(*counter);
-    let mut next_counter = || {
-        let block = count.to_be_bytes();
-        count = count.wrapping_add(1);
-        block
-    };
-    spent += mask(head, &stream[spent..]);
-    keys.for_each::<Encrypt>(blocks, |_| next_counter(), |block, mask| *block = xor(*block, mask));
-    if !tail.is_empty() {
-        [*stream] = keys.apply::<Encrypt, 1>([next_counter()]);
-        spent = mask(tail, stream);
-    }
-    *counter = count.to_be_bytes();
+        let mut count = u128::from_be_bytes(*counter);
+        let mut next_counter = || {
+            let block = count.to_be_bytes();
+            count = count.wrapping_add(1);
+            block
+        };
+        spent += mask(head, &stream[spent..]);
+        keys.for_each::<Encrypt>(blocks, |_| next_counter(), |block, mask| *block = xor(*block, mask));
+        if !tail.is_empty() {
+            [*stream] = keys.apply::<Encrypt, 1>([next_counter()]);
+            spent = mask(tail, stream);
+        }
+        *counter = count.to_be_bytes();
+    })?;
     SPENT.set(thread, mode, spent as i32);
     Some(length)
 }
 
 /// The state and the key are each two big-endian words.
-fn ghash(bytes: Bytes, start: i32, count: i32, state: Array<i64>, key: Array<i64>) -> Option<()> {
+fn ghash(bytes: Bytes, start: i32, count: i32, state: Output, key: Array<i64>) -> Option<()> {
     let block = |&[high, low]: &[i64; 2]| (u128::from(high as u64) << 64 | u128::from(low as u64)).to_be_bytes();
-    let (state, key) = (state.as_mut_slice().first_chunk_mut()?, block(key.as_slice().first_chunk()?));
+    let (key, state) = (block(key.as_slice().first_chunk()?), state.into_units().first_chunk_mut()?);
     let bytes = bytes.as_slice().get(span(start, count.checked_mul(BLOCK as i32)?))?;
     // The hash starts from zero, and adds each block before it multiplies.
     let Some((&first, rest)) = bytes.split_first_chunk() else { return Some(()) };
     let mut hash = GHash::new(&key.into());
     hash.update(&[xor(first, block(state)).into()]);
-    hash.update_padded(rest);
-    let sum = u128::from_be_bytes(hash.finalize().into());
+    let sum = bulk!(rest.len(), {
+        hash.update_padded(rest);
+        u128::from_be_bytes(hash.finalize().into())
+    });
     *state = [(sum >> 64) as i64, sum as i64];
     Some(())
 }

@@ -4,9 +4,10 @@ use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8};
 
 use vm::Effect::{Reads, Writes};
 use vm::Type::{Byte, Char, Double, Int, Long, Short};
-use vm::{Array, Class, ObjRef};
+use vm::{Array, ObjRef};
 
-use super::{Kernels, between, kernels, span, units};
+use super::units::{Output, Unit, Units};
+use super::{Kernels, between, bulk, kernels, search, span};
 
 pub(super) const KERNELS: &[Kernels] = kernels! {
     "jdk/internal/util/ArraysSupport" {
@@ -60,29 +61,42 @@ pub(super) fn mismatch(a: &[u8], b: &[u8]) -> Option<usize> {
     }
 }
 
-pub(super) fn equal_bytes(a: Option<Array<u8>>, b: Option<Array<u8>>) -> bool {
-    match (a, b) {
+pub(super) fn equal_bytes(a: Option<Array<u8>>, b: Option<Array<u8>>) -> Option<bool> {
+    Some(match (a, b) {
         // An array equals itself even while another thread writes it.
         (Some(a), Some(b)) if a.object() == b.object() => true,
-        (Some(a), Some(b)) => a.len() == b.len() && mismatch(a.as_slice(), b.as_slice()).is_none(),
+        (Some(a), Some(b)) => a.len() == b.len() && first_difference(a.as_slice(), b.as_slice())?.is_none(),
         _ => a.is_none() && b.is_none(),
-    }
+    })
+}
+
+/// [`mismatch`], unless it declines.
+#[inline(always)]
+pub(super) fn first_difference(a: &[u8], b: &[u8]) -> Option<Option<usize>> {
+    Some(search!(a.len(), |end| mismatch(&a[..end], b)))
 }
 
 /// The index of the first difference, or the complement of the number of elements left unread, which is none.
-fn mismatch_in_memory(a: Option<ObjRef>, from_a: u64, b: Option<ObjRef>, from_b: u64, count: i32, shift: i32) -> i32 {
+fn mismatch_in_memory(
+    a: Option<ObjRef>,
+    from_a: u64,
+    b: Option<ObjRef>,
+    from_b: u64,
+    count: i32,
+    shift: i32,
+) -> Option<i32> {
     let bytes = (count.max(0) as usize) << shift;
     if bytes == 0 {
-        return !0;
+        return Some(!0);
     }
     // SAFETY: the library has checked these bounds, as its own version reads through `Unsafe`.
     let view = |base, offset| unsafe { std::slice::from_raw_parts((vm::word(base) + offset) as *const u8, bytes) };
-    mismatch(view(a, from_a), view(b, from_b)).map_or(!0, |at| (at >> shift) as i32)
+    Some(first_difference(view(a, from_a), view(b, from_b))?.map_or(!0, |at| (at >> shift) as i32))
 }
 
 /// The hash of lists and strings: 31 times the hash so far, plus the next element.
 #[inline(always)]
-pub(super) fn hash<T: Copy + Into<i32>>(initial: i32, elements: &[T]) -> i32 {
+pub(super) fn hash<T: Copy + Into<i32>>(initial: i32, elements: &[T]) -> Option<i32> {
     const LANES: usize = 32;
 
     #[inline(always)]
@@ -109,8 +123,8 @@ pub(super) fn hash<T: Copy + Into<i32>>(initial: i32, elements: &[T]) -> i32 {
 
     match elements.len() >= 2 * LANES && is_x86_feature_detected!("avx2") {
         // SAFETY: the processor has AVX2.
-        true => unsafe { in_lanes(initial, elements) },
-        false => in_turn(initial, elements),
+        true => Some(bulk!(elements.len(), unsafe { in_lanes(initial, elements) })),
+        false => Some(bulk!(elements.len(), in_turn(initial, elements))),
     }
 }
 
@@ -121,45 +135,27 @@ fn hash_elements(array: ObjRef, start: i32, length: i32, initial: i32, read_as: 
     const AS_BYTE: i32 = 8;
     const AS_SHORT: i32 = 9;
     const AS_INT: i32 = 10;
-    let range = span(start, length);
-    Some(match (read_as, Class::of(array).element_type()?) {
-        (AS_BOOLEAN, Byte) => hash(initial, elements::<u8>(array).get(range)?),
-        (AS_CHAR, Byte) => hash(initial, units::<u16>(array).get(range)?),
-        (AS_CHAR, Char) => hash(initial, elements::<u16>(array).get(range)?),
-        (AS_BYTE, Byte) => hash(initial, elements::<i8>(array).get(range)?),
-        (AS_SHORT, Short) => hash(initial, elements::<i16>(array).get(range)?),
-        (AS_INT, Int) => hash(initial, elements::<i32>(array).get(range)?),
-        _ => return None,
-    })
+    let (range, (array, element)) = (span(start, length), Units::of(array)?);
+    match (read_as, element) {
+        (AS_BOOLEAN, Byte) => hash(initial, array.get::<u8>().get(range)?),
+        (AS_CHAR, Byte | Char) => hash(initial, array.get::<u16>().get(range)?),
+        (AS_BYTE, Byte) => hash(initial, array.get::<i8>().get(range)?),
+        (AS_SHORT, Short) => hash(initial, array.get::<i16>().get(range)?),
+        (AS_INT, Int) => hash(initial, array.get::<i32>().get(range)?),
+        _ => None,
+    }
 }
 
-/// The elements of an array of a primitive type of this size.
 #[inline(always)]
-fn elements<'a, T>(array: ObjRef) -> &'a mut [T] {
-    // SAFETY: the method's descriptor, or the caller's test, says that the elements have this size.
-    unsafe { std::slice::from_raw_parts_mut(array.field(heap::ARRAY_DATA_OFFSET), array.array_length()) }
+fn fill_units<T: Unit>(units: &mut [T], value: u64) -> Option<()> {
+    bulk!(size_of_val(units), units.fill(T::narrow(value)));
+    Some(())
 }
 
-/// An integer that is the low bits of an argument word.
-trait Narrow: Copy {
-    fn narrow(word: u64) -> Self;
+fn fill<T: Unit>(array: Output, value: u64) -> Option<()> {
+    fill_units::<T>(array.into_units(), value)
 }
 
-macro_rules! narrow {
-    ($($type:ty),*) => {$(
-        impl Narrow for $type {
-            fn narrow(word: u64) -> Self {
-                word as Self
-            }
-        }
-    )*};
-}
-narrow!(u8, u16, i32, i64);
-
-fn fill<T: Narrow>(array: ObjRef, value: u64) {
-    elements(array).fill(T::narrow(value));
-}
-
-fn fill_range<T: Narrow>(array: ObjRef, start: i32, end: i32, value: u64) -> Option<()> {
-    elements(array).get_mut(between(start, end)).map(|range| range.fill(T::narrow(value)))
+fn fill_range<T: Unit>(array: Output, start: i32, end: i32, value: u64) -> Option<()> {
+    fill_units::<T>(array.into_units().get_mut(between(start, end))?, value)
 }

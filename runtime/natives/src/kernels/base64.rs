@@ -1,11 +1,11 @@
 //! The runs of whole groups that `Base64` encodes and decodes. Padding and line breaks are left to the library.
 
 use base64_simd::{AsOut, Base64, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
-use vm::Array;
 use vm::Effect::Writes;
 use vm::Type::Byte;
 
-use super::{Kernels, between, count_while, kernels};
+use super::units::{Output, Units};
+use super::{Kernels, between, bulk, first_failing, kernels, search};
 
 pub(super) const KERNELS: &[Kernels] = kernels! {
     "java/util/Base64$Encoder" { "encodeBlock([BII[BIZ)V": Writes(Byte) => encode(a b c d e f g), }
@@ -16,21 +16,20 @@ pub(super) const KERNELS: &[Kernels] = kernels! {
 const BYTES: usize = 3;
 const LETTERS: usize = 4;
 
-type Bytes = Array<u8>;
-
 fn alphabet(is_for_urls: bool) -> &'static Base64 {
     if is_for_urls { &URL_SAFE_NO_PAD } else { &STANDARD_NO_PAD }
 }
 
 /// The input, and the output from its offset on, unless they share an array.
-fn buffers<'a>(from: Bytes, start: i32, end: i32, to: Bytes, offset: i32) -> Option<(&'a [u8], &'a mut [u8])> {
-    let input = from.as_slice().get(between(start, end)).filter(|_| from.object() != to.object())?;
-    Some((input, to.as_mut_slice().get_mut(offset as usize..)?))
+fn buffers<'a>(from: Units, start: i32, end: i32, to: Output, offset: i32) -> Option<(&'a [u8], &'a mut [u8])> {
+    let (input, output) = to.beside(from)?;
+    Some((input.get(between(start, end))?, output.get_mut(offset as usize..)?))
 }
 
-fn encode((): (), from: Bytes, start: i32, end: i32, to: Bytes, offset: i32, is_for_urls: bool) -> Option<()> {
+fn encode((): (), from: Units, start: i32, end: i32, to: Output, offset: i32, is_for_urls: bool) -> Option<()> {
     let (input, output) = buffers(from, start, end, to, offset).filter(|(input, _)| input.len() % BYTES == 0)?;
-    let _ = alphabet(is_for_urls).encode(input, output.get_mut(..input.len() / BYTES * LETTERS)?.as_out());
+    let output = output.get_mut(..input.len() / BYTES * LETTERS)?;
+    bulk!(input.len(), _ = alphabet(is_for_urls).encode(input, output.as_out()));
     Some(())
 }
 
@@ -38,20 +37,20 @@ fn encode((): (), from: Bytes, start: i32, end: i32, to: Bytes, offset: i32, is_
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
 fn decode(
     (): (),
-    from: Bytes,
+    from: Units,
     start: i32,
     end: i32,
-    to: Bytes,
+    to: Output,
     offset: i32,
     is_for_urls: bool,
     _is_mime: bool,
 ) -> Option<i32> {
     let (input, output) = buffers(from, start, end, to, offset)?;
     let [plus, slash] = if is_for_urls { *b"-_" } else { *b"+/" };
-    let is_letter = |byte: u8| {
+    let is_letter = move |byte: u8| {
         ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10) | (byte == plus) | (byte == slash)
     };
-    let groups = count_while(input, is_letter) / LETTERS;
-    let output = output.get_mut(..groups * BYTES)?.as_out();
-    alphabet(is_for_urls).decode(&input[..groups * LETTERS], output).ok().map(|written| written.len() as i32)
+    let groups = search!(input.len(), |end| first_failing(&input[..end], is_letter)).unwrap_or(input.len()) / LETTERS;
+    let (input, output) = (&input[..groups * LETTERS], output.get_mut(..groups * BYTES)?);
+    bulk!(input.len(), alphabet(is_for_urls).decode(input, output.as_out()).ok().map(|written| written.len() as i32))
 }

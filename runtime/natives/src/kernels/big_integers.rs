@@ -20,14 +20,18 @@ type Digits = Array<i32>;
 /// The least significant first.
 type Limbs = SmallVec<[u64; 80]>;
 
+/// The product of two such numbers takes about a millisecond. The library's own loops poll.
+const MOST_DIGITS: usize = 2048;
+
 fn limbs(digits: Digits, length: i32) -> Option<Limbs> {
-    let digits = digits.as_slice().get(span(0, length)).filter(|digits| !digits.is_empty())?;
+    let digits = digits.as_slice().get(span(0, length)).filter(|digits| (1..=MOST_DIGITS).contains(&digits.len()))?;
     let limb = |pair: &[i32]| pair.iter().fold(0, |limb, &digit| limb << 32 | u64::from(digit as u32));
     Some(digits.rchunks(2).map(limb).collect())
 }
 
 fn store(limbs: &[u64], digits: Digits, length: i32) -> Option<ObjRef> {
-    for (pair, &limb) in digits.as_mut_slice().get_mut(span(0, length))?.rchunks_mut(2).zip(limbs) {
+    // SAFETY: the factors have been copied.
+    for (pair, &limb) in unsafe { digits.as_mut_slice() }.get_mut(span(0, length))?.rchunks_mut(2).zip(limbs) {
         pair.iter_mut().rev().zip([limb, limb >> 32]).for_each(|(digit, half)| *digit = half as i32);
     }
     Some(digits.object())

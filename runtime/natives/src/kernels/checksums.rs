@@ -3,7 +3,7 @@
 use vm::Effect::Reads;
 use vm::{Array, Result, Thread};
 
-use super::{Kernels, between, kernels};
+use super::{Kernels, between, bulk, kernels};
 use crate::jni::array_region;
 use crate::table::{Table, natives};
 
@@ -54,11 +54,11 @@ fn of_byte<C: Checksum>(_: &Thread, sum: i32, byte: i32) -> i32 {
 }
 
 fn of_array<C: Checksum>(thread: &Thread, sum: i32, bytes: Array<u8>, start: i32, length: i32) -> Result<i32> {
-    array_region(thread, bytes.object(), start, length).map(|bytes| C::update(sum, bytes))
+    array_region(thread, bytes.object(), start, length).map(|bytes| thread.bulk(bytes.len(), || C::update(sum, bytes)))
 }
 
 fn of_memory<C: Checksum>(thread: &Thread, sum: i32, address: u64, start: i32, length: i32) -> Result<i32> {
-    let sum = C::update(sum, memory(address, start, length));
+    let sum = thread.bulk(length as usize, || C::update(sum, memory(address, start, length)));
     thread.check_memory_fault().map(|()| sum)
 }
 
@@ -68,14 +68,14 @@ fn memory<'a>(address: u64, start: i32, length: i32) -> &'a [u8] {
 }
 
 /// The library keeps this checksum inverted.
-fn crc32c(sum: i32, bytes: &[u8]) -> i32 {
-    !crc32c::crc32c_append(!sum as u32, bytes) as i32
+fn crc32c(sum: i32, bytes: &[u8]) -> Option<i32> {
+    Some(!bulk!(bytes.len(), crc32c::crc32c_append(!sum as u32, bytes)) as i32)
 }
 
 fn crc32c_of_array(sum: i32, bytes: Array<u8>, start: i32, end: i32) -> Option<i32> {
-    bytes.as_slice().get(between(start, end)).map(|bytes| crc32c(sum, bytes))
+    crc32c(sum, bytes.as_slice().get(between(start, end))?)
 }
 
-fn crc32c_of_memory(sum: i32, address: u64, start: i32, end: i32) -> i32 {
+fn crc32c_of_memory(sum: i32, address: u64, start: i32, end: i32) -> Option<i32> {
     crc32c(sum, memory(address, start, end - start))
 }

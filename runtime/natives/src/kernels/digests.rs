@@ -18,7 +18,8 @@ macro_rules! digests {
     ($($name:ident: $class:literal, $signed:ty, $compress:path;)*) => {$(
         fn $name(digest: ObjRef, bytes: Array<u8>, start: i32) -> Option<()> {
             static STATE: ReferenceField = KnownField::new($class, "state");
-            let state = Array::<$signed>::of(STATE.get(digest)?).as_mut_slice().first_chunk_mut()?;
+            // SAFETY: the only other slice is of bytes.
+            let state = unsafe { Array::<$signed>::of(STATE.get(digest)?).as_mut_slice() }.first_chunk_mut()?;
             let block = bytes.as_slice().get(start as usize..)?.first_chunk()?;
             let mut words = state.map(<$signed>::cast_unsigned);
             $compress(&mut words, std::slice::from_ref(block));

@@ -1,7 +1,8 @@
 //! The library's inner loops, written in Rust: see [`Kernel`].
 //!
 //! A kernel is a safe function with a parameter for each Java argument. It declines by returning `None`, and a null
-//! for a parameter that is not an `Option` declines too.
+//! for a parameter that is not an `Option` declines too. Work that grows with the arguments is wrapped in `bulk!` or
+//! `search!`, which see to it that no pause waits long.
 
 mod aes;
 mod arrays;
@@ -11,11 +12,12 @@ mod checksums;
 mod digests;
 mod math;
 mod strings;
+mod units;
 
 use std::ops::Range;
 
 pub(crate) use checksums::NATIVES;
-use vm::{Class, Kernel, Name, ObjRef};
+use vm::{Kernel, Name, ObjRef};
 
 /// The kernels of one class, each named by its method's name and descriptor.
 type Kernels = (&'static str, &'static [Kernel]);
@@ -41,7 +43,7 @@ macro_rules! kernels {
         &[$(($class, &[$({
             extern "C" fn leaf($($word: u64),*) -> u64 {
                 $(
-                    // SAFETY: the function has an object wherever its descriptor has.
+                    // SAFETY: the function's parameters have the types of its descriptor.
                     let $word = || unsafe { $crate::table::FromWord::from_word($word) };
                 )*
                 let run = || Some($function$(::<$($type),*>)?($($word()?),*));
@@ -59,6 +61,40 @@ macro_rules! kernels {
     };
 }
 use kernels;
+
+/// Does `$work` on so many bytes, or declines. See [`Kernel::at_length`] for what it may touch.
+macro_rules! bulk {
+    ($bytes:expr, $work:expr) => {
+        if $bytes <= vm::MOST_BYTES_AT_ONCE { $work } else { vm::Kernel::at_length(move || $work)? }
+    };
+}
+use bulk;
+
+/// Gives what `$found` finds in the first `$end` of `$length` units, or declines. A search through a long text mostly
+/// ends early, so it is long work only after it has failed in the first piece.
+macro_rules! search {
+    ($length:expr, |$end:ident| $found:expr) => {{
+        let length: usize = $length;
+        let $end = length.min(vm::MOST_BYTES_AT_ONCE);
+        match $found {
+            None if $end < length => {
+                let $end = length;
+                vm::Kernel::at_length(move || $found)?
+            }
+            found => found,
+        }
+    }};
+}
+use search;
+
+/// Each kernel's class, and its method's name and descriptor.
+pub fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
+    TABLES
+        .iter()
+        .copied()
+        .flatten()
+        .flat_map(|&(class, kernels)| kernels.iter().map(move |kernel| (class, kernel.name)))
+}
 
 /// What a kernel may return.
 trait Outcome: Sized {
@@ -119,22 +155,11 @@ fn between(start: i32, end: i32) -> Range<usize> {
     start as u32 as usize..end as u32 as usize
 }
 
-/// The length of the prefix whose units pass. Testing a whole row at a time lets the compiler use vectors.
+/// Where the first unit is that does not pass. Testing a whole row at a time lets the compiler use vectors.
 #[inline(always)]
-fn count_while<T: Copy>(text: &[T], passes: impl Fn(T) -> bool) -> usize {
+fn first_failing<T: Copy>(text: &[T], passes: impl Fn(T) -> bool) -> Option<usize> {
     const ROW: usize = 16;
     let row_passes = |row: &&[T; ROW]| row.iter().fold(true, |all, &unit| all & passes(unit));
     let passed = ROW * text.as_chunks::<ROW>().0.iter().take_while(row_passes).count();
-    passed + text[passed..].iter().take_while(|&&unit| passes(unit)).count()
-}
-
-/// The content of a `byte[]` or a `char[]`, as Latin-1 or UTF-16.
-#[inline(always)]
-fn units<'a, T>(array: ObjRef) -> &'a mut [T] {
-    let bytes = match size_of::<T>() {
-        1 => array.array_length(),
-        _ => array.array_length() << Class::of(array).element_shift,
-    };
-    // SAFETY: the array has this many bytes, suitably aligned, and any bits are a unit.
-    unsafe { std::slice::from_raw_parts_mut(array.field(heap::ARRAY_DATA_OFFSET), bytes / size_of::<T>()) }
+    text[passed..].iter().position(|&unit| !passes(unit)).map(|at| passed + at)
 }

@@ -4,11 +4,11 @@ use std::arch::x86_64::*;
 
 use bstr::ByteSlice;
 use vm::Effect::{Reads, Writes};
-use vm::ObjRef;
 use vm::Type::{Byte, Char};
 
-use super::arrays::{equal_bytes, hash, mismatch};
-use super::{Kernels, between, count_while, kernels, span, units};
+use super::arrays::{equal_bytes, first_difference, hash, mismatch};
+use super::units::{Output, Unit, Units};
+use super::{Kernels, between, bulk, first_failing, kernels, search, span};
 
 pub(super) const KERNELS: &[Kernels] = kernels! {
     "java/lang/StringLatin1" {
@@ -44,16 +44,16 @@ pub(super) const KERNELS: &[Kernels] = kernels! {
 /// How many occurrences of its first byte a search tries one by one.
 const CHEAP_ATTEMPTS: usize = 8;
 
-fn compare<T: Copy + Into<i32>>(a: ObjRef, b: ObjRef) -> i32 {
-    let common = a.array_length().min(b.array_length());
-    match mismatch(&units(a)[..common], &units(b)[..common]).map(|at| at / size_of::<T>()) {
-        Some(at) => units::<T>(a)[at].into() - units::<T>(b)[at].into(),
-        None => units::<T>(a).len() as i32 - units::<T>(b).len() as i32,
-    }
+fn compare<T: Unit + Into<i32>>(a: Units, b: Units) -> Option<i32> {
+    let common = a.get::<u8>().len().min(b.get::<u8>().len());
+    Some(match first_difference(&a.get()[..common], &b.get()[..common])?.map(|at| at / size_of::<T>()) {
+        Some(at) => a.get::<T>()[at].into() - b.get::<T>()[at].into(),
+        None => a.get::<T>().len() as i32 - b.get::<T>().len() as i32,
+    })
 }
 
-fn hash_string<T: Copy + Into<i32>>(value: ObjRef) -> i32 {
-    hash::<T>(0, units(value))
+fn hash_string<T: Unit + Into<i32>>(value: Units) -> Option<i32> {
+    hash::<T>(0, value.get())
 }
 
 fn position(start: i32, found: Option<usize>) -> i32 {
@@ -79,15 +79,15 @@ fn first_of(text: &[u8], wanted: u8) -> Option<usize> {
     })
 }
 
-fn find_byte(value: ObjRef, wanted: i32, start: i32, end: i32) -> Option<i32> {
-    Some(position(start, first_of(units(value).get(between(start, end.max(start)))?, wanted as u8)))
+fn find_byte(value: Units, wanted: i32, start: i32, end: i32) -> Option<i32> {
+    let text = value.get().get(between(start, end.max(start)))?;
+    Some(position(start, search!(text.len(), |end| first_of(&text[..end], wanted as u8))))
 }
 
-fn find_char(value: ObjRef, wanted: i32, start: i32, end: i32) -> Option<i32> {
-    let text = units::<u16>(value).get(between(start, end))?;
+fn find_char(value: Units, wanted: i32, start: i32, end: i32) -> Option<i32> {
+    let text = value.get::<u16>().get(between(start, end))?;
     let Ok(wanted) = u16::try_from(wanted) else { return Some(-1) };
-    let passed = count_while(text, |unit| unit != wanted);
-    Some(position(start, (passed < text.len()).then_some(passed)))
+    Some(position(start, search!(text.len(), |end| first_failing(&text[..end], |unit| unit != wanted))))
 }
 
 /// Tries a few places before it pays for setting up a search that is fast on any text.
@@ -104,40 +104,59 @@ fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
     text[at..].find(wanted).map(|found| at + found)
 }
 
-fn find_bytes(value: ObjRef, wanted: ObjRef) -> i32 {
-    position(0, find(units(value), units(wanted)))
+fn find_bytes(value: Units, wanted: Units) -> Option<i32> {
+    let (text, wanted) = (value.get::<u8>(), wanted.get());
+    Some(position(0, search!(text.len(), |end| find(&text[..end], wanted))))
 }
 
-fn find_bytes_from(value: ObjRef, end: i32, wanted: ObjRef, length: i32, start: i32) -> Option<i32> {
-    let wanted = units::<u8>(wanted).get(span(0, length)).filter(|wanted| !wanted.is_empty())?;
-    Some(position(start, find(units::<u8>(value).get(between(start, end))?, wanted)))
+fn find_bytes_from(value: Units, end: i32, wanted: Units, length: i32, start: i32) -> Option<i32> {
+    let wanted = wanted.get::<u8>().get(span(0, length)).filter(|wanted| !wanted.is_empty())?;
+    let text = value.get::<u8>().get(between(start, end))?;
+    Some(position(start, search!(text.len(), |end| find(&text[..end], wanted))))
 }
 
-fn inflate(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32) -> Option<()> {
-    let (from, to) = (units::<u8>(from).get(span(start, length))?, units::<u16>(to).get_mut(span(offset, length))?);
-    to.iter_mut().zip(from).for_each(|(to, &from)| *to = from.into());
+/// So many units of the input and of the output.
+#[inline(always)]
+fn ranges<'a, T: Unit, U: Unit>(
+    (from, start): (Units, i32),
+    (to, offset): (Output, i32),
+    length: i32,
+) -> Option<(&'a [T], &'a mut [U])> {
+    let (from, to) = to.beside(from)?;
+    Some((from.get(span(start, length))?, to.get_mut(span(offset, length))?))
+}
+
+fn inflate(from: Units, start: i32, to: Output, offset: i32, length: i32) -> Option<()> {
+    let (from, to) = ranges::<u8, u16>((from, start), (to, offset), length)?;
+    bulk!(from.len(), to.iter_mut().zip(from).for_each(|(to, &from)| *to = from.into()));
     Some(())
 }
 
-fn copy_chars(value: ObjRef, start: i32, end: i32, to: ObjRef, offset: i32) -> Option<()> {
-    let from = units::<u16>(value).get(between(start, end))?;
-    units::<u16>(to).get_mut(span(offset, end - start)).map(|to| to.copy_from_slice(from))
+fn copy_chars(value: Units, start: i32, end: i32, to: Output, offset: i32) -> Option<()> {
+    let (from, to) = ranges::<u16, u16>((value, start), (to, offset), end.checked_sub(start)?)?;
+    bulk!(from.len(), to.copy_from_slice(from));
+    Some(())
 }
 
-fn count_positives(bytes: ObjRef, start: i32, length: i32) -> Option<i32> {
-    let bytes = units::<u8>(bytes).get(span(start, length))?;
-    Some(if bytes.is_ascii() { length } else { count_while(bytes, |byte| byte.is_ascii()) as i32 })
+fn count_positives(bytes: Units, start: i32, length: i32) -> Option<i32> {
+    #[inline(always)]
+    fn first_negative(bytes: &[u8]) -> Option<usize> {
+        if bytes.is_ascii() { None } else { first_failing(bytes, |byte| byte.is_ascii()) }
+    }
+    let bytes = bytes.get::<u8>().get(span(start, length))?;
+    Some(search!(bytes.len(), |end| first_negative(&bytes[..end])).map_or(length, |at| at as i32))
 }
 
-fn has_negatives(bytes: ObjRef, start: i32, length: i32) -> Option<bool> {
-    Some(!units::<u8>(bytes).get(span(start, length))?.is_ascii())
+fn has_negatives(bytes: Units, start: i32, length: i32) -> Option<bool> {
+    let bytes = bytes.get::<u8>().get(span(start, length))?;
+    Some(!bulk!(bytes.len(), bytes.is_ascii()))
 }
 
-/// Copies characters to bytes up to the first above `largest`, a power of two less one, and says how many.
+/// Copies characters to bytes up to the first above `largest`, a power of two less one, and says where that is.
 #[inline(always)]
-fn encode(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32, largest: u16) -> Option<i32> {
+fn narrow(from: &[u16], to: &mut [u8], largest: u16) -> Option<usize> {
     const ROW: usize = 8;
-    let (from, to) = (units::<u16>(from).get(span(start, length))?, units::<u8>(to).get_mut(span(offset, length))?);
+    let to = &mut to[..from.len()];
     let mut encode_row = |at: usize| {
         // SAFETY: the row is within both slices, and every x86-64 has SSE2.
         unsafe {
@@ -153,24 +172,31 @@ fn encode(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32, larges
     }
     // The last row overlaps the one before.
     if count > 0 && count + ROW > from.len() && encode_row(from.len() - ROW) {
-        return Some(length);
+        return None;
     }
     while count < from.len() && from[count] <= largest {
         to[count] = from[count] as u8;
         count += 1;
     }
-    Some(count as i32)
+    (count < from.len()).then_some(count)
 }
 
-fn encode_latin1(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32) -> Option<i32> {
+/// Says how many characters it has copied.
+#[inline(always)]
+fn encode(from: Units, start: i32, to: Output, offset: i32, length: i32, largest: u16) -> Option<i32> {
+    let (from, to) = ranges((from, start), (to, offset), length)?;
+    Some(search!(from.len(), |end| narrow(&from[..end], to, largest)).map_or(length, |at| at as i32))
+}
+
+fn encode_latin1(from: Units, start: i32, to: Output, offset: i32, length: i32) -> Option<i32> {
     encode(from, start, to, offset, length, 0xFF)
 }
 
-fn encode_ascii(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32) -> Option<i32> {
+fn encode_ascii(from: Units, start: i32, to: Output, offset: i32, length: i32) -> Option<i32> {
     encode(from, start, to, offset, length, 0x7F)
 }
 
 /// What it answers for text that does not fit differs even between updates of one JDK, so that is left to the library.
-fn compress(from: ObjRef, start: i32, to: ObjRef, offset: i32, length: i32) -> Option<i32> {
+fn compress(from: Units, start: i32, to: Output, offset: i32, length: i32) -> Option<i32> {
     encode_latin1(from, start, to, offset, length).filter(|&count| count == length)
 }

@@ -1,6 +1,5 @@
 //! `System.arraycopy`.
 
-use heap::ARRAY_DATA_OFFSET;
 use vm::{Class, ObjRef, ReferenceArray, Result, Thread, Thrown, Type, error};
 
 pub(super) fn array_copy(
@@ -12,10 +11,9 @@ pub(super) fn array_copy(
     count: i32,
 ) -> Result<()> {
     let (from_class, to_class) = (Class::of(from), Class::of(to));
-    let element = match from_class.element_type() {
-        Some(element) if to_class.element_type() == Some(element) => element,
-        _ => return Err(mismatch(thread, from_class, to_class)),
-    };
+    if !from_class.is_array() || from_class.element_type() != to_class.element_type() {
+        return Err(mismatch(thread, from_class, to_class));
+    }
     if (from_index | to_index | count) < 0
         || from_index as usize + count as usize > from.array_length()
         || to_index as usize + count as usize > to.array_length()
@@ -23,25 +21,18 @@ pub(super) fn array_copy(
         return Err(out_of_bounds(thread, [("source", from, from_index), ("destination", to, to_index)], count));
     }
     let (from_index, to_index, count) = (from_index as usize, to_index as usize, count as usize);
-    let offset = |index: usize| ARRAY_DATA_OFFSET + (index << from_class.element_shift);
-    if element != Type::Reference {
-        // SAFETY: both ranges are within their arrays, which have the same type.
-        unsafe {
-            to.field::<u8>(offset(to_index))
-                .copy_from(from.field(offset(from_index)), count << from_class.element_shift)
-        };
-    } else if from_class.is_subtype_of(to_class) {
+    if from_class.is_subtype_of(to_class) {
         // SAFETY: both ranges are within their arrays, and every element fits.
-        unsafe { thread.mutator.copy_refs(from, offset(from_index), to, offset(to_index), count) };
-    } else {
-        let (from, to, wanted) = (ReferenceArray::of(from), ReferenceArray::of(to), element_class(to_class));
-        for step in 0..count {
-            let value = from.get(from_index + step);
-            if value.is_some_and(|value| !wanted.is_instance(value)) {
-                return Err(element_mismatch(thread, element_class(from_class), wanted));
-            }
-            to.set(thread, to_index + step, value);
+        unsafe { vm::copy_elements(thread, from, from_index, to, to_index, count) };
+        return Ok(());
+    }
+    let (from, to, wanted) = (ReferenceArray::of(from), ReferenceArray::of(to), element_class(to_class));
+    for step in thread.pieces(count, false).flatten() {
+        let value = from.get(from_index + step);
+        if value.is_some_and(|value| !wanted.is_instance(value)) {
+            return Err(element_mismatch(thread, element_class(from_class), wanted));
         }
+        to.set(thread, to_index + step, value);
     }
     Ok(())
 }

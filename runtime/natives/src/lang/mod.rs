@@ -7,7 +7,7 @@ mod counters;
 mod internal;
 mod module;
 mod object;
-mod properties;
+pub mod properties;
 mod reference;
 mod scoped_memory;
 mod security;

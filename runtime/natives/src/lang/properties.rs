@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 
-use vm::{ExecutionMode, ReferenceArray, Result, Thread, vm};
+use vm::{ExecutionMode, KnownClass, ReferenceArray, Result, Thread, string, vm};
 
 use crate::jni::platform_strings;
 use crate::library::differences;
@@ -28,15 +28,8 @@ fn defaults() -> Vec<(&'static str, OsString)> {
         ("sun.boot.library.path", jdk().home.join("lib").into()),
         ("java.library.path", library_path),
         ("java.class.path", "".into()),
-        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
-        ("java.vm.specification.vendor", "Oracle Corporation".into()),
-        ("java.vm.specification.version", jdk().version.feature().to_string().into()),
-        ("java.vm.name", "minijvm 64-Bit VM".into()),
-        ("java.vm.vendor", "minijvm".into()),
-        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
         ("java.vm.info", mode.into()),
         ("java.vm.compressedOopsMode", "Zero based".into()),
-        ("jdk.debug", "release".into()),
         ("sun.java.launcher", "SUN_STANDARD".into()),
     ];
     if vm().options.mode != ExecutionMode::Interpreted {
@@ -49,10 +42,36 @@ fn defaults() -> Vec<(&'static str, OsString)> {
     properties
 }
 
+/// What no option changes.
+fn identity(thread: &Thread) -> Result<[(&'static str, OsString); 7]> {
+    // Libraries parse it as a Java version, and ours fits in the optional part.
+    let version =
+        format!("{}-minijvm-{}", version_constant(thread, "java_runtime_version")?, env!("CARGO_PKG_VERSION"));
+    Ok([
+        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        ("java.vm.specification.vendor", "Oracle Corporation".into()),
+        ("java.vm.specification.version", jdk().version.feature().to_string().into()),
+        ("java.vm.name", "minijvm 64-Bit VM".into()),
+        ("java.vm.vendor", "minijvm".into()),
+        ("java.vm.version", version.into()),
+        ("jdk.debug", "release".into()),
+    ])
+}
+
+/// A text with which the JDK was built, by its name in `VersionProps`.
+pub fn version_constant(thread: &Thread, name: &str) -> Result<String> {
+    static VERSIONS: KnownClass = KnownClass::new("java/lang/VersionProps");
+    let class = VERSIONS.initialized(thread)?;
+    let text = class.field_named(name).and_then(|field| field.load_reference(thread, class.object()));
+    Ok(string::to_rust(text.expect("a constant of every JDK")))
+}
+
 /// Keys and values in turn. The library lets a later one replace an earlier one.
 pub(crate) fn as_array(thread: &Thread) -> Result<ReferenceArray> {
-    let defaults = defaults();
-    let defaults = defaults.iter().flat_map(|(key, value)| [OsStr::new(key), value]);
+    fn texts<'a>(pairs: &'a [(&str, OsString)]) -> impl Iterator<Item = &'a OsStr> {
+        pairs.iter().flat_map(|(key, value)| [OsStr::new(key), value])
+    }
     let given = settings().properties.iter().flat_map(|(key, value)| [&**key, value]);
-    platform_strings(thread, defaults.chain(given))
+    let (defaults, identity) = (defaults(), identity(thread)?);
+    platform_strings(thread, texts(&defaults).chain(given.map(|text| text as &OsStr)).chain(texts(&identity)))
 }

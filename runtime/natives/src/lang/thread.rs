@@ -18,6 +18,7 @@ pub(super) const NATIVES: Table = natives! {
         "yield" | "yield0" => |thread: &Exact| thread.blocking_exact(std::thread::yield_now),
         "sleep" => |thread: &Exact, millis: i64| sleep(thread, millis, Duration::from_millis),
         "sleep0" | "sleepNanos0" => |thread: &Exact, nanos: i64| sleep(thread, nanos, Duration::from_nanos),
+        "isAlive" | "isAlive0" => |_: &Thread, object: ObjRef| threads::vm_thread(object).is_some(),
         "holdsLock" => monitor::holds,
         "interrupt0" => |_: &Thread, object: ObjRef| threads::vm_thread(object).map_or((), |it| it.interrupt()),
         "setPriority0" => |thread: &Thread, object: ObjRef, priority: i32| threads::PRIORITY.set(thread, object, priority),
@@ -71,7 +72,7 @@ fn wait_for_ever(thread: &Exact) {
 
 fn set_native_name(thread: &Thread, object: ObjRef, name: ObjRef) {
     if thread.object() == Some(object) {
-        threads::set_native_name(name);
+        threads::set_native_name(thread, name);
     }
 }
 

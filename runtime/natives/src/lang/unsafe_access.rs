@@ -154,25 +154,26 @@ fn compare_and_set_reference(thread: &Thread, (): (), base: ObjRef, offset: u64,
 }
 
 /// The memory is the C library's, as native code may free it. The library turns zero into an `OutOfMemoryError`.
-fn reallocate_memory(_: &Thread, (): (), memory: u64, bytes: u64) -> u64 {
+fn reallocate_memory(thread: &Thread, (): (), memory: u64, bytes: u64) -> u64 {
     // SAFETY: the caller passes zero or memory that it has from here.
-    unsafe { libc::realloc(memory as *mut _, bytes as usize) as u64 }
+    thread.bulk(bytes as usize, || unsafe { libc::realloc(memory as *mut _, bytes as usize) as u64 })
 }
 
-fn free_memory(_: &Thread, (): (), memory: u64) {
+/// Giving back a gigabyte's pages takes as long as filling them.
+fn free_memory(thread: &Thread, (): (), memory: u64) {
     // SAFETY: the caller passes memory that it has from `reallocate_memory`.
-    unsafe { libc::free(memory as *mut _) }
+    unsafe { thread.bulk(libc::malloc_usable_size(memory as *mut _), || libc::free(memory as *mut _)) }
 }
 
 fn set_memory(thread: &Thread, (): (), base: Base, offset: u64, bytes: u64, value: i8) -> Result<()> {
     // SAFETY: the caller's promise.
-    unsafe { address::<u8>(base, offset).write_bytes(value as u8, bytes as usize) };
+    thread.bulk(bytes as usize, || unsafe { address::<u8>(base, offset).write_bytes(value as u8, bytes as usize) });
     thread.check_memory_fault()
 }
 
 fn copy_memory(thread: &Thread, (): (), from: Base, start: u64, to: Base, offset: u64, bytes: u64) -> Result<()> {
     // SAFETY: the caller's promise.
-    unsafe { address::<u8>(from, start).copy_to(address(to, offset), bytes as usize) };
+    thread.bulk(bytes as usize, || unsafe { address::<u8>(from, start).copy_to(address(to, offset), bytes as usize) });
     thread.check_memory_fault()
 }
 
@@ -193,11 +194,11 @@ fn copy_swap_memory(
     copy_memory(thread, (), from, start, to, offset, bytes)?;
     // SAFETY: the caller's promise.
     let copied = unsafe { std::slice::from_raw_parts_mut(address(to, offset), bytes as usize) };
-    match size {
+    thread.bulk(bytes as usize, || match size {
         2 => reverse_each::<2>(copied),
         4 => reverse_each::<4>(copied),
         _ => reverse_each::<8>(copied),
-    }
+    });
     Ok(())
 }
 
@@ -264,6 +265,6 @@ fn unpark(_: &Thread, (): (), target: Option<ObjRef>) {
 }
 
 fn load_average(_: &Thread, (): (), averages: Array<f64>, count: i32) -> i32 {
-    // SAFETY: the array has room for as many samples as are asked for.
+    // SAFETY: the array has room for as many samples as are asked for, and this is its only view.
     unsafe { libc::getloadavg(averages.as_mut_slice().as_mut_ptr(), count.min(averages.len() as i32)) }
 }

@@ -3,6 +3,7 @@
 pub mod clocks;
 pub mod os_thread;
 pub(crate) mod shared_library;
+pub mod signal_mask;
 
 use std::fmt::Arguments;
 use std::io::Write;

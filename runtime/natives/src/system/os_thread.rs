@@ -9,8 +9,8 @@ use std::ptr::null_mut;
 
 use vm::Thread;
 
-/// Room for the kernel's record of the largest registers, and a small handler.
-const SIGNAL_STACK_BYTES: usize = 32 << 10;
+/// Room for the kernel's record of the largest registers, and a library's handler. Java frames never reach it.
+const SIGNAL_STACK_BYTES: usize = 128 << 10;
 
 /// Runs `body` on a new OS thread that has room for `stack_size` bytes of Java frames.
 pub fn spawn<F: FnOnce() + Send + 'static>(stack_size: usize, body: F) -> io::Result<()> {

@@ -193,7 +193,7 @@ fn begin(thread: &Thread, object: ObjRef) {
     RECORD.set(thread, object, Arc::as_ptr(&thread.shared) as u64);
     STATUS.set(thread, object, ThreadStatus::Runnable as i32);
     if let Some(name) = NAME.get(object) {
-        set_native_name(name);
+        set_native_name(thread, name);
     }
     // Virtual threads are daemons, and the beans do not count them.
     if is_virtual(object) {
@@ -204,8 +204,8 @@ fn begin(thread: &Thread, object: ObjRef) {
 }
 
 /// Names the calling OS thread, for `top` and debuggers.
-pub(crate) fn set_native_name(name: ObjRef) {
-    if let Ok(name) = CString::new(string::to_mutf8(name)) {
+pub(crate) fn set_native_name(thread: &Thread, name: ObjRef) {
+    if let (false, Ok(name)) = (state(thread).is_foreign.get(), CString::new(string::to_mutf8(name))) {
         // SAFETY: the argument is a C string, which the kernel cuts short.
         unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
     }

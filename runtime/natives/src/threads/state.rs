@@ -6,10 +6,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use vm::{Exact, JavaFrame, LocalsMark, Thread};
 
 use crate::state::host;
+use crate::system::signal_mask::{self, Blocked};
 
 pub(crate) struct State {
     pub env: Env,
     pub(super) counted_as_daemon: Cell<bool>,
+    /// Whether C code started the thread, and so has named it.
+    pub(crate) is_foreign: Cell<bool>,
+    /// What to give back to such code.
+    blocked_signals: Blocked,
     /// The stack walks in progress, oldest first.
     pub walks: RefCell<Vec<Walk>>,
 }
@@ -37,7 +42,13 @@ impl State {
     pub(super) fn create(thread: &'static Exact) {
         let (functions, frame) = (host().jni_functions.load(Relaxed), Cell::new(thread.locals.mark()));
         let env = Env { functions, thread, frame, covered_frames: RefCell::default() };
-        let state = Box::new(State { env, counted_as_daemon: Cell::new(false), walks: RefCell::default() });
+        let state = Box::new(State {
+            env,
+            counted_as_daemon: Cell::new(false),
+            is_foreign: Cell::new(false),
+            blocked_signals: signal_mask::unblock_for_java(),
+            walks: RefCell::default(),
+        });
         thread.host_data.set(Box::into_raw(state) as usize);
     }
 
@@ -45,7 +56,7 @@ impl State {
     /// The thread has a state, which nothing uses afterwards.
     pub(super) unsafe fn free(thread: &Thread) {
         // SAFETY: `create` made the box.
-        drop(unsafe { Box::from_raw(thread.host_data.replace(0) as *mut State) });
+        unsafe { Box::from_raw(thread.host_data.replace(0) as *mut State) }.blocked_signals.block_again();
     }
 }
 

@@ -75,7 +75,8 @@ fn measure(caller: &Thread, id: i64, measure: Measure) -> i64 {
 
 fn measure_each(ids: Array<i64>, results: Array<i64>, measure: Measure) {
     let threads: FxHashMap<_, _> = by_id().collect();
-    for (id, result) in ids.as_slice().iter().zip(results.as_mut_slice()) {
+    // SAFETY: the library passes two arrays.
+    for (id, result) in ids.as_slice().iter().zip(unsafe { results.as_mut_slice() }) {
         *result = threads.get(id).and_then(|thread| measure(thread)).unwrap_or(-1);
     }
 }

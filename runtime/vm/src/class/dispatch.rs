@@ -14,7 +14,7 @@ use super::define::Candidate;
 use super::subtyping::InterfaceTable;
 use super::supertypes::Supertypes;
 use super::{Class, InterfaceSlot};
-use crate::{Method, Name, Result, Thread, Thrown, access, error};
+use crate::{Method, Name, Result, Thread, Thrown, access, error, vm};
 
 #[derive(Default)]
 #[repr(C)]
@@ -140,6 +140,9 @@ impl TablePlan {
     }
 }
 
+const TRANSITIVE_VERSION: u16 = 51;
+const JDK_17_VERSION: u16 = 61;
+
 /// What a method of `candidate` overrides, nearest first. It also overrides whatever those do.
 fn overridden_methods(
     candidate: &Candidate,
@@ -148,15 +151,22 @@ fn overridden_methods(
     name: &Name,
     descriptor: &Name,
 ) -> SmallVec<[&'static Method; 4]> {
-    let mut overridden = SmallVec::<[&'static Method; 4]>::new();
+    // `java` 17 lets an old class file override only by way of the nearest method that overrides too.
+    let is_transitive = candidate.file.major >= TRANSITIVE_VERSION || vm().host.class_file_version() > JDK_17_VERSION;
+    let (mut overridden, mut hidden) =
+        (SmallVec::<[&'static Method; 4]>::new(), SmallVec::<[&'static Method; 4]>::new());
     for ancestor in parent.into_iter().flat_map(Class::ancestors) {
-        if let Some(method) = ancestor.find_method_by_key(key, name, descriptor)
-            && is_inherited(method.access())
-            && (!is_package_private(method.access())
-                || candidate.is_in_package_of(ancestor)
-                || overridden.iter().any(|between| between.class().is_in_package_of(ancestor)))
-        {
-            overridden.push(method);
+        let found = ancestor.find_method_by_key(key, name, descriptor);
+        let Some(method) = found.filter(|method| is_inherited(method.access())) else { continue };
+        let is_open = !is_package_private(method.access());
+        let overrides_it = |between: &&Method| is_open || between.class().is_in_package_of(ancestor);
+        let (by_overridden, by_hidden) =
+            (overridden.iter().copied().find(overrides_it), hidden.iter().copied().find(overrides_it));
+        let is_blocked = |hidden: &Method| by_overridden.is_none_or(|it| !it.class().is_subtype_of(hidden.class()));
+        let is_reached = is_open || candidate.is_in_package_of(ancestor) || by_overridden.is_some();
+        match is_reached && (is_transitive || !by_hidden.is_some_and(is_blocked)) {
+            true => overridden.push(method),
+            false => hidden.push(method),
         }
     }
     overridden
@@ -239,7 +249,7 @@ impl Class {
     }
 
     /// The superinterfaces' methods of this name and descriptor that no other of them overrides (JVMS 5.4.3.3).
-    pub(crate) fn maximally_specific_methods(&self, name: &Name, descriptor: &Name) -> Vec<&'static Method> {
+    pub fn maximally_specific_methods(&self, name: &Name, descriptor: &Name) -> Vec<&'static Method> {
         let key = Method::key(name, descriptor);
         let mut found: Vec<&'static Method> = Vec::new();
         // An interface comes after those that it extends.

@@ -28,7 +28,8 @@ fn high_half(key: u32) -> u16 {
 impl Methods {
     /// `keys` has [`Method::key`] of each of the class's methods.
     pub(super) fn new(class: &'static Class, keys: impl ExactSizeIterator<Item = u32>) -> Methods {
-        let kernels = if class.loader.is_boot() { vm().host.kernels(class.name()) } else { &[] };
+        let kernels =
+            if class.loader.is_boot() && vm().options.use_stand_ins { vm().host.kernels(class.name()) } else { &[] };
         let declared = (0..keys.len()).map(|index| Method::new(class, index as u16, kernels)).collect();
         let mut by_key = vec![Entry::default(); (2 * keys.len()).next_power_of_two()].into_boxed_slice();
         for (key, number) in keys.zip(1..=u16::MAX) {

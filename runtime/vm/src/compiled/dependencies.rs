@@ -87,8 +87,8 @@ pub fn tables_are_full() -> bool {
 pub(crate) fn class_defined(class: &'static Class) {
     if tables_are_full() && class.has_empty_virtual_slot() {
         stop_the_world("Deoptimize", |stopped| {
-                state().hierarchy.has_empty_slot.store(true, Relaxed);
-                registry::invalidate(stopped, &registry::matching(|code| code.trusts_tables));
+            state().hierarchy.has_empty_slot.store(true, Relaxed);
+            registry::invalidate(stopped, &registry::matching(|code| code.trusts_tables));
         });
     }
     if class.has_finalizer() {

@@ -48,7 +48,7 @@ pub(crate) use registry::unload;
 pub use registry::{allocate, count_unresolved_run, inspect, install, invalidate_running};
 pub use stubs::Stub;
 pub(crate) use stubs::{call, call_osr, interpreter_entry};
-pub use traps::INVALID_OPCODE;
+pub use traps::{INVALID_OPCODE, redirect_trap};
 
 use crate::retained::RetainedGroups;
 use crate::{Exact, GroupId, Stopped, vm};
@@ -100,7 +100,6 @@ fn engine() -> Option<&'static Engine> {
 /// Reserves the code cache, and from now on passes methods to `compiler` after about `threshold` calls.
 pub fn enable(compiler: &'static dyn Compiler, reserved_bytes: usize, threshold: u32) -> io::Result<()> {
     cache::reserve(reserved_bytes)?;
-    traps::install_handlers();
     assert!(state().engine.set(Engine { compiler, threshold }).is_ok(), "a VM has one compiler");
     Ok(())
 }

@@ -23,7 +23,8 @@ pub fn call(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Resu
     assert_eq!(arguments.len(), method.argument_count(), "the arguments of {method}");
     debug_assert!(thread.exception().is_none(), "{method} is called with an exception pending");
     // SAFETY: there is a word for each argument.
-    let result = thread.pinning(|thread| unsafe { enter(thread, method, arguments.as_ptr()) });
+    let run = |thread: &Exact| unsafe { enter(thread, method, arguments.as_ptr()) };
+    let result = crate::float_mode::as_java_needs(|| thread.pinning(run));
     if thread.exception().is_some() { Err(Thrown) } else { Ok(result) }
 }
 

@@ -15,16 +15,21 @@ pub fn lookup_field(class: &'static Class, name: &Name, descriptor: &Name) -> Op
 
 /// The method that a reference through `class`, which may be an interface, resolves to.
 pub fn lookup_method(class: &'static Class, name: &Name, descriptor: &Name) -> Option<&'static Method> {
-    lookup_in_classes(class, name, descriptor).or_else(|| signature_polymorphic(class, name)).or_else(|| {
+    lookup_in_classes(class, name, descriptor, |_| true).or_else(|| signature_polymorphic(class, name)).or_else(|| {
         let candidates = class.maximally_specific_methods(name, descriptor);
         candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
     })
 }
 
 /// Searches the class and its superclasses. An interface inherits only the public instance methods of `Object`.
-pub(super) fn lookup_in_classes(class: &'static Class, name: &Name, descriptor: &Name) -> Option<&'static Method> {
+pub(super) fn lookup_in_classes(
+    class: &'static Class,
+    name: &Name,
+    descriptor: &Name,
+    is_wanted: impl Fn(&&'static Method) -> bool,
+) -> Option<&'static Method> {
     let key = Method::key(name, descriptor);
-    let declared_by = |class: &'static Class| class.find_method_by_key(key, name, descriptor);
+    let declared_by = |class: &'static Class| class.find_method_by_key(key, name, descriptor).filter(&is_wanted);
     match class.is_interface() {
         true => declared_by(class).or_else(|| {
             declared_by(classes::OBJECT.loaded()).filter(|it| it.is_public() && !it.is_static() && !it.is_constructor())

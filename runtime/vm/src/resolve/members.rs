@@ -247,7 +247,7 @@ impl Resolver<'_> {
             }
             _ => class,
         };
-        let method = match lookup_in_classes(start, name, descriptor) {
+        let method = match lookup_in_classes(start, name, descriptor, |method| !method.is_static()) {
             Some(method) => method,
             None => {
                 let mut defaults = start.maximally_specific_methods(name, descriptor);
@@ -263,9 +263,6 @@ impl Resolver<'_> {
                 }
             }
         };
-        if method.is_static() {
-            return Err(self.incompatible(format!("Expected instance not static method '{}'", described())));
-        }
         if method.is_abstract() {
             return Err(self.fail(error::ABSTRACT_METHOD, format!("'{}'", described())));
         }

@@ -9,7 +9,7 @@ use heap::WeakHandle;
 use rustc_hash::FxBuildHasher;
 
 use super::Content;
-use crate::{ObjRef, Result, Thread, vm};
+use crate::{Handle, MOST_BYTES_AT_ONCE, ObjRef, Result, Thread, vm};
 
 /// Room for a small program's strings, so that start-up does not rehash.
 const LEAST_ROOM: usize = 3000;
@@ -39,8 +39,8 @@ fn rehash(entry: &Entry) -> u64 {
 }
 
 impl Interned {
-    fn find(&self, thread: &Thread, hash: u32, content: &Content) -> Option<ObjRef> {
-        let matches = |it: &Entry| it.hash == hash && it.string.peek().is_some_and(|it| Content::of(it) == *content);
+    fn find(&self, thread: &Thread, hash: u32, is_wanted: impl Fn(ObjRef) -> bool) -> Option<ObjRef> {
+        let matches = |it: &Entry| it.hash == hash && it.string.peek().is_some_and(&is_wanted);
         self.0.find(widen(hash), matches)?.string.get(&thread.mutator)
     }
 
@@ -64,17 +64,39 @@ impl Interned {
 /// The interned string that equals `string`, which becomes it if there is none.
 pub fn intern(thread: &Thread, string: ObjRef) -> ObjRef {
     let content = Content::of(string);
+    if content.bytes.len() > MOST_BYTES_AT_ONCE {
+        return thread.locals.scope(|| intern_long(thread, string, &content));
+    }
     let hash = hash(&content);
     let mut table = vm().interned.lock();
-    table.find(thread, hash, &content).unwrap_or_else(|| {
+    table.find(thread, hash, |it| Content::of(it) == content).unwrap_or_else(|| {
         table.insert(hash, string);
         string
     })
 }
 
+/// Compares with the table unlocked, so that pauses can happen.
+#[cold]
+fn intern_long(thread: &Thread, string: ObjRef, content: &Content) -> ObjRef {
+    let (hash, mut unequal) = (thread.at_length(|| hash(content)), Vec::<Handle>::new());
+    loop {
+        let mut table = vm().interned.lock();
+        let Some(candidate) = table.find(thread, hash, |it| unequal.iter().all(|seen| seen.get() != Some(it))) else {
+            table.insert(hash, string);
+            return string;
+        };
+        drop(table);
+        let other = Content::of(candidate);
+        if thread.at_length(|| other == *content) {
+            return candidate;
+        }
+        unequal.push(thread.locals.push(Some(candidate)));
+    }
+}
+
 /// The interned string with this text.
 pub fn intern_mutf8(thread: &Thread, bytes: &[u8]) -> Result<ObjRef> {
     let content = Content::from_mutf8(bytes);
-    let interned = vm().interned.lock().find(thread, hash(&content), &content);
+    let interned = vm().interned.lock().find(thread, hash(&content), |it| Content::of(it) == content);
     interned.map_or_else(|| Ok(intern(thread, content.allocate(thread)?)), Ok)
 }

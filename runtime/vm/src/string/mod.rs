@@ -23,8 +23,7 @@ struct Content<'a> {
 
 impl Content<'_> {
     fn of(string: ObjRef) -> Self {
-        let bytes = fields::STRING_VALUE.get(string).map_or(&[][..], |value| Array::<u8>::of(value).as_slice());
-        Content { coder: fields::STRING_CODER.get(string), bytes: bytes.into() }
+        Content { coder: fields::STRING_CODER.get(string), bytes: bytes_of(string).into() }
     }
 
     fn from_utf16(units: &[u16]) -> Self {
@@ -64,11 +63,10 @@ pub enum Text<'a> {
 impl Text<'_> {
     #[inline(always)]
     pub fn of(string: ObjRef) -> Self {
-        let Some(value) = fields::STRING_VALUE.get(string).map(Array::<u8>::of) else { return Text::Latin1(&[]) };
-        if fields::STRING_CODER.get(string) == LATIN1 {
-            Text::Latin1(value.as_slice())
-        } else {
-            Text::Utf16(units(value))
+        match (fields::STRING_CODER.get(string), bytes_of(string)) {
+            (LATIN1, bytes) => Text::Latin1(bytes),
+            // SAFETY: any two bytes are a unit.
+            (_, bytes) => Text::Utf16(unsafe { bytes.align_to().1 }),
         }
     }
 
@@ -80,12 +78,34 @@ impl Text<'_> {
             Text::Utf16(units) => units.len(),
         }
     }
+
+    /// Some of the units, if it has them.
+    pub fn get(self, range: Range<usize>) -> Option<Self> {
+        match self {
+            Text::Latin1(bytes) => bytes.get(range).map(Text::Latin1),
+            Text::Utf16(units) => units.get(range).map(Text::Utf16),
+        }
+    }
+
+    pub fn to_utf16(self) -> Vec<u16> {
+        match self {
+            Text::Latin1(bytes) => bytes.iter().map(|&byte| byte.into()).collect(),
+            Text::Utf16(units) => units.to_vec(),
+        }
+    }
+
+    pub fn to_mutf8(self) -> Vec<u8> {
+        match self {
+            Text::Latin1(bytes) if bytes.iter().all(|byte| (1..0x80).contains(byte)) => bytes.to_vec(),
+            _ => mutf8::from_utf16(&self.to_utf16()),
+        }
+    }
 }
 
-#[inline]
-fn units<'a>(value: Array<u8>) -> &'a mut [u16] {
-    // SAFETY: an array's elements are aligned, and any two bytes are a unit.
-    unsafe { std::slice::from_raw_parts_mut(value.as_mut_slice().as_mut_ptr().cast(), value.len() / 2) }
+#[inline(always)]
+fn bytes_of<'a>(string: ObjRef) -> &'a [u8] {
+    // SAFETY: the field is a `byte[]`.
+    fields::STRING_VALUE.get(string).map_or(&[], |value| unsafe { Array::<u8>::of_unchecked(value) }.as_slice())
 }
 
 /// The length of a number in decimal, with its sign.
@@ -111,7 +131,8 @@ pub fn write_decimal<T: From<u8>>(number: i64, into: &mut [T]) {
 #[inline]
 pub fn fill_latin1(thread: &Thread, length: usize, fill: impl FnOnce(&mut [u8])) -> Result<ObjRef> {
     let value = Array::<u8>::zeroed(thread, length)?;
-    fill(value.as_mut_slice());
+    // SAFETY: the array is new.
+    fill(unsafe { value.as_mut_slice() });
     wrap(thread, value, LATIN1)
 }
 
@@ -119,7 +140,8 @@ pub fn fill_latin1(thread: &Thread, length: usize, fill: impl FnOnce(&mut [u8]))
 #[inline]
 pub fn fill_utf16(thread: &Thread, length: usize, fill: impl FnOnce(&mut [u16])) -> Result<ObjRef> {
     let value = Array::<u8>::zeroed(thread, 2 * length)?;
-    fill(units(value));
+    // SAFETY: the array is new, and any two bytes are a unit.
+    fill(unsafe { value.as_mut_slice().align_to_mut().1 });
     wrap(thread, value, UTF16)
 }
 
@@ -131,11 +153,11 @@ pub fn new(thread: &Thread, text: &str) -> Result<ObjRef> {
 }
 
 pub fn from_mutf8(thread: &Thread, bytes: &[u8]) -> Result<ObjRef> {
-    Content::from_mutf8(bytes).allocate(thread)
+    thread.bulk(bytes.len(), || Content::from_mutf8(bytes)).allocate(thread)
 }
 
 pub fn from_utf16(thread: &Thread, units: &[u16]) -> Result<ObjRef> {
-    Content::from_utf16(units).allocate(thread)
+    thread.bulk(size_of_val(units), || Content::from_utf16(units)).allocate(thread)
 }
 
 /// The number of UTF-16 units.
@@ -144,23 +166,11 @@ pub fn length(string: ObjRef) -> usize {
 }
 
 pub fn to_utf16(string: ObjRef) -> Vec<u16> {
-    region_to_utf16(string, 0..length(string))
-}
-
-pub fn region_to_utf16(string: ObjRef, units: Range<usize>) -> Vec<u16> {
-    let content = Content::of(string);
-    match content.coder {
-        LATIN1 => content.bytes[units].iter().map(|&byte| byte.into()).collect(),
-        _ => content.bytes.as_chunks().0[units].iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
-    }
+    Text::of(string).to_utf16()
 }
 
 pub fn to_mutf8(string: ObjRef) -> Vec<u8> {
-    let content = Content::of(string);
-    match content.coder == LATIN1 && content.bytes.iter().all(|byte| (1..0x80).contains(byte)) {
-        true => content.bytes.into_owned(),
-        false => mutf8::from_utf16(&to_utf16(string)),
-    }
+    Text::of(string).to_mutf8()
 }
 
 /// The text, with any lone surrogate replaced.

@@ -1,16 +1,20 @@
 //! A thread's stack of handles: JNI's local references, and temporaries that outlive an exact wait.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BinaryHeap;
 
 use crate::{Handle, ObjRef};
 
-const CHUNK: usize = 128;
+/// Each chunk is twice as long as the one before.
+const FIRST_CHUNK: usize = 128;
 
 /// Slots that keep their addresses, and are released together.
 #[derive(Default)]
 pub struct LocalHandles {
     chunks: RefCell<Vec<Box<[Cell<u64>]>>>,
     used: Cell<usize>,
+    /// The slots in use whose handles have been deleted.
+    holes: RefCell<BinaryHeap<usize>>,
 }
 
 /// A height of the stack.
@@ -21,15 +25,44 @@ impl LocalHandles {
     /// A handle that lasts until an earlier mark is released.
     #[inline]
     pub fn push(&self, object: Option<ObjRef>) -> Handle {
-        let index = self.used.replace(self.used.get() + 1);
-        let mut chunks = self.chunks.borrow_mut();
-        if index / CHUNK == chunks.len() {
-            chunks.push(vec![Cell::new(0); CHUNK].into());
+        self.fill(self.used.replace(self.used.get() + 1), object)
+    }
+
+    /// As `push`, but it takes the slot of a deleted handle if there is one above `floor`.
+    #[inline]
+    pub fn push_or_reuse(&self, floor: LocalsMark, object: Option<ObjRef>) -> Handle {
+        self.take_hole(floor).map_or_else(|| self.push(object), |hole| self.fill(hole, object))
+    }
+
+    #[inline]
+    fn take_hole(&self, floor: LocalsMark) -> Option<usize> {
+        let mut holes = self.holes.borrow_mut();
+        holes.peek().is_some_and(|&highest| highest >= floor.0).then(|| holes.pop())?
+    }
+
+    #[inline]
+    fn fill(&self, index: usize, object: Option<ObjRef>) -> Handle {
+        let (mut chunks, chunk) = (self.chunks.borrow_mut(), (index / FIRST_CHUNK + 1).ilog2() as usize);
+        if chunk == chunks.len() {
+            chunks.push(vec![Cell::new(0); FIRST_CHUNK << chunk].into());
         }
-        let slot = &chunks[index / CHUNK][index % CHUNK];
+        let slot = &chunks[chunk][index - start_of(chunk)];
         slot.set(crate::word(object));
         // SAFETY: the slot is a root until it is released, and its chunk never moves.
         unsafe { Handle::from_slot_address(slot.as_ptr() as usize) }
+    }
+
+    /// Gives up a handle early. It ignores one that is null, released or another thread's.
+    pub fn delete(&self, handle: Handle) {
+        let index_in = |(chunk, slots): (usize, &[Cell<u64>])| {
+            let place = handle.slot_address().wrapping_sub(slots.as_ptr() as usize) / size_of::<u64>();
+            (place < slots.len()).then(|| start_of(chunk) + place)
+        };
+        let index = self.chunks.borrow().iter().map(Box::as_ref).enumerate().find_map(index_in);
+        if let Some(index) = index.filter(|&index| index < self.used.get() && handle.get().is_some()) {
+            handle.set(None);
+            self.holes.borrow_mut().push(index);
+        }
     }
 
     #[inline]
@@ -40,13 +73,7 @@ impl LocalHandles {
     #[inline]
     pub fn release(&self, mark: LocalsMark) {
         self.used.set(mark.0);
-    }
-
-    /// Releases the empty slots at the top, down to `mark`, so that a loop that deletes its handles uses few.
-    pub fn trim(&self, mark: LocalsMark) {
-        let chunks = self.chunks.borrow();
-        let kept = (mark.0..self.used.get()).rfind(|index| chunks[index / CHUNK][index % CHUNK].get() != 0);
-        self.used.set(kept.map_or(mark.0.min(self.used.get()), |index| index + 1));
+        while self.take_hole(mark).is_some() {}
     }
 
     /// Runs `body`, and releases the handles that it made.
@@ -61,4 +88,9 @@ impl LocalHandles {
     pub(crate) fn visit(&self, visit: impl FnMut(*mut u64)) {
         self.chunks.borrow().iter().flatten().take(self.used.get()).map(Cell::as_ptr).for_each(visit);
     }
+}
+
+#[inline]
+fn start_of(chunk: usize) -> usize {
+    (FIRST_CHUNK << chunk) - FIRST_CHUNK
 }

@@ -7,6 +7,7 @@
 //! | [`OsThread`] | The kernel's thread that runs the context | Any thread |
 
 mod anchor;
+mod bulk;
 mod exact;
 mod frames;
 mod futex;
@@ -26,6 +27,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub(crate) use anchor::{Anchor, AnchorKind};
+pub(crate) use bulk::Bulk;
+pub use bulk::{MOST_BYTES_AT_ONCE, MOST_REFERENCES_AT_ONCE};
 pub use exact::Exact;
 pub use frames::JavaFrame;
 use heap::{Mutator, header};
@@ -48,6 +51,7 @@ pub struct Thread {
     /// `-XX:+StressGCAtTransitions`.
     is_stressed: bool,
     pub(crate) making_out_of_memory: Cell<bool>,
+    pub(crate) bulk: Cell<Bulk>,
     /// Compiled code must not take the native stack below this.
     pub(crate) stack_limit: Cell<usize>,
     /// This and the mutator come early, so that short displacements reach them.
@@ -110,6 +114,7 @@ impl Thread {
             state: AtomicU32::new(0),
             is_stressed: vm().options.collect_at_transitions,
             making_out_of_memory: Cell::new(false),
+            bulk: Cell::new(Bulk::Refused),
             stack_limit: Cell::new(stacks.native_limit()),
             compiled: Default::default(),
             mutator: vm().heap.new_mutator(),

@@ -17,7 +17,7 @@ pub struct OsThread {
 }
 
 impl OsThread {
-    pub(super) fn calling() -> io::Result<OsThread> {
+    pub fn calling() -> io::Result<OsThread> {
         let (mut start, mut size) = (std::ptr::null_mut(), 0);
         // SAFETY: the attributes are initialized by the first call, and destroyed after their last use.
         unsafe {

@@ -10,14 +10,14 @@
 
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{SharedThread, Thread, futex};
-use crate::vm;
+use crate::{Vm, vm};
 
 /// The whole of the byte that compiled code tests. The interpreter relies on its being no less than any byte.
 const STOP: u32 = 0xFF;
@@ -37,6 +37,7 @@ pub(crate) struct Threads {
     /// Kept until the next pause, for a running thread that has just read the address from a `java.lang.Thread`.
     detached: Mutex<Vec<Arc<SharedThread>>>,
     pub(super) last_id: AtomicU64,
+    have_ended: AtomicBool,
     totals: Mutex<SafepointTotals>,
     /// For `stress`: by the address of the youngest method.
     pub(super) transitions: Mutex<FxHashMap<usize, u64>>,
@@ -97,12 +98,7 @@ pub(crate) unsafe fn stop_without_pinning<T>(name: &str, pause: impl FnOnce(&Sto
     let caller = Thread::current().filter(|thread| thread.is_running());
     caller.inspect(|thread| thread.become_safe());
     let _world = threads.world.lock();
-    let stopped = Stopped { threads: threads.attached.lock().clone(), requested: Instant::now() };
-    for thread in stopped.threads() {
-        thread.state.fetch_or(STOP, SeqCst);
-        thread.compiled.request_stop();
-    }
-    stopped.threads().iter().for_each(|thread| thread.wait_until_safe());
+    let stopped = threads.stop_all();
     let reached = Instant::now();
     threads.detached.lock().clear();
     let result = pause(&stopped);
@@ -112,7 +108,32 @@ pub(crate) unsafe fn stop_without_pinning<T>(name: &str, pause: impl FnOnce(&Sto
     result
 }
 
+impl Vm {
+    /// Stops every thread for good, so that no Java code runs beside the exit handlers of C libraries. A thread that is
+    /// in C code goes on until it calls or returns. The caller is safe.
+    pub fn end(&self) {
+        std::mem::forget(self.threads.world.lock());
+        self.threads.have_ended.store(true, SeqCst);
+        self.threads.stop_all();
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.threads.have_ended.load(SeqCst)
+    }
+}
+
 impl Threads {
+    /// The caller holds `world`.
+    fn stop_all(&self) -> Stopped {
+        let stopped = Stopped { threads: self.attached.lock().clone(), requested: Instant::now() };
+        for thread in stopped.threads() {
+            thread.state.fetch_or(STOP, SeqCst);
+            thread.compiled.request_stop();
+        }
+        stopped.threads().iter().for_each(|thread| thread.wait_until_safe());
+        stopped
+    }
+
     pub(super) fn register(&self, thread: Thread) -> &'static Thread {
         let thread: &'static Thread = Box::leak(Box::new(thread));
         let (_world, mut attached) = (self.world.lock(), self.attached.lock());

@@ -233,8 +233,13 @@ fn join_short<'a>(method: &Method, words: Arguments, buffer: &'a mut [u8; SHORT]
 
 #[inline(never)]
 fn join_any(thread: &Thread, method: &Method, words: Arguments) -> Result<ObjRef> {
-    fn fill<T: Unit>(method: &Method, words: Arguments, mut into: &mut [T]) {
-        for_each_part(method, words, |part| part.write(into.split_off_mut(..part.length()).expect("it was measured")));
+    fn fill<T: Unit>(thread: &Thread, method: &Method, words: Arguments, mut into: &mut [T]) {
+        let whole = size_of_val(into);
+        for_each_part(method, words, |part| {
+            let room = into.split_off_mut(..part.length()).expect("it was measured");
+            // The parts together may be long though each is short.
+            thread.bulk(whole, || part.write(room));
+        });
     }
     let (mut length, mut is_wide) = (0, false);
     for_each_part(method, words, |part| (length, is_wide) = (length + part.length(), is_wide | part.is_wide()));
@@ -242,7 +247,7 @@ fn join_any(thread: &Thread, method: &Method, words: Arguments) -> Result<ObjRef
         return Err(thread.throw(error::OUT_OF_MEMORY, "Overflow: String length out of range"));
     }
     match is_wide {
-        true => string::fill_utf16(thread, length, |into| fill(method, words, into)),
-        false => string::fill_latin1(thread, length, |into| fill(method, words, into)),
+        true => string::fill_utf16(thread, length, |into| fill(thread, method, words, into)),
+        false => string::fill_latin1(thread, length, |into| fill(thread, method, words, into)),
     }
 }

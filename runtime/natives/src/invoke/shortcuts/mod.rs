@@ -69,6 +69,11 @@ static SHORTCUTS: [Shortcut; 5] = [
     },
 ];
 
+/// Each bootstrap method's class, and its name and descriptor.
+pub fn all() -> impl Iterator<Item = (&'static str, String)> {
+    SHORTCUTS.iter().map(|it| (it.class, format!("{}{}{}", it.name, Name::new(LOOKUP_AND_NAME), it.descriptor)))
+}
+
 /// An `invokedynamic` that is being linked.
 #[derive(Clone, Copy)]
 struct Site<'a> {
@@ -91,7 +96,8 @@ pub(super) fn link(thread: &Thread, caller: &'static Class, index: u16) -> Resul
             && bootstrap.descriptor.strip_prefix(LOOKUP_AND_NAME) == Some(shortcut.descriptor.as_bytes())
     });
     // An adapter has no stack maps, and cannot name a hidden class.
-    let is_possible = vm().options.verification != Verification::All && !caller.is_hidden();
+    let is_possible =
+        vm().options.use_stand_ins && vm().options.verification != Verification::All && !caller.is_hidden();
     let Some(shortcut) = shortcut.filter(|_| is_possible && !is_library_watched()) else { return Ok(None) };
     // A program's own loader sees each request for a class, and may refuse it.
     if caller.loader().kind == LoaderKind::Custom {

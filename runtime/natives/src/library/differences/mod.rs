@@ -136,8 +136,8 @@ pub fn main_form(launcher_helper: ObjRef) -> MainForm {
 }
 
 /// The module and class that compile and run a source file.
-pub fn source_launcher() -> &'static str {
-    match jdk().version {
+pub fn source_launcher(version: Version) -> &'static str {
+    match version {
         Jdk17 | Jdk21 => "jdk.compiler/com.sun.tools.javac.launcher.Main",
         Jdk25 => "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher",
     }

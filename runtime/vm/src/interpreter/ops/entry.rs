@@ -121,6 +121,11 @@ fn try_kernel(at: Cursor) -> Exit {
 
 fn run_declined(at: Cursor) -> Result<Next> {
     let method = at.frame.method();
+    // SAFETY: the frame's first slots are the arguments.
+    let word = method.kernel().map(|kernel| unsafe { kernel.run_allowing_pauses(at.thread, at.frame.slot(0)) });
+    if let Some(word) = word.filter(|&word| word != Kernel::declined(method.result())) {
+        return Ok(Next::returning(at.frame.caller(), word));
+    }
     if method.entry.load(Relaxed) != compiled::interpreter_entry() {
         return call_compiled(at);
     }

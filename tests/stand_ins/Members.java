@@ -1,0 +1,20 @@
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+
+/** Prints the arguments that name no method of this JDK. Each is a class, a dot, a name, and perhaps a descriptor. */
+public class Members {
+    static boolean exists(String holder, String member) throws ClassNotFoundException {
+        Method[] methods = Class.forName(holder.replace('/', '.'), false, null).getDeclaredMethods();
+        return member.equals("<init>") || Arrays.stream(methods).anyMatch(method -> {
+            MethodType type = MethodType.methodType(method.getReturnType(), method.getParameterTypes());
+            return member.equals(method.getName()) || member.equals(method.getName() + type.descriptorString());
+        });
+    }
+
+    public static void main(String[] args) throws ClassNotFoundException {
+        for (String name : args) {
+            if (!exists(name.substring(0, name.indexOf('.')), name.substring(name.indexOf('.') + 1))) System.out.println(name);
+        }
+    }
+}
