@@ -116,6 +116,16 @@ fn launch_forms_behave_as_in_java() {
 }
 
 #[test]
+fn a_jdk_needs_no_release_file() {
+    let home = tempfile::tempdir().unwrap();
+    for folder in ["lib", "conf"] {
+        std::os::unix::fs::symlink(support::Jdk::current().home.join(folder), home.path().join(folder)).unwrap();
+    }
+    let version = minijvm().env("JAVA_HOME", home.path()).arg("--version").succeed().stdout;
+    assert!(version.contains(&support::Jdk::current().version), "{version}");
+}
+
+#[test]
 fn a_source_file_is_compiled_and_run() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("Echo.java"), ECHO.replace("package com.x;", "")).unwrap();

@@ -148,6 +148,22 @@ fn a_module_of_the_jdk_meets_the_density_targets() {
 }
 
 #[test]
+fn the_log_and_the_pause_report_give_each_wait_for_a_safepoint() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut vm = minijvm();
+    vm.current_dir(&folder).args(["-Xmn2m", "-Xlog:safepoint", "-XX:PauseReport=pauses.json"]);
+    let log = vm.arg(work()).args(["10", "return"]).succeed().stdout;
+    let report: Value = serde_json::from_slice(&fs::read(folder.path().join("pauses.json")).unwrap()).unwrap();
+    let wait_in = |line: &str| line.split_once("Reaching safepoint: ")?.1.split_once(" ns")?.0.parse::<f64>().ok();
+    let logged: Vec<_> = log.lines().filter_map(wait_in).collect();
+    let pauses = report["pauses"].as_array().unwrap();
+    assert!(pauses.len() >= 5 && logged.len() >= pauses.len(), "{log}");
+    assert!(pauses.iter().all(|pause| pause["safepoint_wait_ms"].as_f64().is_some_and(|wait| wait > 0.0)), "{report}");
+    let longest = report["safepoints"]["longest_wait_ms"].as_f64().unwrap();
+    assert!(logged.iter().any(|nanoseconds| (nanoseconds / 1e6 - longest).abs() < 1e-6), "{log}{report}");
+}
+
+#[test]
 fn a_sweep_tabulates_each_size() {
     let sweep =
         |arguments| minijvm().args(["--sweep-card-sizes", "--runs", "1", "-Xmn2m"]).arg(work()).args(arguments).run();

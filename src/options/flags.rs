@@ -135,7 +135,7 @@ pub static FLAGS: &[Flag] = &[
     flag(Checking, "StressGCAtTransitions", Switch(|c| &mut c.vm.collect_at_transitions),
         "Move the young objects whenever a thread waits or calls C"),
     flag(Checking, "UseStandIns", Switch(|c| &mut c.vm.use_stand_ins),
-        "Replace library methods by kernels, intrinsics and link shortcuts"),
+        "Run the library's bytecode in place of kernels, intrinsics and link shortcuts"),
     flag(Checking, "InjectEvacuationFailureEvery", Number("N", |c| &mut c.vm.heap.evacuation_failure_every),
         "Fail to copy one object in N"),
     flag(Checking, "DeoptimizeALot", Switch(|c| &mut c.jit.deoptimize_a_lot), "Deoptimize compiled frames again and again"),

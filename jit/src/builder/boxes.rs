@@ -1,4 +1,6 @@
 //! Boxing. A box that is only unboxed again ends up with no uses, so that escape analysis removes it.
+//!
+//! A box's value is final, and the library's cache gives equal values equal boxes, so boxing again gives as good a one.
 
 use vm::Method;
 

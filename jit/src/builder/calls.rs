@@ -1,4 +1,9 @@
 //! Invoke instructions: finding the methods that a call can reach, from types, the class hierarchy and the profile.
+//!
+//! A profile is only a hint, which races may have garbled, so each use of it is behind a test. An assumption about the
+//! hierarchy holds until a class is linked that breaks it: that stops the world and invalidates the code before the
+//! class can have an instance, and installing checks again. A call of a static method asks for its class first, inlined
+//! or not.
 
 use classfile::bytecode::InvokeKind;
 use classfile::descriptor;

@@ -1,4 +1,6 @@
 //! Guesses, and the checks that bytecodes make.
+//!
+//! A guess needs no argument: its guard tests the very value that the code goes on with.
 
 use super::{Builder, Step, Stop, routines, unless_ended};
 use crate::ir::{Condition, Guess, Identity, Node, Op, Reason, Routine, Test, Type, Value};

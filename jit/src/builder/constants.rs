@@ -1,4 +1,8 @@
 //! Constants, and what is known of values from their declarations.
+//!
+//! A resolved constant never changes, whichever thread resolved it. An object is named by a handle, which pauses
+//! update, and its class is retained. A declared type is trusted only if it is a class, which verification and the
+//! loaders' constraints enforce.
 
 use classfile::descriptor;
 use vm::{Class, GroupId, Name, ObjRef, resolve, vm};

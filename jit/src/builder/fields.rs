@@ -1,4 +1,7 @@
 //! Fields: loads, stores, and the folding of those that never change.
+//!
+//! A static final is folded only once its class is initialized, and a `@Stable` field only once it is not zero, after
+//! which the JDK promises to leave it alone. A volatile load acquires, and a volatile store releases and then fences.
 
 use vm::resolve::{self, FieldUse};
 use vm::{Class, ClassState, Field};

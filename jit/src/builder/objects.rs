@@ -1,4 +1,6 @@
 //! Objects: their making, and tests of their classes.
+//!
+//! An object's class never changes, so a test of it holds for good. `NoSubclass` is kept true as `calls` says.
 
 use smallvec::SmallVec;
 use vm::{Class, ClassId, resolve};

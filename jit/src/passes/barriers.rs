@@ -1,4 +1,8 @@
 //! Removes the collector's barriers from stores into an object that was allocated with no safepoint since.
+//!
+//! Such an object is in eden, whose cards are never logged, and it is newer than any marking's snapshot, as marking
+//! starts only in a pause. Both hold even if another thread has seen the object meanwhile. Polls are placed before this
+//! pass.
 
 use cranelift_entity::SecondaryMap;
 

@@ -1,4 +1,6 @@
 //! Reads a constant object once in front of a loop that calls nothing, rather than from its handle at each use.
+//!
+//! The copy is an ordinary reference, which a pause within the loop updates. The handle never names another object.
 
 use smallvec::SmallVec;
 

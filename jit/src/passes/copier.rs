@@ -1,4 +1,6 @@
 //! Copies iterations of a loop that leaves only by its last test. The copies leave that test out.
+//!
+//! A copy does what the iteration did, in the same order and with states of its own, so no thread or pause can tell.
 
 use rustc_hash::FxHashMap;
 

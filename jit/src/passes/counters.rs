@@ -1,5 +1,7 @@
 //! Makes counted loops of two kinds that come close, on a guess that is checked in front of the loop: one that ends
 //! when its counter *equals* the limit, and one that indexes arrays by a `long`.
+//!
+//! It changes only arithmetic on values that no other thread can write.
 
 use super::preheader::Preheader;
 use crate::analysis::Counted;

@@ -1,6 +1,8 @@
 //! Unrolls a loop completely if it runs a small, constant number of times, so that its counter becomes constants.
 //!
 //! All iterations but the last are copied in front of the loop, which then loses its back edge.
+//!
+//! The polls that go with the back edge are not missed: `polls` counts the long steps among the copies.
 
 use super::copier::{Copier, Original, has_one_exit};
 use crate::analysis::{Loop, Loops};

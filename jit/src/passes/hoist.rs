@@ -6,6 +6,10 @@
 //! check of its own.
 //!
 //! A field that the loop itself updates is loaded once more in front, from where simplification carries it round.
+//!
+//! A loop that synchronizes, calls or asks whether a class is initialized may change any field, so no load leaves it
+//! but a fixed one's. In any other loop the memory model lets a thread go on reading an old value. A moved reference is
+//! in the frame's maps like any other, and `owners` keeps the class behind a moved id loaded.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

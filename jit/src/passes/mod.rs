@@ -1,4 +1,10 @@
 //! The optimizations that need the whole graph, in their order.
+//!
+//! Each pass says why it is legal. All rest on four rules of the graph. Another thread's writes need be seen only at a
+//! call, a monitor's entry, a fence or an ordered access (`analysis::effects`). Only a safepoint lets objects move,
+//! code be invalidated or classes be unloaded. Initializing a class is a call behind an ordered load, so no access
+//! moves over it. And the classes that a graph names are retained until its code is installed, which their unloading
+//! then invalidates.
 
 mod barriers;
 mod constants;

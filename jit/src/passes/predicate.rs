@@ -1,5 +1,8 @@
 //! Loop predication: a guard on a value that moves steadily with a loop's counter holds throughout if it holds in
 //! the first and last iterations, and is checked for those in front of the loop, in 64 bits.
+//!
+//! The guard's other operand is one value for the whole loop, such as the length of an array that has been loaded
+//! already, so another thread cannot change it. If the guard fails, the interpreter runs the loop from its start.
 
 use super::preheader::Preheader;
 use crate::analysis::{Counted, Loops};

@@ -1,5 +1,8 @@
 //! Removes what does nothing: phis of one value, jumps that join no paths, nodes that nothing uses, and branches whose
 //! two sides are empty.
+//!
+//! An ordered load, a store, a monitor and a safepoint are never unused, and a loop stays even if it is empty. A plain
+//! load that goes may let its object die sooner, as JLS 12.6.1 allows; `reachabilityFence` counts as a use.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 

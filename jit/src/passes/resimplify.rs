@@ -1,5 +1,8 @@
 //! Feeds the finished graph through a [`Simplifier`] again. It now knows what each loop writes and how its counter
 //! moves, and sees what other passes have exposed.
+//!
+//! At a loop's header it forgets all that any path round the loop may change, and all that is known of memory if one
+//! synchronizes.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;

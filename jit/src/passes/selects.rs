@@ -1,4 +1,6 @@
 //! Turns a branch that only chooses between two cheap values into a selection, where it is hard to predict.
+//!
+//! Only integer arithmetic moves out of a side, so nothing is read, written or thrown that was not before.
 
 use crate::ir::{BinaryOp, Block, Graph, Inputs, Node, Op, Type, UnaryOp, Value};
 

@@ -7,6 +7,9 @@
 //! ```
 //!
 //! A strip always leaves an iteration to the original, so only the original exits, and no later code changes.
+//!
+//! `polls::max_trips` limits a strip, so a pause waits a millisecond or so. No state is needed inside one but a
+//! guard's.
 
 use super::copier::has_one_exit;
 use super::polls;

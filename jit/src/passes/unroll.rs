@@ -1,4 +1,7 @@
 //! Unrolls small counted loops.
+//!
+//! The copies keep their accesses in order, and the loop has no safepoint of its own to lose: see `strips` for its
+//! polls.
 
 use rustc_hash::FxHashMap;
 

@@ -1,6 +1,8 @@
 //! Loads a byte as unsigned if it is only ever masked with 255, as each character of a Latin-1 string is.
 //!
 //! It comes last, since the other passes know an array's elements by their one storage.
+//!
+//! It is the same load of the same byte.
 
 use cranelift_entity::EntitySet;
 

@@ -1,5 +1,9 @@
 //! SIMD for counted loops of one block, in which each iteration works on the next element of some arrays, and
 //! perhaps adds to a total.
+//!
+//! The accesses are plain and of primitives, so the memory model leaves their order open and no barrier is due. A
+//! vector writes only elements that its iterations would, and tears none, as each lane is aligned. A strip has no
+//! safepoint.
 
 use rustc_hash::FxHashMap;
 

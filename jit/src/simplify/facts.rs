@@ -1,4 +1,6 @@
 //! What is known of each value: the range of an integer, and the class and nullness of a reference.
+//!
+//! These are facts of values, not of memory, so no thread can change them. A class in one is retained.
 
 use cranelift_entity::SecondaryMap;
 

@@ -1,4 +1,9 @@
 //! Load elimination: the values that fields and elements are known to hold.
+//!
+//! The memory model lets a plain load give any value that this thread has read or written there since it last
+//! synchronized, and `Effects` ends what is known at each point where it does. A pause changes no field's value but a
+//! referent's, which is never tracked. A store of null or into a zeroed field needs no barrier, as nothing is lost or
+//! linked.
 
 use super::{Range, Simplifier};
 use crate::analysis::{Effects, place};

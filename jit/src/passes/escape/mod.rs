@@ -2,6 +2,10 @@
 //! allocated. Its fields become values, its locks are elided, and states say how to make it after all.
 //!
 //! An object that is stored in another escapes, but may not in the next round, if the other has gone.
+//!
+//! No other thread can reach such an object, so its locks order nothing and its fields hold what this thread stored. An
+//! object with a finalizer escapes, to the call that registers it. `New` needs an initialized class, so none is left
+//! uninitialized, and deoptimization retains the class while it makes the object.
 
 mod find;
 
