@@ -2,10 +2,10 @@
 WITH_JDK = JAVA_HOME="$$(scripts/jdk)" && export JAVA_HOME &&
 DIST = minijvm-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-linux-x86_64
 
-.PHONY: build jdk demo test lint bench bench-gc dist
+.PHONY: build jdk demo test test-tools lint bench bench-gc dist
 
 build:
-	cargo build --release --locked
+	scripts/build
 
 jdk:
 	scripts/jdk
@@ -17,6 +17,11 @@ demo: jdk build
 test:
 	$(WITH_JDK) cargo test --workspace --locked --no-fail-fast
 
+# It needs these packages of Debian 12: maven, libmaven-compiler-plugin-java, libmaven-resources-plugin-java,
+# libsurefire-java, ant, ant-optional, junit4, python3-jpype and visualvm.
+test-tools:
+	$(WITH_JDK) cargo test --workspace --locked --test outside_tools
+
 lint:
 	scripts/lint
 
@@ -27,8 +32,8 @@ bench: jdk build
 bench-gc: jdk build
 	python3 bench gc-cache gc-clearing gc-throughput gc-footprint gc-churn
 
-# The archive holds the one executable and the manual.
+# The archive holds the executable, the library for embedding, and the manual.
 dist: build
 	rm -rf target/dist && mkdir -p target/dist/$(DIST)
-	cp -r target/release/minijvm docs $(wildcard README.md) target/dist/$(DIST)
+	cp -r target/release/minijvm target/release/libjvm.so docs $(wildcard README.md) target/dist/$(DIST)
 	tar -czf target/dist/$(DIST).tar.gz -C target/dist $(DIST)

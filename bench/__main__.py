@@ -7,6 +7,7 @@ import collector
 import density
 import safepoints
 import scaling
+import spark
 import speed
 import versus
 from measure import REPOSITORY, Setup, find_jdk
@@ -16,7 +17,7 @@ Part = Callable[[Setup], None]
 MAIN_PARTS: list[Part] = [speed.startup, speed.warm, speed.interpreter, speed.threads, speed.apps, speed.cache]
 OTHER_PARTS: list[Part] = [density.density, density.code, density.transforms, density.compile_time]
 OTHER_PARTS += [collector.gc_cache, collector.gc_clearing, collector.gc_throughput, collector.gc_footprint]
-OTHER_PARTS += [collector.gc_churn, scaling.scaling, safepoints.safepoints]
+OTHER_PARTS += [collector.gc_churn, scaling.scaling, safepoints.safepoints, spark.spark]
 
 
 def main() -> None:

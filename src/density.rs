@@ -10,8 +10,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use natives::Jdk;
 use vm::{Class, KnownMethod, Loader, Method, Thread, vm};
 
+use crate::options::Result;
 use crate::report::code_cache::{CodeCache, Coverage};
-use minijvm::options::Result;
 
 /// The compiler recurses over inlined calls and over a graph's nodes.
 const WORKER_STACK_BYTES: usize = 16 << 20;

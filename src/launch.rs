@@ -1,6 +1,5 @@
-//! Wires the parts together, and starts the VM.
+//! Wires the parts together, for the VM to start with.
 
-use std::convert::Infallible;
 use std::ffi::OsString;
 
 use heap::HeapConfig;
@@ -8,18 +7,19 @@ use launch::{Action, Launch, Setup};
 use natives::{Jdk, Settings};
 use vm::{Class, ExecutionMode, Thread};
 
+use crate::commands::COMMANDS;
 use crate::density::Target;
+use crate::options::{Config, Program, Result, Task, help};
 use crate::report::Reports;
 use crate::report::code_cache::CodeCache;
 use crate::{complain, jdk, print, program, version};
-use minijvm::options::{Config, Program, Result, Task, help};
 
 type Hook = Box<dyn FnOnce(&Thread) + Send>;
 
-/// Returns only if the VM cannot start.
-pub fn start(mut config: Config) -> Result<Infallible> {
+pub fn prepare(mut config: Config) -> Result<Launch> {
     settle_heap(&mut config)?;
-    let jdk = jdk::find(config.java_home.as_deref())?;
+    let jdk::Found { jdk, made, .. } = jdk::find(config.java_home.as_deref())?;
+    config.properties.splice(..0, made.map(|home| ("java.home".into(), home.into())));
     let mut class_path = program::class_path(&config);
     let action = match (std::mem::take(&mut config.task), &config.program) {
         (Task::Density(what), _) => return measure_density(Target::find(&what, &jdk)?, config, jdk, class_path),
@@ -46,11 +46,11 @@ pub fn start(mut config: Config) -> Result<Infallible> {
     });
     let compiler = (config.vm.mode != ExecutionMode::Interpreted).then(|| config.jit.clone());
     let on_start = Box::new(|_: &Thread| compiler.map_or((), install_compiler));
-    run(config, jdk, class_path, action, on_start, on_exit)
+    Ok(assemble(config, jdk, class_path, action, on_start, on_exit))
 }
 
 /// The compiler starts only when Java code has stopped running, so that the code cache holds the target alone.
-fn measure_density(target: Target, mut config: Config, jdk: Jdk, class_path: Option<OsString>) -> Result<Infallible> {
+fn measure_density(target: Target, mut config: Config, jdk: Jdk, class_path: Option<OsString>) -> Result<Launch> {
     let mut reports = Reports::open(&config.reports)?;
     reports.print_code_cache = true;
     config.vm.mode = ExecutionMode::Interpreted;
@@ -65,7 +65,7 @@ fn measure_density(target: Target, mut config: Config, jdk: Jdk, class_path: Opt
         let cache = linked.compile(thread);
         Ok(reports.finish(|| cache).inspect_err(|message| complain(message)).is_err().into())
     }));
-    run(config, jdk, Some(class_path), action, Box::new(|_| {}), Box::new(|_| {}))
+    Ok(assemble(config, jdk, Some(class_path), action, Box::new(|_| {}), Box::new(|_| {})))
 }
 
 fn install_compiler(options: jit::Options) {
@@ -75,7 +75,14 @@ fn install_compiler(options: jit::Options) {
     }
 }
 
-fn run(config: Config, jdk: Jdk, class_path: Option<OsString>, action: Action, on_start: Hook, on_exit: Hook) -> ! {
+fn assemble(
+    config: Config,
+    jdk: Jdk,
+    class_path: Option<OsString>,
+    action: Action,
+    on_start: Hook,
+    on_exit: Hook,
+) -> Launch {
     let numbers = [
         ("sun.nio.MaxDirectMemorySize", config.max_direct_memory),
         ("java.lang.Integer.IntegerCache.high", config.box_cache_max),
@@ -86,8 +93,9 @@ fn run(config: Config, jdk: Jdk, class_path: Option<OsString>, action: Action, o
 
     let Config { vm: options, vm_arguments, boot_append, assertions, show_version, show_settings, .. } = config;
     let settings = Settings { properties, vm_arguments, boot_append, assertions };
-    let setup = Setup { jdk, options, settings, on_start, on_exit };
-    launch::launch(Launch { setup, show_version, show_settings, action })
+    let (tools, hooks) = (config.tools, Default::default());
+    let setup = Setup { jdk, options, settings, tools, commands: COMMANDS, hooks, on_start, on_exit };
+    Launch { setup, show_version, show_settings, action }
 }
 
 /// Checks the heap's options, and prints the flags if asked.

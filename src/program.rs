@@ -10,7 +10,7 @@ use classfile::{ClassFile, FormatErrorKind, MAX_CLASS_FILE_BYTES, ParseOptions};
 use launch::Main;
 use natives::Jdk;
 
-use minijvm::options::{Config, Program, Result};
+use crate::options::{Config, Program, Result};
 
 const CLASS_MAGIC: &[u8] = b"\xCA\xFE\xBA\xBE";
 /// A class file's major version, less the number of the Java release that brought it.
@@ -21,8 +21,11 @@ const ZIP_END_REACH: u64 = 22 + u16::MAX as u64;
 
 /// The class path that the options or the environment give, with its wildcards expanded.
 pub fn class_path(config: &Config) -> Option<OsString> {
-    let path = config.class_path.clone().or_else(|| std::env::var_os("CLASSPATH"))?;
-    Some(join(std::env::split_paths(&path).flat_map(expand_wildcard)))
+    config.class_path.clone().or_else(|| std::env::var_os("CLASSPATH")).map(|path| expand_wildcards(&path))
+}
+
+pub fn expand_wildcards(path: &OsStr) -> OsString {
+    join(std::env::split_paths(path).flat_map(expand_wildcard))
 }
 
 pub fn join(entries: impl IntoIterator<Item = impl Into<OsString>>) -> OsString {

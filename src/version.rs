@@ -1,7 +1,7 @@
 //! The options that print a version in one line.
 
+use crate::options::VersionLine;
 use launch::Stream;
-use minijvm::options::VersionLine;
 use natives::lang::properties::version_constant;
 use vm::{Result, Thread};
 

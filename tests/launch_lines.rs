@@ -65,6 +65,9 @@ fn run_among(mut vm: Command, files: &[(&str, &str)], line: &str, task: &str) ->
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
     vm.current_dir(&folder).args(line.split_whitespace()).arg("-cp").arg(compile_source("Probe", SOURCE));
+    if line.contains("jmxremote") {
+        support::server::confine_to_loopback(&mut vm);
+    }
     let outcome = vm.args(["Probe", task]).run();
     let read = |file: fs::DirEntry| (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap());
     (outcome, fs::read_dir(&folder).unwrap().map(Result::unwrap).map(read).collect())
@@ -124,10 +127,7 @@ fn odd_lines_start_the_program_and_say_what_is_not_followed() {
         ("-Xms0 -Xmn1 -Xmx0X40M -XX:ActiveProcessorCount=-5 -XX:MaxRAMPercentage=.5 -XX:CICompilerCount=0", ""),
         ("-XX:CompileThreshold=0 -XX:+PrintGCDetails -XX:-PrintGCDetails -verbose:class -Xlog:disable", ""),
         ("-noclassgc -debug -Xmaxf0.7 -Xminf.1 -verbose:all", ": -Xnoclassgc -Xdebug -Xmaxf0.7 -Xminf.1 -verbose:all"),
-        (
-            "-Xlog:async -Xlog:JIT+compilation=Debug -XX:ErrorFile:=x",
-            "async -Xlog:JIT+compilation=Debug -XX:ErrorFile:=x",
-        ),
+        ("-Xlog:async -Xlog:JIT+compilation=Debug -XX:LogFile:=x", "async -Xlog:JIT+compilation=Debug -XX:LogFile:=x"),
         ("-Xmx64m -Xmn128m", "128m does not fit the heap: it gets at most 64m"),
         ("-Xmn100g", "100g does not fit the heap"),
         ("-XX:G1ConcRefinementThreads=300", "is taken as 256"),

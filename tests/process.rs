@@ -130,9 +130,3 @@ fn a_refused_thread_is_an_error_that_the_program_outlives() {
     let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
     assert_eq!(limited.succeed().stdout, format!("{message}\nNEW\nstarted again\n"));
 }
-
-#[test]
-fn what_is_absent_is_refused_by_name() {
-    let refusal = "java.lang.UnsupportedOperationException: minijvm does not support heap dumps\n";
-    assert_eq!(scenario(&[], "heapDump").succeed().stdout, refusal);
-}

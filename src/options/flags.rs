@@ -31,7 +31,7 @@ pub enum Place {
     Percentage(fn(&mut Config) -> &mut Option<f64>),
     /// A file to write.
     File(fn(&mut Config) -> &mut Option<PathBuf>),
-    /// A file to read, or nothing for none.
+    /// A file, or nothing for none.
     Input(fn(&mut Config) -> &mut Option<PathBuf>),
     /// `Class::method`, or a sign for all methods or none.
     Pattern(fn(&mut Config) -> &mut Option<String>),
@@ -41,7 +41,7 @@ pub enum Place {
     Custom(&'static str, fn(&mut Config, usize) -> Result, fn(&Config) -> Option<usize>),
 }
 
-use Group::{Checking, Compiler, Information, Memory, Programs, Reports};
+use Group::{Checking, Compiler, Information, Memory, Operating, Programs, Reports};
 use Place::{Count, Custom, File, Input, Inverse, List, Number, Pattern, Percentage, Switch};
 
 const fn flag(group: Group, name: &'static str, place: Place, help: &'static str) -> Flag {
@@ -96,6 +96,11 @@ pub static FLAGS: &[Flag] = &[
         "Answer System.gc() with a marking cycle, not a full collection"),
     flag(Memory, "ExitOnOutOfMemoryError", Switch(|c| &mut c.vm.exit_on_out_of_memory),
         "Exit with status 3 when the heap or the room for classes is full, or an array is too long"),
+    flag(Memory, "AlwaysPreTouch", Switch(|c| &mut c.tools.always_pre_touch), "Fault in the initial heap at the start"),
+    flag(Memory, "MinHeapFreeRatio", Number("N", |c| &mut c.tools.min_heap_free_ratio),
+        "Give no memory back that would leave less than this share of the heap free (default 0)"),
+    flag(Memory, "MaxHeapFreeRatio", Number("N", |c| &mut c.tools.max_heap_free_ratio),
+        "After a collection, shrink the heap until at most this share is free (default 100)"),
     flag(Memory, "AutoBoxCacheMax", Number("N", |c| &mut c.box_cache_max),
         "The largest int that Integer.valueOf caches (default 127)"),
 
@@ -127,6 +132,29 @@ pub static FLAGS: &[Flag] = &[
         "At exit, print the sizes of code and metadata"),
     common(Reports, "CodeCacheReport", File(|c| &mut c.reports.code_cache), "Write them to FILE.json or FILE.html"),
     flag(Reports, "PauseReport", File(|c| &mut c.reports.pauses), "At exit, write every pause to FILE as JSON"),
+
+    flag(Operating, "DisableAttachMechanism", Switch(|c| &mut c.tools.disable_attach), "Let no tool attach"),
+    flag(Operating, "StartAttachListener", Switch(|c| &mut c.tools.start_attach_listener),
+        "Listen for tools from the start, not from their first signal"),
+    flag(Operating, "UsePerfData", Inverse(|c| &mut c.tools.no_perf_data), "Keep no counters for jps and jstat"),
+    flag(Operating, "PerfDisableSharedMem", Switch(|c| &mut c.tools.perf_disable_shared_memory),
+        "Keep them, but make no file of them"),
+    flag(Operating, "PrintConcurrentLocks", Switch(|c| &mut c.tools.print_concurrent_locks),
+        "On SIGQUIT, also show the locks of java.util.concurrent"),
+    flag(Operating, "PrintClassHistogram", Switch(|c| &mut c.tools.print_class_histogram),
+        "On SIGQUIT, also count the objects of each class"),
+    flag(Operating, "HeapDumpOnOutOfMemoryError", Switch(|c| &mut c.tools.heap_dump_on_out_of_memory),
+        "Dump the heap at the first OutOfMemoryError"),
+    flag(Operating, "HeapDumpPath", Input(|c| &mut c.tools.heap_dump_path),
+        "That dump's file or folder (default java_pidPID.hprof)"),
+    flag(Operating, "HeapDumpGzipLevel", Number("N", |c| &mut c.tools.heap_dump_gzip_level),
+        "Compress that dump, at a level from 1 to 9"),
+    flag(Operating, "OnOutOfMemoryError", List("COMMANDS", |c| &mut c.tools.on_out_of_memory),
+        "Then run these, with ; between them and %p for the process's id"),
+    flag(Operating, "CrashOnOutOfMemoryError", Switch(|c| &mut c.tools.crash_on_out_of_memory),
+        "Then write a crash report, and abort"),
+    flag(Operating, "ErrorFile", Input(|c| &mut c.tools.error_file), "Save a crash report in this file too; %p is the process's id"),
+    flag(Operating, "OnError", List("COMMANDS", |c| &mut c.tools.on_error), "Run these after a crash report"),
 
     flag(Checking, "VerifyAfterGC", Switch(|c| &mut c.vm.heap.verify_after_gc),
         "Check every reference, card and remembered set after each collection"),

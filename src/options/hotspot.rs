@@ -23,7 +23,6 @@ const SATISFIED: &[&str] = &[
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:+UnlockExperimentalVMOptions",
     "-XX:-OmitStackTraceInFastThrow",
-    "-XX:-UsePerfData",
 ];
 
 /// Old spellings, and what they stand for. Here and below, a final `*` stands for a value.

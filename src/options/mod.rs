@@ -30,6 +30,7 @@ pub type Result<T = ()> = std::result::Result<T, String>;
 pub struct Config {
     pub vm: vm::Options,
     pub jit: jit::Options,
+    pub tools: tools::Options,
     pub task: Task,
     pub program: Option<Program>,
     /// The program's own arguments.
@@ -85,6 +86,7 @@ pub enum Task {
     ValidateModules,
     Density(OsString),
     Sweep,
+    MakeJdk(PathBuf),
 }
 
 #[derive(Clone, Copy)]
@@ -140,6 +142,11 @@ impl Config {
         let prefix = format!("{stem}.");
         let count = self.properties.iter().filter(|(name, _)| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
         self.set_property(format!("{prefix}{}", count.count()), value);
+    }
+
+    /// Takes the text after `-Xlog:`.
+    pub fn add_log(&mut self, text: &str) -> Result {
+        log::add(self, text.as_ref())
     }
 
     /// A line for each option that is not followed as given, and one for all of HotSpot's that mean nothing here.

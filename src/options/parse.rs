@@ -245,11 +245,20 @@ impl Parser<'_> {
             }
         }
         long::apply(&mut self.config, &self.long)?;
+        self.config.tools.check()?;
+        if self.config.properties.iter().any(|(name, _)| tools::asks_for_jmx(name)) {
+            self.config.add_numbered_property("jdk.module.addmods", tools::JMX_MODULE.as_ref());
+        }
         log::apply_old_style(&mut self.config)?;
         memory::apply(&mut self.config);
         compile_commands::apply(&mut self.config, self.environment);
         if let (Task::Density(_), Some(_)) = (&self.config.task, &self.config.program) {
             return Err("--density takes one module, jar or folder and runs no program: use -cp for libraries".into());
+        }
+        if let (Task::MakeJdk(_), Some(program)) = (&self.config.task, &self.config.program) {
+            return Err(format!(
+                "--make-jdk takes one folder and runs no program: leave out {program}, or quote the path"
+            ));
         }
         Ok(self.config)
     }

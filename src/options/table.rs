@@ -53,6 +53,7 @@ pub enum Group {
     Memory,
     Compiler,
     Reports,
+    Operating,
     Checking,
     Information,
 }
@@ -61,12 +62,13 @@ use Form::{Alone, Joined, Separate};
 use Group::{Checking, Compiler, Information, Memory, Modules, Programs, Reports};
 
 impl Group {
-    pub const TITLES: [(Group, &str); 7] = [
+    pub const TITLES: [(Group, &str); 8] = [
         (Programs, "Running"),
         (Modules, "Modules"),
         (Memory, "Memory"),
         (Compiler, "Compiler"),
         (Reports, "Measuring"),
+        (Group::Operating, "Operating"),
         (Checking, "Checking"),
         (Information, "Information"),
     ];
@@ -128,6 +130,8 @@ pub static OPTIONS: &[Entry] = &[
     option(Programs, &["-Xbootclasspath/a:"], Joined("PATH", append_boot_path), "Add to the boot loader's path"),
     common(Programs, &["--java-home"], store!(Separate("DIR"), java_home = |v| Some(v.into())),
         "The JDK (17, 21 or 25) whose class library to run on"),
+    common(Programs, &["--make-jdk"], store!(Separate("DIR"), task = |v| Task::MakeJdk(values::file(v)?)),
+        "Make a JAVA_HOME whose tools all run on minijvm"),
 
     option(Modules, &["-m", "--module"],
         store!(Separate("MODULE[/CLASS]"), program = |v| Some(Program::Module(v.into()))), "Run a module's main class"),
@@ -272,13 +276,7 @@ fn define(config: &mut Config, assignment: &OsStr) -> Result {
         reserved if is_set_by_module_option(reserved) => {
             config.warnings.push(format!("ignoring -D{reserved}, which only the options for modules may set"));
         }
-        other => {
-            // Any of these makes `java` start its JMX agent. The values stay out of the warning, as some are passwords.
-            if other.starts_with("com.sun.management") {
-                config.ignored.push(format!("-D{other}"));
-            }
-            config.set_property(name, value);
-        }
+        _ => config.set_property(name, value),
     }
     Ok(())
 }

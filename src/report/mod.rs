@@ -8,8 +8,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use crate::options::{self, Result};
 use code_cache::CodeCache;
-use minijvm::options::{self, Result};
 
 /// A file that is opened before the work starts, so that a bad path costs no run.
 pub struct ReportFile {
@@ -33,6 +33,10 @@ impl ReportFile {
 
     pub fn is_html(path: &Path) -> bool {
         path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm"))
+    }
+
+    pub fn write_code_cache(&self, cache: &CodeCache) -> Result {
+        self.write(|out| if ReportFile::is_html(&self.path) { cache.write_html(out) } else { cache.write_json(out) })
     }
 
     pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {
@@ -70,11 +74,7 @@ impl Reports {
             if self.print_code_cache {
                 let _ = vm::vm().options.output().write_all(cache.summary().as_bytes());
             }
-            match &self.code_cache {
-                Some(file) if ReportFile::is_html(&file.path) => file.write(|out| cache.write_html(out))?,
-                Some(file) => file.write(|out| cache.write_json(out))?,
-                None => {}
-            }
+            self.code_cache.map_or(Ok(()), |file| file.write_code_cache(&cache))?;
         }
         self.pauses.map_or(Ok(()), |file| file.write(|out| pauses::write_json(vm::vm().heap, out)))
     }

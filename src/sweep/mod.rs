@@ -16,9 +16,9 @@ use std::time::Instant;
 use heap::CARD_SIZES;
 use launch::Stream;
 
+use crate::options::{Config, Program, Result};
 use crate::print;
 use crate::report::{ReportFile, pauses};
-use minijvm::options::{Config, Program, Result};
 use results::{Run, Size};
 
 const DEFAULT_RUNS: usize = 3;

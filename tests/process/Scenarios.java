@@ -1,4 +1,3 @@
-import com.sun.management.HotSpotDiagnosticMXBean;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -73,14 +72,6 @@ public class Scenarios {
         new Thread(() -> System.out.println("started again")).start();
     }
 
-    static void dumpHeap() throws IOException {
-        try {
-            ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpHeap("unwritten.hprof", true);
-        } catch (UnsupportedOperationException e) {
-            System.out.println(e);
-        }
-    }
-
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "crash" -> {
@@ -98,7 +89,6 @@ public class Scenarios {
             case "deadlock" -> deadlock();
             case "pipe" -> writeToClosedPipe();
             case "refused" -> startThreadsUntilRefused();
-            case "heapDump" -> dumpHeap();
             default -> throw new IllegalArgumentException(args[0]);
         }
     }

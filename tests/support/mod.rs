@@ -5,10 +5,12 @@
 
 mod cache;
 mod jdk;
+pub mod made;
 pub mod mode;
 mod process;
 pub mod program;
 pub mod random;
+pub mod server;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

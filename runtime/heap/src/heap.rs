@@ -41,6 +41,8 @@ pub struct Heap {
     pub(crate) gang: Gang,
     pub(crate) gate: Gate,
     pub(crate) reserve: Mutex<Reserve>,
+    /// `-XX:MinHeapFreeRatio` and `-XX:MaxHeapFreeRatio`.
+    pub(crate) free_ratios: Mutex<(usize, usize)>,
     memory_keeper: Daemon,
     pub(crate) log: Log,
     pub(crate) statistics: Mutex<Statistics>,
@@ -76,6 +78,7 @@ impl Heap {
             gang: Gang::new("GC worker", settings.parallel_threads),
             gate: Gate::default(),
             reserve: Mutex::default(),
+            free_ratios: Mutex::new((0, 100)),
             memory_keeper: Daemon::default(),
             log,
             statistics: Mutex::default(),

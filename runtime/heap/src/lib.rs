@@ -20,6 +20,7 @@
 mod allocate;
 mod compact;
 mod config;
+mod console;
 pub mod container;
 mod copy;
 mod evacuate;
@@ -31,6 +32,7 @@ mod mark;
 mod memory;
 mod mutator;
 mod object;
+mod operating;
 mod pause;
 mod policy;
 mod references;
@@ -45,6 +47,7 @@ mod workers;
 
 pub use allocate::MOST_BYTES_BETWEEN_PAUSES;
 pub use config::{CARD_SIZES, ConfigError, HeapConfig, Settings};
+pub use console::Console;
 pub use handles::{GroupId, Handle, WeakHandle};
 pub use heap::Heap;
 pub use layout::{Layout, ReferenceKind, ReferenceOffsets, Shape};

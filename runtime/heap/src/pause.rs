@@ -74,7 +74,8 @@ impl Heap {
             available: self.space.blocks.free_bytes() + eden.spare_bytes() + eden.used,
             new_humongous: eden.humongous_used,
         };
-        let budgets = collector.policy.budgets(occupancy);
+        let mut budgets = collector.policy.budgets(occupancy);
+        self.keep_free_ratios(&mut budgets, occupancy.old + occupancy.survivors);
         eden.set_budgets(budgets.eden, budgets.humongous);
         self.space.blocks.expect_survivors(occupancy.survivors);
         self.refinement.set_limits(budgets.backlog);

@@ -10,7 +10,7 @@ use natives::{Jdk, Settings, threads};
 use vm::{Class, KnownClass, KnownMethod, Result, Thread, Vm, error, vm};
 
 use crate::crash;
-use crate::exit::{Callback, Exit};
+use crate::exit::{Callback, Exit, Hooks};
 use crate::signals::{self, Signals};
 
 const SYSTEM: &str = "java/lang/System";
@@ -28,6 +28,10 @@ pub struct Setup {
     pub jdk: Jdk,
     pub options: vm::Options,
     pub settings: Settings,
+    pub tools: tools::Options,
+    /// Diagnostic commands of the entry's own.
+    pub commands: &'static [tools::commands::Command],
+    pub hooks: Hooks,
     /// Called on the main thread once the VM exists, before any Java code runs.
     pub on_start: Callback<()>,
     /// Called once when the VM ends, whatever the way out. Daemon threads may still be running.
@@ -36,9 +40,11 @@ pub struct Setup {
 
 /// Creates the VM with the caller as its main thread, and boots the class library. If it cannot, it says why on
 /// standard error. A process gets one try.
-pub fn create(Setup { jdk, options, settings, on_start, on_exit }: Setup) -> Option<&'static vm::Exact> {
-    let extensions: Vec<Box<dyn Extension>> =
-        vec![Box::new(Exit::new(on_exit)), Box::new(Signals), Box::new(tools::Management::default())];
+pub fn create(setup: Setup) -> Option<&'static vm::Exact> {
+    let Setup { jdk, options, settings, tools, commands, hooks, on_start, on_exit } = setup;
+    let mut extensions: Vec<Box<dyn Extension>> =
+        vec![Box::new(Exit::new(on_exit, hooks)), Box::new(Signals), Box::new(crash::Wishes::of(&tools))];
+    extensions.extend(tools::extensions(tools, commands, crash::report));
     let host = natives::host::create(jdk, settings, extensions, crash::fatal_error_in_native);
     crash::install();
     signals::prepare_process();
@@ -76,7 +82,8 @@ fn run_phases(thread: &Thread) -> Result<bool> {
     if PHASE_2.call(thread, &[0, 0])? as i32 != 0 {
         return Ok(false);
     }
-    PHASE_3.call(thread, &[]).map(|_| true)
+    PHASE_3.call(thread, &[])?;
+    tools::start(thread).map(|()| true)
 }
 
 /// The library leaves these constants for the VM to fill in.

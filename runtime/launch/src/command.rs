@@ -28,7 +28,7 @@ pub fn launch(Launch { mut setup, show_version, show_settings, action }: Launch)
         let Some(thread) = boot::create(setup) else { std::process::exit(1) };
         os_thread::handle_faults_at_stack_end(thread);
         let status = actions::run(thread, show_settings, show_version, action);
-        exit::destroy(thread);
+        exit::finish_and_destroy(thread);
         std::process::exit(status)
     });
     if let Err(error) = spawned {

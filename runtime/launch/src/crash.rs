@@ -5,16 +5,21 @@
 
 use std::ffi::{CStr, c_int, c_void};
 use std::fmt::{Arguments, Display};
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use natives::library::stack;
-use natives::state::{jdk, settings};
+use natives::state::{Extension, host, jdk, settings};
 use natives::system::print_error;
 use natives::system::signal_mask::FAULTS;
+use natives::table::Table;
 use natives::threads;
 use vm::Thread;
 
 use crate::chaining::{self, Handler};
+use crate::exit::Exit;
 use crate::signals::{self, disregard};
 
 const MAX_FRAMES: usize = 64;
@@ -25,6 +30,27 @@ const RED_ZONE_BYTES: usize = 128;
 
 /// The handler has then run over the deepest frames, and an unwinder would follow what it left there.
 static STACK_OVERFLOWED: AtomicBool = AtomicBool::new(false);
+
+/// `-XX:ErrorFile` and `-XX:OnError`.
+pub(crate) struct Wishes {
+    file: Option<PathBuf>,
+    commands: Vec<String>,
+}
+
+impl Wishes {
+    pub fn of(options: &tools::Options) -> Wishes {
+        Wishes {
+            file: options.error_file.as_deref().map(tools::shell::expand_path),
+            commands: options.on_error.clone(),
+        }
+    }
+}
+
+impl Extension for Wishes {
+    fn natives(&self) -> &'static [Table] {
+        &[]
+    }
+}
 
 pub(crate) fn install() {
     std::panic::set_hook(Box::new(|panic| report(format_args!("internal error: {panic}"))));
@@ -88,7 +114,7 @@ pub(crate) fn fatal_error_in_native(message: &dyn Display) -> ! {
     report(format_args!("FATAL ERROR in native method: {message}"))
 }
 
-fn report(cause: Arguments) -> ! {
+pub(crate) fn report(cause: Arguments) -> ! {
     static REPORTING: AtomicBool = AtomicBool::new(false);
     // SAFETY: these calls have no preconditions.
     unsafe {
@@ -127,22 +153,45 @@ unsafe extern "C" fn call_on_stack(
 }
 
 extern "C" fn write_report(cause: &Arguments) -> ! {
+    tools::remove_files();
+    let wishes = host().extension::<Wishes>();
+    let mut file = wishes.file.as_ref().map(|path| (path.display(), File::create(path)));
+    // Each part goes out at once, since finding the next may fault.
+    describe(cause, |text| {
+        print_error(text);
+        if let Some((_, Ok(file))) = &mut file {
+            let _ = file.write_fmt(text);
+        }
+    });
+    match file {
+        Some((path, Ok(_))) => print_error(format_args!("This report is saved as {path}\n")),
+        Some((path, Err(error))) => print_error(format_args!("This report cannot be saved as {path}: {error}\n")),
+        None => {}
+    }
+    // SAFETY: it has no preconditions. The user's commands may take as long as they like.
+    unsafe { libc::alarm(0) };
+    if !wishes.commands.is_empty() {
+        tools::shell::run("OnError", &wishes.commands);
+    }
+    host().extension::<Exit>().hooks.abort.inspect(|hook| hook());
+    std::process::abort()
+}
+
+fn describe(cause: &Arguments, mut write: impl FnMut(Arguments)) {
     let flags: Vec<_> = settings().vm_arguments.iter().map(|flag| flag.to_string_lossy()).collect();
     let (version, home, flags) = (env!("CARGO_PKG_VERSION"), jdk().home.display(), flags.join(" "));
-    print_error(format_args!("\nminijvm {version} has crashed: {cause}\nJDK: {home}\nFlags: {flags}\n"));
+    write(format_args!("\nminijvm {version} has crashed: {cause}\nJDK: {home}\nFlags: {flags}\n"));
     if let Some(thread) = Thread::current() {
-        print_error(format_args!("Java stack of thread \"{}\":\n", threads::name_of(thread.object())));
+        write(format_args!("Java stack of thread \"{}\":\n", threads::name_of(thread.object())));
         for frame in thread.frames().take(MAX_FRAMES) {
-            print_error(format_args!("\tat {}\n", stack::describe(frame)));
+            write(format_args!("\tat {}\n", stack::describe(frame)));
         }
     }
     if STACK_OVERFLOWED.load(SeqCst) {
-        print_error(format_args!("The native stack has overflowed: look for endless recursion, or raise -Xss.\n"));
-        std::process::abort()
+        return write(format_args!("The native stack has overflowed: look for endless recursion, or raise -Xss.\n"));
     }
     let native_stack = std::backtrace::Backtrace::capture();
     if native_stack.status() == std::backtrace::BacktraceStatus::Captured {
-        print_error(format_args!("Native stack:\n{native_stack}"));
+        write(format_args!("Native stack:\n{native_stack}"));
     }
-    std::process::abort()
 }

@@ -14,4 +14,4 @@ mod signals;
 pub use actions::{Action, Main, Stream, run};
 pub use boot::{Setup, create};
 pub use command::{Launch, launch};
-pub use exit::{Callback, destroy};
+pub use exit::{Callback, Hooks, destroy};

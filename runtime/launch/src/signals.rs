@@ -4,9 +4,11 @@ use std::cell::UnsafeCell;
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::time::Duration;
 
 use libc::{SIG_DFL, SIG_ERR, SIG_IGN, sighandler_t};
 use natives::state::Extension;
+use natives::system::clocks;
 use natives::system::signal_mask::{self, FAULTS};
 use natives::table::{Table, natives};
 use natives::threads;
@@ -133,18 +135,33 @@ pub(crate) fn start_dispatcher(thread: &Thread) -> Result<()> {
     threads::start_service(thread, "Signal Dispatcher", dispatch)
 }
 
+fn wait_for_signal(patience: Option<Duration>) {
+    let deadline = patience.map(|patience| clocks::since_epoch() + patience);
+    let deadline = deadline.map(|it| libc::timespec { tv_sec: it.as_secs() as i64, tv_nsec: it.subsec_nanos().into() });
+    // SAFETY: the semaphore is initialized.
+    unsafe {
+        match deadline {
+            Some(deadline) => libc::sem_timedwait(ARRIVED.0.get().cast(), &deadline),
+            None => libc::sem_wait(ARRIVED.0.get().cast()),
+        };
+    }
+}
+
+/// It also keeps the shared counters fresh, which saves a thread.
 fn dispatch(thread: &Exact) {
     static DISPATCH_IN_JAVA: KnownMethod = KnownMethod::new("jdk/internal/misc/Signal", "dispatch", "(I)V");
     // Whatever the process was started with, one thread takes this.
     signal_mask::unblock(&[libc::SIGQUIT]);
     loop {
-        // SAFETY: the semaphore is initialized.
-        thread.blocking_exact(|| unsafe { libc::sem_wait(ARRIVED.0.get().cast()) });
+        let patience = tools::sample_counters(thread);
+        thread.blocking_exact(|| wait_for_signal(patience));
         for (signal, pending) in (0..).zip(&PENDING) {
             for _ in 0..pending.swap(0, SeqCst) {
-                if signal == libc::SIGQUIT {
-                    tools::print_thread_dump(thread);
-                } else if DISPATCH_IN_JAVA.call(thread, &[signal as u64]).is_err() {
+                let answered = match signal {
+                    libc::SIGQUIT => tools::answer_quit_signal(thread),
+                    _ => DISPATCH_IN_JAVA.call(thread, &[signal as u64]).map(drop),
+                };
+                if answered.is_err() {
                     threads::describe_pending(thread);
                 }
             }

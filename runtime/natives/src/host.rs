@@ -24,6 +24,7 @@ pub fn create(
         jni_functions: AtomicPtr::new(jni::function_table().cast_mut()),
         census: Default::default(),
         groups: Default::default(),
+        destroy: Default::default(),
         jdk,
         settings,
         fatal_error,
@@ -85,6 +86,10 @@ impl Host for JdkHost {
 
     fn fill_reserved_trace(&self, thread: &Thread, throwable: ObjRef) {
         lang::throwable::fill_reserved_trace(thread, throwable);
+    }
+
+    fn note_out_of_memory(&self, thread: &Thread, message: &str) {
+        self.extensions.iter().for_each(|extension| extension.note_out_of_memory(thread, message));
     }
 
     fn set_thread_status(&self, caller: &Thread, thread: &SharedThread, status: ThreadStatus) {

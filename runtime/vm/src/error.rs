@@ -42,7 +42,10 @@ pub const UNSUPPORTED_OPERATION: &str = "java/lang/UnsupportedOperationException
 pub const VERIFY: &str = "java/lang/VerifyError";
 
 pub(crate) fn fail_to_start(cause: impl Display) -> ! {
-    eprintln!("Error occurred during initialization of VM\n{cause}");
+    let _ = std::io::Write::write_fmt(
+        &mut heap::Console::Error,
+        format_args!("Error occurred during initialization of VM\n{cause}\n"),
+    );
     std::process::exit(1)
 }
 

@@ -55,8 +55,9 @@ fn preallocated() -> &'static Preallocated {
     vm().preallocated.get().unwrap_or_else(|| fail_to_start("the heap or the stack is too small"))
 }
 
-/// `-XX:+ExitOnOutOfMemoryError`. As in `java`, no shutdown hook runs.
-fn exit_if_asked(message: &str) {
+/// Tells the host, and obeys `-XX:+ExitOnOutOfMemoryError`. As in `java`, no shutdown hook runs.
+fn exit_if_asked(thread: &Thread, message: &str) {
+    vm().host.note_out_of_memory(thread, message);
     if vm().options.exit_on_out_of_memory {
         // The lock is kept, so that only the first thread to run out says so.
         let mut output = vm().options.output();
@@ -71,14 +72,14 @@ impl Thread {
     /// native memory is no such limit: `java` does not exit on those.
     #[cold]
     pub(crate) fn limit_exceeded(&self, message: &str) -> Thrown {
-        exit_if_asked(message);
+        exit_if_asked(self, message);
         self.throw(OUT_OF_MEMORY, message)
     }
 
     /// Called when the heap has no room for so many bytes.
     #[cold]
     pub(crate) fn heap_exhausted(&self, bytes: usize) -> Thrown {
-        exit_if_asked(HEAP_SPACE);
+        exit_if_asked(self, HEAP_SPACE);
         if bytes < ROOM_FOR_AN_ERROR || self.making_out_of_memory.replace(true) {
             return self.throw_preallocated_out_of_memory();
         }

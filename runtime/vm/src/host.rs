@@ -56,6 +56,9 @@ pub trait Host: Send + Sync {
     /// Records the thread's youngest frames in that room. Must not allocate.
     fn fill_reserved_trace(&self, thread: &Thread, throwable: ObjRef);
 
+    /// The heap, or another of the VM's own limits, is about to cause an `OutOfMemoryError`. It may pause.
+    fn note_out_of_memory(&self, thread: &Thread, message: &str);
+
     /// Records the status in the thread's `java.lang.Thread`. Must not allocate.
     fn set_thread_status(&self, caller: &Thread, thread: &SharedThread, status: ThreadStatus);
 }

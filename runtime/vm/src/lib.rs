@@ -51,6 +51,7 @@ pub use error::{Result, Thrown};
 pub use field::{Field, FieldValue, Offset};
 pub use heap::{ClassId, GroupId, Handle, ObjRef};
 pub use host::{BootClass, Host, Linked};
+pub use instances::Search;
 pub use interpreter::{call, call_for_object};
 pub use kernel::{Effect, Kernel};
 pub use known::{KnownClass, KnownField, KnownMethod, classes, fields};

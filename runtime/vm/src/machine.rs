@@ -28,6 +28,8 @@ pub struct Vm {
     pub started: Instant,
     /// `Options::verbose_class`, which a program may change.
     pub verbose_class: AtomicBool,
+    /// Likewise `Options::explain_null_pointers`.
+    pub explain_null_pointers: AtomicBool,
     pub(crate) classes: ClassTable,
     /// Every loader but the boot loader. It owns them.
     pub(crate) loaders: Mutex<Vec<&'static Loader>>,
@@ -58,6 +60,7 @@ impl Vm {
         let boot_loader = Loader::new_boot(heap);
         let created = VM.set(Vm {
             verbose_class: AtomicBool::new(options.verbose_class),
+            explain_null_pointers: AtomicBool::new(options.explain_null_pointers),
             heap,
             options,
             host,

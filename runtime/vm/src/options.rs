@@ -1,8 +1,8 @@
 //! What the launcher decides about the core of the VM.
 
-use std::io::{self, Write};
+use std::io::Write;
 
-use heap::HeapConfig;
+use heap::{Console, HeapConfig};
 use streams::Transforms;
 
 use crate::compiled::Directives;
@@ -43,7 +43,7 @@ pub struct Options {
 impl Options {
     /// Where the VM prints what is neither a log nor an error. It stays locked until it is dropped.
     pub fn output(&self) -> Box<dyn Write> {
-        if self.prints_to_standard_error { Box::new(io::stderr().lock()) } else { Box::new(io::stdout().lock()) }
+        if self.prints_to_standard_error { Console::Error } else { Console::Output }.lock()
     }
 }
 

@@ -202,6 +202,31 @@ impl LogConfig {
         )
     }
 
+    /// A line for each output, with the number by which an option can name it.
+    pub fn describe(&self) -> String {
+        let selector = |Selector { tags, wildcard, level }: &Selector| match (tags.join("+"), wildcard) {
+            (tags, _) if tags.is_empty() => format!("all={}", level.name()),
+            (tags, wildcard) => format!("{tags}{}={}", if *wildcard { "*" } else { "" }, level.name()),
+        };
+        let mut text = String::from("Log output configuration:\n");
+        for (number, destination) in self.destinations().enumerate() {
+            let output =
+                self.outputs.iter().find(|it| it.destination == destination).cloned().unwrap_or(Output::quiet());
+            let selectors = Some(output.selectors.iter().map(selector).collect::<Vec<_>>().join(","));
+            let selectors = selectors.filter(|all| !all.is_empty()).unwrap_or("all=off".into());
+            let decorators = DECORATORS.iter().filter(|it| output.decorators.contains(&it.2)).map(|it| it.0);
+            text += &format!(" #{number}: {destination} {selectors} {}\n", decorators.collect::<Vec<_>>().join(","));
+        }
+        text
+    }
+
+    /// Outputs are numbered: the two streams, and then the files in order.
+    fn destinations(&self) -> impl Iterator<Item = Destination> {
+        let files =
+            self.outputs.iter().map(|it| it.destination.clone()).filter(|it| matches!(it, Destination::File(_)));
+        [Destination::Stdout, Destination::Stderr].into_iter().chain(files)
+    }
+
     fn output_of(&mut self, option: LogOption, rotation: Rotation) -> Result<&mut Output, String> {
         let destination = self.parse_destination(option.output)?;
         let decorators = parse_decorators(option.decorators)?;
@@ -222,12 +247,8 @@ impl LogConfig {
     }
 
     fn parse_destination(&self, text: &str) -> Result<Destination, String> {
-        // Outputs are numbered: the two streams, and then the files in order.
         if let Some(number) = text.strip_prefix('#') {
-            let files = self.outputs.iter().map(|it| it.destination.clone());
-            let files = files.filter(|it| matches!(it, Destination::File(_)));
-            let mut all = [Destination::Stdout, Destination::Stderr].into_iter().chain(files);
-            let found = number.parse().ok().and_then(|number| all.nth(number));
+            let found = number.parse().ok().and_then(|number| self.destinations().nth(number));
             return found.ok_or_else(|| format!("there is no output {text}: name a file, stdout or stderr"));
         }
         match text {

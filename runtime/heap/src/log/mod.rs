@@ -6,19 +6,20 @@ mod report;
 
 use std::ffi::CStr;
 use std::fmt::{self, Arguments, Write as _};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use config::{Decorator, Destination, Level, Output};
 pub use config::{LogConfig, LogOption};
 use file::LogFile;
 pub use file::Rotation;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 pub(crate) use report::{Census, Report};
 
 use crate::memory::{KB, MB};
-use crate::{ConfigError, Settings, Usage, container};
+use crate::{ConfigError, Console, Settings, Usage, container};
 
 /// Numbers a collection or a concurrent cycle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,7 +46,7 @@ struct Sink {
 }
 
 pub(crate) struct Log {
-    outputs: Vec<(Output, Mutex<Sink>)>,
+    outputs: RwLock<Vec<(Output, Arc<Mutex<Sink>>)>>,
     started: Instant,
     /// What the program has said, at run time, of the `gc` tag on standard output.
     verbose: Mutex<Option<bool>>,
@@ -53,10 +54,24 @@ pub(crate) struct Log {
 
 impl Log {
     pub fn open(config: &LogConfig) -> Result<Log, ConfigError> {
+        let log = Log { outputs: RwLock::default(), started: Instant::now(), verbose: Mutex::new(None) };
+        log.configure(config).map(|()| log)
+    }
+
+    pub fn config(&self) -> LogConfig {
+        LogConfig { outputs: self.outputs.read().iter().map(|(output, _)| output.clone()).collect() }
+    }
+
+    /// Replaces the outputs, or leaves them as they were if a file cannot be made.
+    pub fn configure(&self, config: &LogConfig) -> Result<(), ConfigError> {
+        let old = self.outputs.read().clone();
         let open = |output: &Output| {
+            if let Some((_, sink)) = old.iter().find(|(old, _)| old.destination == output.destination) {
+                return Ok((output.clone(), sink.clone()));
+            }
             let writer: Box<dyn Write + Send> = match &output.destination {
-                Destination::Stdout => Box::new(io::stdout()),
-                Destination::Stderr => Box::new(io::stderr()),
+                Destination::Stdout => Box::new(Console::Output),
+                Destination::Stderr => Box::new(Console::Error),
                 Destination::File(path) => {
                     let path = expand(path);
                     Box::new(LogFile::create(&path, output.rotation).map_err(|error| {
@@ -64,39 +79,38 @@ impl Log {
                     })?)
                 }
             };
-            Ok((
-                output.clone(),
-                Mutex::new(Sink { writer, widths: vec![0; output.decorators.len()], has_failed: false }),
-            ))
+            Ok((output.clone(), Arc::new(Mutex::new(Sink { writer, widths: Vec::new(), has_failed: false }))))
         };
         let quiet =
             Some(Output::quiet()).filter(|_| config.outputs.iter().all(|it| it.destination != Destination::Stdout));
         let outputs = config.outputs.iter().chain(&quiet).map(open).collect::<Result<_, _>>()?;
-        Ok(Log { outputs, started: Instant::now(), verbose: Mutex::new(None) })
+        *self.outputs.write() = outputs;
+        *self.verbose.lock() = None;
+        Ok(())
     }
 
     pub fn is_verbose(&self) -> bool {
-        self.outputs_for("gc", Level::Info).any(|(output, _)| output.destination == Destination::Stdout)
+        let is_shown =
+            |output: &Output| output.destination == Destination::Stdout && self.takes(output, "gc", Level::Info);
+        self.outputs.read().iter().any(|(output, _)| is_shown(output))
     }
 
     pub fn set_verbose(&self, is_verbose: bool) {
         *self.verbose.lock() = Some(is_verbose);
     }
 
-    fn outputs_for(&self, tags: &str, level: Level) -> impl Iterator<Item = &(Output, Mutex<Sink>)> {
-        let verbose = if tags == "gc" && level == Level::Info { *self.verbose.lock() } else { None };
-        self.outputs.iter().filter(move |(output, _)| {
-            verbose.filter(|_| output.destination == Destination::Stdout).unwrap_or_else(|| output.wants(tags, level))
-        })
+    fn takes(&self, output: &Output, tags: &str, level: Level) -> bool {
+        let may_be_verbose = tags == "gc" && level == Level::Info && output.destination == Destination::Stdout;
+        may_be_verbose.then(|| *self.verbose.lock()).flatten().unwrap_or_else(|| output.wants(tags, level))
     }
 
     /// Whether nothing at all is logged.
     fn is_silent(&self) -> bool {
-        *self.verbose.lock() != Some(true) && self.outputs.iter().all(|(output, _)| output.selects_nothing())
+        self.outputs.read().iter().all(|(output, _)| output.selects_nothing()) && *self.verbose.lock() != Some(true)
     }
 
     fn wants(&self, tags: &str, level: Level) -> bool {
-        self.outputs_for(tags, level).next().is_some()
+        self.outputs.read().iter().any(|(output, _)| self.takes(output, tags, level))
     }
 
     pub fn info(&self, tags: &str, message: Arguments<'_>) {
@@ -104,9 +118,10 @@ impl Log {
     }
 
     fn write(&self, time: Instant, level: Level, tags: &str, message: Arguments<'_>) {
-        for (output, sink) in self.outputs_for(tags, level) {
+        for (output, sink) in self.outputs.read().iter().filter(|(output, _)| self.takes(output, tags, level)) {
             let Sink { writer, widths, has_failed } = &mut *sink.lock();
             let mut line = String::new();
+            widths.resize(output.decorators.len(), 0);
             for (&decorator, width) in output.decorators.iter().zip(widths) {
                 let text = self.decoration(decorator, time, level, tags);
                 *width = text.len().max(*width);
@@ -117,7 +132,7 @@ impl Log {
             if let Err(error) = writer.write_all(line.as_bytes())
                 && !std::mem::replace(has_failed, true)
             {
-                _ = writeln!(io::stderr(), "Could not write log: {}: {error}", output.destination);
+                _ = writeln!(Console::Error, "Could not write log: {}: {error}", output.destination);
             }
         }
     }

@@ -1,18 +1,19 @@
 //! The invocation interface: the `JavaVM`, through which threads that C code started join the VM.
 
-use std::ptr::null;
+use std::ffi::c_void;
+use std::ptr::{self, null};
 
 use classfile::mutf8;
-use vm::{OsThread, Thread, vm};
+use vm::{Exact, OsThread, Thread, Vm, vm};
 
 use super::functions::{Function, function};
 use super::{Env, FAILED, JObject, OK, Text};
-use crate::state::jdk;
+use crate::state::{host, jdk};
 use crate::threads;
 
 const DETACHED: i32 = -2;
-const BAD_VERSION: i32 = -3;
-const ALREADY_EXISTS: i32 = -5;
+pub const BAD_VERSION: i32 = -3;
+pub const ALREADY_EXISTS: i32 = -5;
 
 /// What a `JavaVM *` points to.
 #[repr(C)]
@@ -37,14 +38,47 @@ struct Attachment {
     group: JObject,
 }
 
-pub(crate) fn is_supported(version: i32) -> bool {
-    let is_defined = matches!((version >> 16, version & 0xFFFF), (1, 1 | 2 | 4 | 6 | 8) | (9 | 10 | 19..=21 | 24, 0));
-    is_defined && version <= jdk().version.jni_version()
+/// Whether some JDK has this version of JNI.
+pub fn is_defined(version: i32) -> bool {
+    matches!((version >> 16, version & 0xFFFF), (1, 1 | 2 | 4 | 6 | 8) | (9 | 10 | 19..=21 | 24, 0))
 }
 
-/// The launcher made the VM, and is the one to destroy it.
-extern "C" fn destroy(_: &JavaVm) -> i32 {
-    FAILED
+pub(crate) fn is_supported(version: i32) -> bool {
+    is_defined(version) && version <= jdk().version.jni_version()
+}
+
+/// Whether the VM has been created, and not destroyed.
+pub fn is_alive() -> bool {
+    Vm::get().is_some_and(|vm| !vm.has_ended())
+}
+
+/// Gives the thread that has booted the VM back to C code, with its `JavaVM *` and `JNIEnv *`.
+pub fn hand_over(thread: &'static Exact, destroy: fn(&Exact)) -> (*const c_void, *const c_void) {
+    host().destroy.get_or_init(|| destroy);
+    let env = Env::of(thread);
+    thread.enter_safe();
+    (ptr::from_ref(&JAVA_VM).cast(), ptr::from_ref(env).cast())
+}
+
+/// A VM that the launcher made is the launcher's to destroy.
+extern "C" fn destroy(java_vm: &JavaVm) -> i32 {
+    let details = Attachment {
+        version: jdk().version.jni_version(),
+        name: Text(c"DestroyJavaVM".as_ptr()),
+        group: JObject::default(),
+    };
+    let Some(destroy) = host().destroy.get().filter(|_| attach::<false>(java_vm, &mut null(), Some(&details)) == OK)
+    else {
+        return FAILED;
+    };
+    let thread = Env::of(Thread::current().expect("it has been attached")).thread;
+    thread.leave_safe();
+    if thread.frames().next().is_some() {
+        thread.enter_safe();
+        return FAILED;
+    }
+    destroy(thread);
+    OK
 }
 
 extern "C" fn attach<const DAEMON: bool>(_: &JavaVm, env: &mut *const Env, details: Option<&Attachment>) -> i32 {
@@ -106,21 +140,17 @@ pub(super) extern "C" fn get_java_vm(_: &Env, java_vm: &mut *const JavaVm) -> i3
 
 #[unsafe(no_mangle)]
 extern "C" fn JNI_GetCreatedJavaVMs(buffer: Option<&mut *const JavaVm>, capacity: i32, count: Option<&mut i32>) -> i32 {
-    if let Some(first) = buffer.filter(|_| capacity > 0 && !vm().has_ended()) {
+    if let Some(first) = buffer.filter(|_| capacity > 0 && is_alive()) {
         *first = &JAVA_VM;
     }
     if let Some(count) = count {
-        *count = i32::from(!vm().has_ended());
+        *count = is_alive().into();
     }
     OK
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM() -> i32 {
-    ALREADY_EXISTS
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
-    if is_supported(*version) { OK } else { FAILED }
+    // Version 1.1 had arguments of another form.
+    if is_defined(*version) && *version != 0x1_0001 { OK } else { FAILED }
 }

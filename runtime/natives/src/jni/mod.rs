@@ -12,7 +12,7 @@ mod classes;
 mod exceptions;
 mod fields;
 mod functions;
-pub(crate) mod invocation;
+pub mod invocation;
 mod names;
 mod platform;
 mod references;

@@ -3,7 +3,6 @@
 mod array_copy;
 mod assertions;
 mod class_loader;
-mod counters;
 mod internal;
 mod module;
 mod object;
@@ -30,7 +29,6 @@ pub(crate) static TABLES: &[Table] = &[
     security::NATIVES,
     stack_walker::NATIVES,
     scoped_memory::NATIVES,
-    counters::NATIVES,
     internal::NATIVES,
     unsafe_access::NATIVES,
 ];

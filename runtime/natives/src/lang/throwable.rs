@@ -124,7 +124,7 @@ fn init_elements(thread: &Thread, elements: ReferenceArray, source: ObjRef) -> R
 }
 
 fn null_pointer_message(thread: &Thread, exception: ObjRef) -> Result<Option<ObjRef>> {
-    if !vm::vm().options.explain_null_pointers {
+    if !vm::vm().explain_null_pointers.load(std::sync::atomic::Ordering::Relaxed) {
         return Ok(None);
     }
     let message = || {

@@ -17,8 +17,6 @@ pub(crate) const NATIVES: Table = natives! {
         "supportsOptimizedUpcalls" | "allocateUpcallStub" => foreign_linker,
     }
     "jdk/jfr/internal/JVM" { "registerNatives" => flight_recorder }
-    "com/sun/management/internal/HotSpotDiagnostic" { "dumpHeap0" => heap_dumps }
-    "jdk/internal/perf/Perf" { "attach" | "attach0" => shared_counters }
     "sun/management/VMManagementImpl" {
         "getSafepointCount" | "getTotalSafepointTime" | "getSafepointSyncTime" => internal_counters,
         "getTotalApplicationNonStoppedTime" | "getLoadedClassSize" | "getUnloadedClassSize" => internal_counters,
@@ -40,14 +38,6 @@ fn foreign_linker(thread: &Thread) -> Result<()> {
 
 fn flight_recorder(thread: &Thread) -> Result<()> {
     Err(refuse(thread, "the flight recorder"))
-}
-
-fn heap_dumps(thread: &Thread) -> Result<()> {
-    Err(refuse(thread, "heap dumps"))
-}
-
-fn shared_counters(thread: &Thread) -> Result<()> {
-    Err(refuse(thread, "shared performance counters"))
 }
 
 fn internal_counters(thread: &Thread) -> Result<()> {

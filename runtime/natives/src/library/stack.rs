@@ -48,14 +48,14 @@ pub fn caller_class(thread: &Thread) -> Option<&'static Class> {
     thread.frames().skip(2).find(|frame| !is_reflection_frame(frame.method)).map(|frame| frame.method.class())
 }
 
-fn line_number(frame: JavaFrame) -> i32 {
+pub fn line_number(frame: JavaFrame) -> i32 {
     match frame.method.is_native() {
         true => NATIVE_LINE,
         false => frame.method.line_number(frame.bci).map_or(UNKNOWN_LINE, |line| line as i32),
     }
 }
 
-fn source_file(class: &Class) -> Option<&vm::Name> {
+pub fn source_file(class: &Class) -> Option<&vm::Name> {
     class.file().filter(|file| file.attributes.source_file != 0).map(|file| file.pool.utf8(file.attributes.source_file))
 }
 

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 pub use census::{Census, ThreadCounts};
-use vm::{Handle, SharedThread, Thread, ThreadStatus};
+use vm::{Exact, Handle, SharedThread, Thread, ThreadStatus};
 
 use crate::jdk::{BootPath, Jdk, Settings};
 use crate::table::Table;
@@ -21,6 +21,9 @@ pub trait Extension: Any + Send + Sync {
 
     /// A thread is about to wait, or has finished waiting. Must not allocate.
     fn note_status(&self, _thread: &SharedThread, _status: ThreadStatus) {}
+
+    /// As [`vm::Host::note_out_of_memory`].
+    fn note_out_of_memory(&self, _thread: &Thread, _message: &str) {}
 
     /// A thread's life in Java is over.
     fn note_end(&self, _thread: &Thread) {}
@@ -44,6 +47,8 @@ pub struct JdkHost {
     pub(crate) jni_functions: AtomicPtr<()>,
     /// Carries out JNI's `FatalError`.
     pub(crate) fatal_error: fn(&dyn Display) -> !,
+    /// Carries out `DestroyJavaVM`, if C code created the VM.
+    pub(crate) destroy: OnceLock<fn(&Exact)>,
     pub(crate) extensions: Vec<Box<dyn Extension>>,
 }
 

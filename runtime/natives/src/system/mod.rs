@@ -10,5 +10,5 @@ use std::io::Write;
 
 /// Writes to standard error, which may be closed.
 pub fn print_error(text: Arguments) {
-    let _ = std::io::stderr().write_all(text.to_string().as_bytes());
+    let _ = heap::Console::Error.write_fmt(text);
 }

@@ -1,7 +1,5 @@
-//! The beans of `java.lang.management`, the diagnostic commands, and thread dumps.
+//! The beans of `java.lang.management`, and thread dumps.
 
-mod commands;
-mod flags;
 mod memory;
 mod notifications;
 mod runtime;
@@ -18,7 +16,7 @@ use vm::{SharedThread, Thread, ThreadStatus};
 
 /// All that the beans keep.
 #[derive(Default)]
-pub struct Management {
+pub(crate) struct Management {
     memory: memory::Beans,
     notifications: notifications::Listening,
     threads: thread_times::Measuring,
@@ -32,15 +30,7 @@ fn management() -> &'static Management {
 
 impl Extension for Management {
     fn natives(&self) -> &'static [Table] {
-        &[
-            runtime::NATIVES,
-            memory::NATIVES,
-            thread_info::NATIVES,
-            thread_times::NATIVES,
-            flags::NATIVES,
-            commands::NATIVES,
-            notifications::NATIVES,
-        ]
+        &[runtime::NATIVES, memory::NATIVES, thread_info::NATIVES, thread_times::NATIVES, notifications::NATIVES]
     }
 
     fn note_status(&self, thread: &SharedThread, status: ThreadStatus) {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use natives::library::objects;
 use natives::system::clocks::current_time_millis;
 use natives::table::{Table, natives};
-use vm::{Class, ClassKind, KnownClass, Thread, compiled, string, vm};
+use vm::{Class, KnownClass, Thread, compiled, string, vm};
 
 pub(super) const NATIVES: Table = natives! {
     "sun/management/VMManagementImpl" {
@@ -14,7 +14,7 @@ pub(super) const NATIVES: Table = natives! {
         "getProcessId" => |_: &Thread| std::process::id() as i32,
         "getStartupTime" => start_time,
         "getUptime0" => uptime,
-        "getTotalClassCount" => total_class_count,
+        "getTotalClassCount" => |_: &Thread| Class::defined_count(),
         "getUnloadedClassCount" => |_: &Thread| Class::unloaded_count(),
         "getVerboseClass" => |_: &Thread| vm().verbose_class.load(Relaxed),
         "getVerboseGC" => |_: &Thread| vm().heap.is_verbose(),
@@ -47,8 +47,4 @@ fn uptime(_: &Thread) -> i64 {
 
 fn start_time(_: &Thread) -> i64 {
     *super::management().start_time.get_or_init(|| current_time_millis() - vm().started.elapsed().as_millis() as i64)
-}
-
-fn total_class_count(_: &Thread) -> u64 {
-    Class::all().into_iter().filter(|class| class.kind == ClassKind::Declared).count() as u64 + Class::unloaded_count()
 }

@@ -1,11 +1,15 @@
 //! What each thread is doing and waiting for, all seen in one pause.
 
+use std::sync::Arc;
+
 use natives::jni;
 use natives::library::objects::ReferenceField;
 use natives::library::stack;
 use natives::threads;
 use rustc_hash::FxHashMap;
-use vm::{Handle, JavaFrame, KnownClass, KnownField, ObjRef, Stopped, Thread, ThreadStatus, stop_the_world};
+use vm::{
+    Handle, JavaFrame, KnownClass, KnownField, ObjRef, SharedThread, Stopped, Thread, ThreadStatus, stop_the_world,
+};
 
 use super::thread_times::{self, Waits};
 
@@ -41,6 +45,7 @@ pub(super) struct Obstacle {
 /// One thread. The handles are local ones of the thread that took the survey.
 pub(super) struct Surveyed {
     pub object: Handle,
+    pub shared: Arc<SharedThread>,
     pub id: i64,
     pub status: i32,
     pub is_in_c: bool,
@@ -110,6 +115,7 @@ impl<'a> Survey<'a> {
         let monitors = held_monitors(thread).filter(|&(monitor, _)| thread.shared.blocked_on() != Some(monitor));
         Surveyed {
             object: self.keep(object),
+            shared: thread.shared.clone(),
             id: threads::ID.get(object),
             status,
             is_in_c: thread.frames().next().is_some_and(|frame| jni::is_bound(frame.method)),

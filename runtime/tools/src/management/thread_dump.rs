@@ -1,13 +1,14 @@
 //! The report of every thread's stack and locks that SIGQUIT asks for, in the form that tools know from HotSpot.
 
 use std::fmt::{self, Write as _};
-use std::io::Write as _;
+use std::sync::Arc;
 
-use natives::library::stack;
+use natives::library::{differences, stack};
 use natives::threads;
 use vm::{Class, Handle, Thread, ThreadStatus, classes};
 
 use super::survey::{self, Detail, Obstacle, Surveyed, Wish};
+use super::thread_times;
 
 const STATES: [(ThreadStatus, &str); 7] = [
     (ThreadStatus::Runnable, "RUNNABLE"),
@@ -19,15 +20,8 @@ const STATES: [(ThreadStatus, &str); 7] = [
     (ThreadStatus::Blocked, "BLOCKED (on object monitor)"),
 ];
 
-/// Prints the dump on standard output.
-pub fn print(thread: &Thread) {
-    let text = text(thread, false);
-    // A closed pipe must not stop the program.
-    let _ = thread.blocking(|| vm::vm().options.output().write_all(text.as_bytes()));
-}
-
 /// With `synchronizers`, it also lists the locks of `java.util.concurrent` that each thread holds.
-pub(super) fn text(thread: &Thread, synchronizers: bool) -> String {
+pub(crate) fn text(thread: &Thread, synchronizers: bool) -> String {
     let mut text = String::new();
     thread.locals.scope(|| {
         let detail = Detail { max_depth: stack::max_depth(), synchronizers, hidden_frames: true };
@@ -67,7 +61,15 @@ fn write_thread(out: &mut String, thread: &Surveyed) -> fmt::Result {
     let object = thread.object.get().expect("a surveyed thread has an object");
     let daemon = if threads::DAEMON.get(object) { " daemon" } else { "" };
     let state = STATES.iter().find(|state| state.0 as i32 == thread.status).map_or("UNKNOWN", |state| state.1);
-    writeln!(out, "\"{}\" #{}{daemon} prio={}", name_of(thread.object), thread.id, threads::PRIORITY.get(object))?;
+    let (name, priority, os) = (name_of(thread.object), threads::PRIORITY.get(object), &thread.shared.os);
+    let (number, nid) = match differences::shows_decimal_thread_ids() {
+        true => (format!("#{} [{}]", thread.id, os.id), os.id.to_string()),
+        false => (format!("#{}", thread.id), format!("{:#x}", os.id)),
+    };
+    let millis = thread_times::total_time(&thread.shared).unwrap_or(0) as f64 / 1e6;
+    let (seconds, tid) = (os.attached.elapsed().as_secs_f64(), Arc::as_ptr(&thread.shared) as usize);
+    write!(out, "\"{name}\" {number}{daemon} prio={priority} os_prio=0 cpu={millis:.2}ms elapsed={seconds:.2}s ")?;
+    writeln!(out, "tid={tid:#018x} nid={nid} {}", activity(state))?;
     writeln!(out, "   java.lang.Thread.State: {state}")?;
     for (depth, &frame) in thread.frames.iter().enumerate() {
         writeln!(out, "\tat {}", stack::describe(frame))?;
@@ -84,6 +86,16 @@ fn write_thread(out: &mut String, thread: &Surveyed) -> fmt::Result {
         }
     }
     writeln!(out)
+}
+
+/// The words that end a thread's first line.
+fn activity(state: &str) -> &'static str {
+    match state {
+        "RUNNABLE" => "runnable",
+        _ if state.starts_with("BLOCKED") => "waiting for monitor entry",
+        _ if state.ends_with("(on object monitor)") => "in Object.wait()",
+        _ => "waiting on condition",
+    }
 }
 
 fn write_synchronizers(out: &mut String, held: &[Handle]) -> fmt::Result {

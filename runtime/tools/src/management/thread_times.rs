@@ -87,7 +87,7 @@ fn processor_time(thread: &SharedThread, kind: libc::clockid_t) -> Option<i64> {
     clocks::read(!thread.os.id << 3 | OF_ONE_THREAD | kind).map(|time| time.as_nanos() as i64)
 }
 
-fn total_time(thread: &SharedThread) -> Option<i64> {
+pub(super) fn total_time(thread: &SharedThread) -> Option<i64> {
     const SCHEDULED: libc::clockid_t = 2;
     processor_time(thread, SCHEDULED)
 }

@@ -38,6 +38,8 @@ struct Ids {
     free: Vec<u32>,
     /// The classes of each group that can die.
     mortal: FxHashMap<GroupId, Vec<&'static Class>>,
+    /// Of declared classes, the unloaded ones included.
+    defined: u64,
     unloaded: u64,
     /// The footprints of all classes, and of those that can die.
     bytes: usize,
@@ -51,6 +53,7 @@ impl ClassTable {
             next: FIRST_CLASS_ID,
             free: Vec::new(),
             mortal: FxHashMap::default(),
+            defined: 0,
             unloaded: 0,
             bytes: 0,
             mortal_bytes: 0,
@@ -107,6 +110,7 @@ impl ClassTable {
         let shared = unsafe { &*class };
         BY_ID[shared.id.0 as usize].store(class, Release);
         let mut ids = self.ids.lock();
+        ids.defined += u64::from(shared.kind == crate::ClassKind::Declared);
         ids.bytes += shared.traits.footprint as usize;
         if shared.group != GroupId::PERMANENT {
             ids.mortal_bytes += shared.traits.footprint as usize;
@@ -144,7 +148,7 @@ pub(super) fn log(event: &str, message: std::fmt::Arguments) {
     if vm().verbose_class.load(Relaxed) {
         let seconds = vm().started.elapsed().as_secs_f64();
         // A closed pipe must not stop the program.
-        let _ = writeln!(std::io::stdout(), "[{seconds:.3}s][info][class,{event}] {message}");
+        let _ = writeln!(heap::Console::Output, "[{seconds:.3}s][info][class,{event}] {message}");
     }
 }
 
@@ -170,6 +174,11 @@ impl Class {
     pub fn all() -> Vec<&'static Class> {
         let end = vm().classes.ids.lock().next;
         (FIRST_CLASS_ID..end).filter_map(|id| Class::with_id(ClassId(id))).collect()
+    }
+
+    /// How many classes and interfaces have been defined, the unloaded ones included.
+    pub fn defined_count() -> u64 {
+        vm().classes.ids.lock().defined
     }
 
     pub fn unloaded_count() -> u64 {

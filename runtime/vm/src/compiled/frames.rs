@@ -144,6 +144,13 @@ pub(crate) fn reference_local(anchor: &Anchor, depth: usize, slot: usize) -> Opt
     }
 }
 
+/// Each compiled frame of the run: how many activations it holds, and the slots of its references.
+pub(crate) fn references_by_frame(anchor: &Anchor) -> impl Iterator<Item = (usize, Vec<*mut u64>)> + use<> {
+    let slots = |frame: Frame| frame.site().reference_slots().map(|slot| frame.slot(slot)).collect();
+    let frames = Link(anchor.fp).calling_frames().map(move |frame| (frame.site().scopes().count(), slots(frame)));
+    anchor.callee.map(|_| (1, Vec::new())).into_iter().chain(frames)
+}
+
 pub(crate) fn visit_roots(anchor: &Anchor, visitor: &mut dyn RootVisitor) {
     let stub = Link(anchor.fp);
     if let Some(callee) = anchor.callee {

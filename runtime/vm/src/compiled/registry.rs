@@ -113,6 +113,12 @@ pub fn inspect(visit: impl FnMut(&Code)) -> (CacheUsage, usize) {
     (cache::usage(), registry.reclaimed)
 }
 
+/// How many compilations have been put to use.
+pub fn installed_count() -> u64 {
+    let registry = lock();
+    (registry.all.len() + registry.reclaimed) as u64
+}
+
 /// Deoptimizes every compiled frame, to test deoptimization.
 pub fn invalidate_running() {
     stop_the_world("Deoptimize", |stopped| {

@@ -3,6 +3,7 @@
 use heap::RootVisitor;
 
 use super::{Anchor, AnchorKind, Thread};
+use crate::instances::slots_of;
 use crate::interpreter::Frame;
 use crate::{Method, ObjRef, compiled};
 
@@ -77,6 +78,24 @@ impl Thread {
             }
         }
         monitors
+    }
+
+    /// The slots of each frame's references. One that holds several activations is given the depth of its oldest.
+    pub(crate) fn slots_by_depth(&self) -> Vec<(*mut u64, usize)> {
+        let (mut slots, mut depth) = (Vec::new(), 0);
+        let mut add = |(activations, found): (usize, Vec<*mut u64>)| {
+            depth += activations;
+            slots.extend(found.into_iter().map(|slot| (slot, depth - 1)));
+        };
+        for run in self.runs() {
+            match run {
+                Run::Interpreted(youngest) => {
+                    youngest.activation().for_each(|frame| add((1, slots_of(|visitor| frame.visit_roots(visitor)))))
+                }
+                Run::Compiled(anchor) => compiled::references_by_frame(anchor).for_each(&mut add),
+            }
+        }
+        slots
     }
 
     pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::io;
 use std::ops::Range;
+use std::time::Instant;
 
 use super::Thread;
 
@@ -14,6 +15,8 @@ pub struct OsThread {
     pub id: libc::pid_t,
     /// The stack that it was started with.
     pub stack: Range<usize>,
+    /// When it joined the VM.
+    pub attached: Instant,
 }
 
 impl OsThread {
@@ -27,7 +30,7 @@ impl OsThread {
                 failure => return Err(io::Error::from_raw_os_error(failure)),
             };
             libc::pthread_attr_destroy(&mut attributes);
-            Ok(OsThread { id: libc::gettid(), stack: start as usize..start as usize + size })
+            Ok(OsThread { id: libc::gettid(), stack: start as usize..start as usize + size, attached: Instant::now() })
         }
     }
 }

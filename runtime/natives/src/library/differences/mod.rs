@@ -109,6 +109,11 @@ pub fn marks_lambda_bridges() -> bool {
     jdk().version >= Jdk25
 }
 
+/// Whether thread dumps give the kernel's id of a thread in decimal.
+pub fn shows_decimal_thread_ids() -> bool {
+    jdk().version >= Jdk21
+}
+
 pub fn has_concurrent_collector_bean() -> bool {
     jdk().version >= Jdk21
 }
