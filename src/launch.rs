@@ -91,8 +91,9 @@ fn assemble(
     properties.extend(numbers.iter().filter_map(|&(name, value)| Some((name.into(), value?.to_string().into()))));
     properties.push(("java.class.path".into(), class_path.unwrap_or_default()));
 
+    let (agents, refuses_dynamic_agents) = (config.agents, config.refuses_dynamic_agents);
     let Config { vm: options, vm_arguments, boot_append, assertions, show_version, show_settings, .. } = config;
-    let settings = Settings { properties, vm_arguments, boot_append, assertions };
+    let settings = Settings { properties, vm_arguments, boot_append, assertions, agents, refuses_dynamic_agents };
     let (tools, hooks) = (config.tools, Default::default());
     let setup = Setup { jdk, options, settings, tools, commands: COMMANDS, hooks, on_start, on_exit };
     Launch { setup, show_version, show_settings, action }

@@ -41,6 +41,7 @@ pub fn compile(thread: &Exact, task: Task, use_profile: bool) -> Result<(), Fail
     let (log, started) = (&jit().log, Instant::now());
     let retention = Retention::new(thread);
     retention.add(task.method.class());
+    retention.add(task.method);
     let number = thread.blocking_exact(|| log.started(task));
     IS_COMPILING.set(true);
     let outcome = catch_unwind(AssertUnwindSafe(|| build_and_install(thread, task, use_profile, number, &retention)));
@@ -83,11 +84,12 @@ fn build_and_install(
     let code = backend.compile(thread, &graph, &request, number, retention.groups());
     BACKEND.set(Some(backend));
     let code = code?;
+    let replaced: Vec<_> = graph.inlined.iter().chain(&graph.stood_in_for).map(|method| method.0).collect();
     // Freeing a large graph takes a while, and so may printing.
     thread.blocking_exact(|| {
         drop(graph);
         jit.log.made(&code);
     });
     jit.history.record_size(&code);
-    if compiled::install(thread, code) { Ok(()) } else { Err(Failure::Outdated) }
+    if compiled::install(thread, code, &replaced) { Ok(()) } else { Err(Failure::Outdated) }
 }

@@ -175,7 +175,7 @@ impl Compiler for Jit {
 
     fn unload(&self, _: &Stopped, dead: &[GroupId]) {
         let dead: rustc_hash::FxHashSet<_> = dead.iter().collect();
-        let is_dead = |method: &vm::Method| dead.contains(&method.class().group);
+        let is_dead = |method: &vm::Method| dead.contains(&method.version().root_group());
         self.queue.forget(is_dead);
         self.history.forget(is_dead);
         self.flows.forget(is_dead);

@@ -14,8 +14,8 @@ pub struct Request<'a> {
     pub has_failed: &'a dyn Fn(Guess) -> bool,
     /// How often the method's code has been discarded because a guess failed.
     pub recompilations: u32,
-    /// Keeps a class loaded until the compilation ends. The thread is running.
-    pub retain: &'a dyn Fn(&'static vm::Class),
+    /// Keeps a class or a version of a method loaded until the compilation ends. The thread is running.
+    pub retain: &'a dyn Fn(&'static dyn vm::Unloadable),
     pub flows: &'a Flows,
     /// The size of a method's latest code, if it has been compiled.
     pub code_bytes: &'a dyn Fn(&'static vm::Method) -> Option<u32>,

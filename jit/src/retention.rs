@@ -7,13 +7,13 @@
 
 use std::cell::RefCell;
 
-use vm::{Class, GroupId, Retained, Thread};
+use vm::{GroupId, Retained, Thread, Unloadable};
 
 /// Only a running thread adds to it or drops it.
 pub struct Retention<'t> {
     thread: &'t Thread,
     /// One of each group.
-    classes: RefCell<Vec<Retained<'t, Class>>>,
+    classes: RefCell<Vec<Retained<'t, dyn Unloadable>>>,
 }
 
 impl<'t> Retention<'t> {
@@ -21,14 +21,15 @@ impl<'t> Retention<'t> {
         Retention { thread, classes: RefCell::default() }
     }
 
-    pub fn add(&self, class: &'static Class) {
+    pub fn add(&self, class: &'static dyn Unloadable) {
         let mut classes = self.classes.borrow_mut();
-        if class.group != GroupId::PERMANENT && classes.iter().all(|other| other.group != class.group) {
+        let group = class.root_group();
+        if group != GroupId::PERMANENT && classes.iter().all(|other| other.root_group() != group) {
             classes.push(Retained::new(self.thread, class));
         }
     }
 
     pub fn groups(&self) -> Vec<GroupId> {
-        self.classes.borrow().iter().map(|class| class.group).collect()
+        self.classes.borrow().iter().map(|class| class.root_group()).collect()
     }
 }

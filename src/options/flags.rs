@@ -57,6 +57,8 @@ pub static FLAGS: &[Flag] = &[
     flag(Programs, "ActiveProcessorCount", Count(|c| &mut c.processors), "Act as if there were N processors"),
     flag(Programs, "MaxJavaStackTraceDepth", Custom("N", set_trace_depth, |c| Some(c.vm.max_trace_depth)),
         "The most frames in a stack trace (default 1024; 0 is all)"),
+    flag(Programs, "EnableDynamicAgentLoading", Inverse(|c| &mut c.refuses_dynamic_agents),
+        "Refuse to load agents into the running VM"),
     flag(Programs, "ShowHiddenFrames", Switch(|c| &mut c.vm.show_hidden_frames),
         "Show the frames of lambdas and method handles in stack traces"),
     flag(Programs, "ShowCodeDetailsInExceptionMessages", Switch(|c| &mut c.vm.explain_null_pointers),

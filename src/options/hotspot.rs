@@ -64,15 +64,7 @@ const MEANINGLESS: &[&str] = &[
 ];
 
 /// The beginnings of options for features that are absent, where running without would mislead.
-const ABSENT: &[(&str, &str)] = &[
-    ("-agentlib:jdwp", "the debugger"),
-    ("-Xrunjdwp", "the debugger"),
-    ("-javaagent:", "agents"),
-    ("-agentlib:", "agents"),
-    ("-agentpath:", "agents"),
-    ("-Xrun", "agents"),
-    ("-XX:StartFlightRecording", "the flight recorder"),
-];
+const ABSENT: &[(&str, &str)] = &[("-XX:StartFlightRecording", "the flight recorder")];
 
 pub enum Treatment {
     Satisfied,

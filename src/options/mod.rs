@@ -41,6 +41,8 @@ pub struct Config {
     pub boot_append: Vec<PathBuf>,
     pub properties: Vec<(OsString, OsString)>,
     pub assertions: natives::Assertions,
+    pub agents: Vec<natives::AgentLibrary>,
+    pub refuses_dynamic_agents: bool,
     pub show_version: Option<launch::Stream>,
     /// `--source`: the main word is a source file, whatever its name.
     pub source_mode: bool,

@@ -1,8 +1,10 @@
 //! Every option but the `-XX:` flags: its spellings, its help text and its effect.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 use launch::Stream;
+use natives::AgentLibrary;
 use vm::{ExecutionMode, Verification};
 
 use super::help::Page;
@@ -128,6 +130,13 @@ pub static OPTIONS: &[Entry] = &[
     option(Programs, &["-Xdiag"], Alone(|c| c.set_property("sun.java.launcher.diag", "true")),
         "Show the stack trace when the main class does not load"),
     option(Programs, &["-Xbootclasspath/a:"], Joined("PATH", append_boot_path), "Add to the boot loader's path"),
+    common(Programs, &["-javaagent:"], Joined("JAR[=OPTIONS]", add_java_agent), "Run an agent that is written in Java"),
+    common(Programs, &["-agentlib:"], Joined("NAME[=OPTIONS]", |c, v| add_agent(c, v, b'=', false)),
+        "Load a native agent, such as jdwp for debuggers"),
+    option(Programs, &["-agentpath:"], Joined("FILE[=OPTIONS]", |c, v| add_agent(c, v, b'=', true)),
+        "The same, by its library's path"),
+    option(Programs, &["-Xrun"], Joined("NAME[:OPTIONS]", |c, v| add_agent(c, v, b':', false)),
+        "The old spelling of -agentlib"),
     common(Programs, &["--java-home"], store!(Separate("DIR"), java_home = |v| Some(v.into())),
         "The JDK (17, 21 or 25) whose class library to run on"),
     common(Programs, &["--make-jdk"], store!(Separate("DIR"), task = |v| Task::MakeJdk(values::file(v)?)),
@@ -303,6 +312,20 @@ fn add_assertion_rule(config: &mut Config, name: &OsStr, enabled: bool) -> Resul
         config.assertions.rules.push((name.to_string_lossy().into(), enabled));
     }
     Ok(())
+}
+
+fn add_agent(config: &mut Config, value: &OsStr, separator: u8, is_path: bool) -> Result {
+    let mut parts = value.as_bytes().splitn(2, |&byte| byte == separator).map(|part| OsStr::from_bytes(part).into());
+    let agent = AgentLibrary { name: parts.next().unwrap_or_default(), is_path, options: parts.next() };
+    if agent.name == "instrument" {
+        config.add_numbered_property("jdk.module.addmods", "java.instrument".as_ref());
+    }
+    config.agents.push(agent);
+    Ok(())
+}
+
+fn add_java_agent(config: &mut Config, value: &OsStr) -> Result {
+    add_agent(config, &["instrument=".as_ref(), value].join(OsStr::new("")), b'=', false)
 }
 
 fn append_boot_path(config: &mut Config, path: &OsStr) -> Result {

@@ -149,6 +149,7 @@ impl Backend {
             bytecode_bytes: compiled_methods.filter_map(|it| it.code()).map(|code| code.bytecode.len() as u32).sum(),
             catches: emitted.catches,
             trusts_tables: tables.trusts_method_tables,
+            lists_all_methods: false,
             metadata: emitted.metadata,
             objects: tables.objects,
             methods: tables.methods.into(),

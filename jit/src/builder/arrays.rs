@@ -127,7 +127,7 @@ impl Builder<'_> {
 
     pub(super) fn new_reference_array(&mut self, index: u16) -> Step<Value> {
         let length = self.pop();
-        let class = match resolve::peek_class(self.here.method.class(), index).and_then(Class::existing_array_class) {
+        let class = match resolve::peek_class(self.here.method.version(), index).and_then(Class::existing_array_class) {
             Some(class) => self.class_constant(class),
             None => {
                 self.skip_if_never_run()?;
@@ -141,7 +141,7 @@ impl Builder<'_> {
     pub(super) fn new_multi_array(&mut self, index: u16, dimensions: u8) -> Step<Value> {
         let mut lengths: Inputs = (0..dimensions).map(|_| self.pop()).collect();
         lengths.reverse();
-        let class = resolve::peek_class(self.here.method.class(), index);
+        let class = resolve::peek_class(self.here.method.version(), index);
         if let (Some(class), &[rows, columns]) = (class, &lengths[..])
             && let Some(count @ 1..=MAX_INLINE_ROWS) = self.ssa.graph.as_integer(rows)
             && self.request.use_profile

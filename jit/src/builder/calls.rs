@@ -32,7 +32,7 @@ impl Builder<'_> {
     /// `kind` is `None` for `invokedynamic`.
     pub(super) fn invoke(&mut self, kind: Option<InvokeKind>, index: u16) -> Step {
         let caller = self.here.method;
-        let signature = caller.class().pool().name_and_type(index).1;
+        let signature = caller.pool().name_and_type(index).1;
         let has_receiver = kind.is_some_and(|kind| kind != InvokeKind::Static);
         let count = descriptor::parameters(signature).count() + usize::from(has_receiver);
         let mut arguments: Inputs = (0..count).map(|_| self.pop()).collect();
@@ -81,7 +81,7 @@ impl Builder<'_> {
         };
         let site = [method, pool_index, self.ssa.int(routines::site_kind(kind)), last];
         let target = self.call_routine(&routines::SELECT, Type::I64, &site)?;
-        let pool = self.here.method.class().pool();
+        let pool = self.here.method.pool();
         if kind.is_none_or(|_| pool.member(index).class_name.starts_with(b"java/lang/invoke/")) {
             arguments.push(self.op(Op::CallLeaf(routines::appendix()), Type::Ref, &site));
         }
@@ -208,12 +208,17 @@ impl Builder<'_> {
 
     /// Calls exactly this method: as an intrinsic, inlined, or for real.
     pub(super) fn call_direct(&mut self, method: &'static Method, arguments: &[Value]) -> Step<Arms> {
-        if let Some(arms) = self.intrinsic(method, arguments)? {
-            self.log_inlining(method, "intrinsic");
-            return Ok(arms);
-        }
-        if super::boxes::is_boxing(method) {
-            return self.box_value(method, arguments[0]);
+        // If an agent diverts the method later, the VM discards this code.
+        if method.class().loader().is_boot() && !method.is_diverted() {
+            if let Some(arms) = self.intrinsic(method, arguments)? {
+                self.log_inlining(method, "intrinsic");
+                self.ssa.graph.stood_in_for.push(Identity(method));
+                return Ok(arms);
+            }
+            if super::boxes::is_boxing(method) {
+                self.ssa.graph.stood_in_for.push(Identity(method));
+                return self.box_value(method, arguments[0]);
+            }
         }
         match self.try_to_inline(method, arguments)? {
             Some(arms) => Ok(arms),

@@ -80,7 +80,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn load_constant(&mut self, index: u16) -> Step<Value> {
-        let class = self.here.method.class();
+        let class = self.here.method.version();
         let ty = type_of(class.pool().loadable_kind(index).expect("verified code loads a constant"));
         let word = match class.pool().get(index) {
             classfile::Constant::Integer(int) => int as u64,

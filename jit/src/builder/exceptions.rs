@@ -68,7 +68,7 @@ impl Builder<'_> {
 
     /// Ends the path by throwing at the present instruction. It leaves the frame as it is, for other paths.
     pub(super) fn throw(&mut self, exception: Value) -> Step {
-        let pool = self.here.method.class().pool();
+        let pool = self.here.method.pool();
         for (index, handler) in handlers_at(self.here.code, pool, self.here.bci).enumerate() {
             if index >= FEW_HANDLERS {
                 self.thread.poll();
@@ -96,9 +96,9 @@ impl Builder<'_> {
     }
 
     fn is_caught_by(&mut self, exception: Value, handler: &Handler) -> Step<Value> {
-        let (own, index) = (self.here.method.class(), handler.catch_type);
+        let (own, version, index) = (self.here.method.class(), self.here.method.version(), handler.catch_type);
         let Some(class) =
-            vm::resolve::peek_class(own, index).or_else(|| self.find_class(own, own.pool().class_name(index)))
+            vm::resolve::peek_class(version, index).or_else(|| self.find_class(own, version.pool().class_name(index)))
         else {
             let [method, index] = self.site(index);
             return Ok(self.op(Op::CallLeaf(routines::catches()), Type::I32, &[method, index, exception]));

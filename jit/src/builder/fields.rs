@@ -40,7 +40,7 @@ impl Builder<'_> {
     pub(super) fn get_field(&mut self, index: u16, usage: FieldUse) -> Step<Value> {
         let object = (!usage.is_static()).then(|| self.pop());
         let Some(field) = resolve::peek_field(self.here.method, index, usage) else {
-            let declared = self.here.method.class().pool().name_and_type(index).1;
+            let declared = self.here.method.pool().name_and_type(index).1;
             let arguments = self.unresolved_field(index, usage, object)?;
             return self.call_routine(&routines::GET_FIELD, value_type(vm::Type::of(declared)), &arguments);
         };

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use vm::{Exact, Method};
 
+use super::debugged;
 use super::nesting::{Nesting, catches_all, handlers_at, may_throw};
 use crate::optimize::Bailout;
 
@@ -82,14 +83,15 @@ impl Piece {
 
 impl Flow {
     pub fn new(method: &'static Method, code: &Code, entry_bci: u32) -> Result<Flow, Bailout> {
-        let nesting = Nesting::new(code, method.class().pool());
+        let nesting = Nesting::new(code, method.pool());
         let entry = nesting.entry(entry_bci);
         if nesting.spans.get(entry).is_none_or(|span| span.start != entry_bci) {
             return Err(Bailout("no loop starts there"));
         }
         let monitors_at_entry = monitor_depth(method, code, &nesting, entry)?;
         let pieces = pieces(&nesting, entry)?;
-        Ok(Flow { pieces, liveness: Liveness::compute(code), monitors_at_entry, nesting })
+        let kept: Vec<_> = debugged::locals(method, code).into_iter().map(|it| (it.local, it.range)).collect();
+        Ok(Flow { pieces, liveness: Liveness::keeping(code, &kept), monitors_at_entry, nesting })
     }
 
     pub fn summarize_loop(&self, code: &Code, header: &Piece) -> LoopSummary {
@@ -195,7 +197,7 @@ fn monitor_depth(method: &'static Method, code: &Code, nesting: &Nesting, wanted
     if !bytecode::instructions(&code.bytecode).any(|(_, instruction, _)| is_locking(instruction)) {
         return Ok(0);
     }
-    let pool = method.class().pool();
+    let pool = method.pool();
     let mut depths = FxHashMap::default();
     let mut pending = vec![(0, 0usize)];
     while let Some((start, mut depth)) = pending.pop() {

@@ -46,11 +46,14 @@ impl Builder<'_> {
         arguments: &[Value],
         share: f32,
     ) -> Result<&'static str, &'static str> {
+        let method = method.current();
         let code = method.code().ok_or("it has no bytecode")?;
         let size = code.bytecode.len();
         let (nodes, frequency) = (self.ssa.graph.nodes.len(), self.frequency() * share);
         let refuse_if = |refused: bool, reason: &'static str| if refused { Err(reason) } else { Ok(()) };
         refuse_if(!method.class().has_reached(ClassState::Linked), "its class is not linked")?;
+        refuse_if(method.is_diverted(), "a debugger waits in it")?;
+        refuse_if(method.is_object_constructor() && !method.version().is_original(), "it registers finalizers")?;
         refuse_if(method.hints().contains(Hints::DONT_INLINE), "it is annotated so")?;
         let directive = vm::vm().options.directives.on_inlining(method);
         refuse_if(directive == Some(false), "a compile command forbids it")?;
@@ -115,7 +118,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn try_to_inline(&mut self, method: &'static Method, arguments: &[Value]) -> Step<Option<Arms>> {
+        let method = method.current();
         let decision = self.would_inline(method, arguments, 1.0).and_then(|reason| {
+            if !method.version().is_original() {
+                (self.request.retain)(method);
+            }
             let code = method.code().expect("it has bytecode");
             let flow = self.request.flows.of(self.thread, method, code).map_err(|bailout| bailout.0)?;
             Ok((reason, Activation::new(method, code, flow)))

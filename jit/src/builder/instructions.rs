@@ -102,7 +102,11 @@ impl Builder<'_> {
             Throw => {
                 let exception = self.pop();
                 self.check_not_null(exception)?;
-                return self.throw(exception);
+                // A debugger sees an exception only if the runtime finds its handler.
+                return match vm::vm().is_debuggable() {
+                    true => self.throw_from(&routines::THROW, &[exception]),
+                    false => self.throw(exception),
+                };
             }
             CheckCast(index) => self.check_cast(index)?,
             InstanceOf(index) => return self.instance_of(index),

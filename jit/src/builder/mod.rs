@@ -15,6 +15,7 @@ mod branches;
 mod calls;
 mod checks;
 mod constants;
+mod debugged;
 mod exceptions;
 mod fields;
 mod finals;
@@ -218,8 +219,10 @@ impl Builder<'_> {
     /// Returns, by local, whether the method ever overwrites it.
     fn receive_interpreter_frame(&mut self) -> Vec<bool> {
         let (flow, code) = (self.here.flow.clone(), self.here.code);
+        let shown = debugged::kinds_at(self.here.method, code, self.here.bci as usize);
         for local in flow.liveness.at(self.here.bci as usize).iter() {
-            let ty = flow.kind_at_entry(code, local).map(type_of);
+            let shown = || shown.iter().find(|it| usize::from(it.0) == local).map(|it| it.1);
+            let ty = flow.kind_at_entry(code, local).or_else(shown).map(type_of);
             self.here.frame.slots[local] = ty.map(|ty| self.ssa.op(Op::Parameter(local as u16), ty, &[]));
         }
         for depth in (0..flow.monitors_at_entry + usize::from(self.here.method.is_synchronized())).rev() {

@@ -20,7 +20,7 @@ pub struct Seen {
 
 impl Builder<'_> {
     pub(super) fn new_object(&mut self, index: u16) -> Step<Value> {
-        match resolve::peek_class(self.here.method.class(), index) {
+        match resolve::peek_class(self.here.method.version(), index) {
             Some(class) if class.is_concrete() && !vm::classes::CLASS.is(class) => {
                 self.initialize(class)?;
                 return Ok(self.allocate(Node::new(Op::New(Identity(class)), Type::Ref, &[])));
@@ -111,7 +111,7 @@ impl Builder<'_> {
 
     /// The id of the class that the constant pool names, resolving it on the present path if need be.
     pub(super) fn class_at(&mut self, index: u16) -> Step<Value> {
-        if let Some(class) = resolve::peek_class(self.here.method.class(), index) {
+        if let Some(class) = resolve::peek_class(self.here.method.version(), index) {
             return Ok(self.class_constant(class));
         }
         self.skip_if_never_run()?;
@@ -121,7 +121,7 @@ impl Builder<'_> {
 
     pub(super) fn check_cast(&mut self, index: u16) -> Step<Value> {
         let object = self.pop();
-        let class = resolve::peek_class(self.here.method.class(), index).map(Identity);
+        let class = resolve::peek_class(self.here.method.version(), index).map(Identity);
         if class.is_some_and(|class| self.ssa.is_instance(object, class) == Some(true)) {
             return Ok(object);
         }
@@ -139,7 +139,7 @@ impl Builder<'_> {
 
     pub(super) fn instance_of(&mut self, index: u16) -> Step {
         let object = self.pop();
-        let class = resolve::peek_class(self.here.method.class(), index).map(Identity);
+        let class = resolve::peek_class(self.here.method.version(), index).map(Identity);
         if class.is_none_or(|class| self.ssa.is_instance(object, class).is_none()) {
             self.expect_profiled(object)?;
         }

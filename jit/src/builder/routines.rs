@@ -18,6 +18,7 @@ macro_rules! routines {
 }
 
 routines! {
+    THROW = "throw", |thread, words| Err(thread.throw_object(object_in(words[0]).expect("it was tested for null")));
     THROW_NULL_POINTER = "throw_null_pointer", |thread, _| Err(thread.throw_null_pointer());
     THROW_DIVISION_BY_ZERO = "throw_division_by_zero", |thread, _| Err(thread.throw_division_by_zero());
     THROW_ARRAY_INDEX = "throw_array_index", |thread, words| {
@@ -35,7 +36,7 @@ routines! {
     INITIALIZE = "initialize", |thread, words| class_with_id(words[0]).initialize(thread).map(|()| 0);
     CONSTANT = "constant", |thread, words| {
         count_unresolved_run(thread);
-        Ok(match resolve::constant(thread, method_in(words).class(), words[1] as u16)? {
+        Ok(match resolve::constant(thread, method_in(words).version(), words[1] as u16)? {
             resolve::Constant::Word(word) => word,
             resolve::Constant::Reference(handle) => vm::word(handle.get()),
         })
@@ -100,7 +101,7 @@ fn class_with_id(word: u64) -> &'static Class {
 }
 
 fn class_at(thread: &Thread, words: &[u64]) -> Result<&'static Class> {
-    resolve::class(thread, method_in(words).class(), words[1] as u16)
+    resolve::class(thread, method_in(words).version(), words[1] as u16)
 }
 
 /// Takes a site, its use and the object. Returns the field and the object that has it.
@@ -164,7 +165,7 @@ pub fn put_field() -> Leaf {
 /// method is unverified, and trusted not to mean another class of the same name.
 pub fn catches() -> Leaf {
     extern "C" fn catches(user: &'static Method, index: u32, exception: u64) -> u32 {
-        let name = user.class().pool().class_name(index as u16);
+        let name = user.pool().class_name(index as u16);
         class_of(exception).ancestors().any(|class| class.name() == name).into()
     }
     Leaf { name: "catches", address: catches as *const () as usize, reads: true, writes: None, is_long: false }

@@ -119,6 +119,8 @@ pub struct Graph {
     pub assumptions: Vec<Assumption>,
     /// The methods inlined, with repeats.
     pub inlined: Vec<MethodRef>,
+    /// Those whose work an intrinsic does.
+    pub stood_in_for: Vec<MethodRef>,
     constants: FxHashMap<Constant, Value>,
 }
 
@@ -169,6 +171,7 @@ impl Graph {
             declared: SecondaryMap::new(),
             assumptions: Vec::new(),
             inlined: Vec::new(),
+            stood_in_for: Vec::new(),
             constants: FxHashMap::default(),
         }
     }

@@ -63,6 +63,19 @@ impl ClassFile {
         };
         self.line_tables().line(method_index, original)
     }
+
+    /// The `(bci, line)` entries of a method's code as it runs.
+    pub fn lines(&self, method_index: usize) -> Vec<(u16, u16)> {
+        let is_rewritten = self.original_bcis.iter().any(|entry| entry.0 == method_index);
+        let Some(code) = self.body_of(&self.methods[method_index]).code.as_ref().filter(|_| is_rewritten) else {
+            return self.line_tables().entries(method_index).unwrap_or_default();
+        };
+        let line_at =
+            |(bci, _, _): (usize, _, _)| Some((bci as u16, self.line_number(method_index, bci as u32)? as u16));
+        let mut lines: Vec<_> = crate::bytecode::instructions(&code.bytecode).filter_map(line_at).collect();
+        lines.dedup_by_key(|entry| entry.1);
+        lines
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -122,7 +135,7 @@ pub struct Code {
     pub handlers: Box<[Handler]>,
     /// The body of the `StackMapTable` attribute. A trusted class keeps none.
     pub(crate) stack_map: Option<Box<[u8]>>,
-    pub(crate) local_variables: Box<[LocalVariable]>,
+    pub local_variables: Box<[LocalVariable]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,11 +155,18 @@ impl Handler {
 
 /// The name of a local variable over a range of bytecode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct LocalVariable {
+pub struct LocalVariable {
     pub start: u16,
     pub length: u16,
     pub name: u16,
+    pub descriptor: u16,
     pub slot: u16,
+}
+
+impl LocalVariable {
+    pub fn covers(&self, bci: usize) -> bool {
+        bci.wrapping_sub(self.start.into()) < self.length.into()
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -23,12 +23,13 @@ pub mod mutf8;
 mod null_pointer;
 mod parse;
 mod pool;
+pub mod rewrite;
 mod subroutines;
 mod verify;
 
 pub use class::{
-    Annotations, BootstrapMethod, ClassAttributes, ClassFile, Code, FieldInfo, Handler, InnerClass, MethodBody,
-    MethodExtras, MethodInfo, RecordComponent,
+    Annotations, BootstrapMethod, ClassAttributes, ClassFile, Code, FieldInfo, Handler, InnerClass, LocalVariable,
+    MethodBody, MethodExtras, MethodInfo, RecordComponent,
 };
 pub use descriptor::{Kind, Type};
 pub use hints::Hints;

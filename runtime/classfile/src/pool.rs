@@ -259,6 +259,41 @@ impl ConstantPool {
         }
     }
 
+    /// An entry as the class file has it. An unusable one has no bytes.
+    pub(crate) fn raw(&self, index: u16) -> &[u8] {
+        let entry = self.entry(index);
+        match ENTRIES[usize::from(entry[0])] {
+            (Tag::Unusable, _) => &[],
+            (Tag::Utf8, size) => &entry[..usize::from(size) + usize::from(half(entry, 1))],
+            (_, size) => &entry[..size.into()],
+        }
+    }
+
+    /// The entries, as a class file has them.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        (1..self.len()).flat_map(|index| self.raw(index as u16)).copied().collect()
+    }
+
+    /// The index here of a text or a number of `other`, which is added if need be. It is 0 for any other kind of
+    /// entry, and if the pool is full.
+    pub fn adopt(&mut self, other: &ConstantPool, index: u16) -> u16 {
+        let width = match other.tag(index) {
+            Tag::Utf8 | Tag::Integer | Tag::Float => 1,
+            Tag::Long | Tag::Double => 2,
+            _ => return 0,
+        };
+        let (wanted, end) = (other.raw(index), self.len());
+        let mut candidates = std::iter::once(index).chain((1..end).rev().map(|index| index as u16));
+        candidates.find(|&index| self.raw(index) == wanted).unwrap_or_else(|| {
+            if end + width > usize::from(u16::MAX) {
+                return 0;
+            }
+            self.offsets.extend([self.bytes.len() as u32, 0].into_iter().take(width));
+            self.bytes.to_mut().extend(wanted);
+            end as u16
+        })
+    }
+
     /// Gives one `Class` entry a new name, in a `Utf8` entry added at the end. A class file leaves index 65,535 free,
     /// so one call always succeeds. A name is cut at 65,535 bytes.
     pub fn rename_class(&mut self, index: u16, name: &[u8]) {

@@ -120,6 +120,18 @@ impl Heap {
         self.handles.free_strong(GroupId::PERMANENT, handle)
     }
 
+    /// What the global handles and those of all groups hold. For a running thread, or a pause.
+    pub fn handled_objects(&self) -> Vec<ObjRef> {
+        let words = self
+            .handles
+            .strong_slots()
+            .into_iter()
+            .flatten()
+            .map(|slot| slot.load(std::sync::atomic::Ordering::Acquire));
+        // SAFETY: a slot holds null or an object.
+        words.filter_map(|word| unsafe { ObjRef::from_word(word) }).collect()
+    }
+
     pub fn new_weak(&self, object: ObjRef) -> WeakHandle {
         self.handles.new_weak(object)
     }

@@ -44,12 +44,14 @@ pub fn create(setup: Setup) -> Option<&'static vm::Exact> {
     let Setup { jdk, options, settings, tools, commands, hooks, on_start, on_exit } = setup;
     let mut extensions: Vec<Box<dyn Extension>> =
         vec![Box::new(Exit::new(on_exit, hooks)), Box::new(Signals), Box::new(crash::Wishes::of(&tools))];
-    extensions.extend(tools::extensions(tools, commands, crash::report));
+    extensions.extend(tools::extensions(tools::Options { load_agent: Some(jvmti::attach), ..tools }, commands, crash::report));
+    extensions.push(Box::new(jvmti::Agents));
     let host = natives::host::create(jdk, settings, extensions, crash::fatal_error_in_native);
     crash::install();
     signals::prepare_process();
 
     let vm = Vm::create(options, host).map_err(report_failure).ok()?;
+    jvmti::load_at_start().map_err(|cause| report_failure_of_agent(vm, &cause)).ok()?;
     let thread = threads::attach(vm.options.stack_size).map_err(report_failure).ok()?;
     on_start(thread);
     let is_booted = run_phases(thread).map_err(|_| report_failure(describe_pending(thread))).ok()?;
@@ -58,6 +60,13 @@ pub fn create(setup: Setup) -> Option<&'static vm::Exact> {
 
 pub(crate) fn report_failure(cause: impl Display) {
     print_error(format_args!("Error occurred during initialization of VM\n{cause}\n"));
+}
+
+/// It goes where `java` prints it, after whatever the agent has printed.
+fn report_failure_of_agent(vm: &Vm, cause: &str) {
+    // SAFETY: null stands for all of the C library's streams.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+    let _ = writeln!(vm.options.output(), "Error occurred during initialization of VM\n{cause}");
 }
 
 /// False if the library has reported a failure by itself.
@@ -82,7 +91,9 @@ fn run_phases(thread: &Thread) -> Result<bool> {
     if PHASE_2.call(thread, &[0, 0])? as i32 != 0 {
         return Ok(false);
     }
+    jvmti::vm_started(thread);
     PHASE_3.call(thread, &[])?;
+    jvmti::vm_initialized(thread);
     tools::start(thread).map(|()| true)
 }
 

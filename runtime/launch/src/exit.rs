@@ -71,6 +71,7 @@ pub(crate) fn halt(thread: &Exact, status: i32) -> ! {
 fn end(thread: &Exact) {
     let hook = thread.blocking_exact(|| MutexGuard::leak(host().extension::<Exit>().hook.lock()));
     if let Some(hook) = hook.take() {
+        jvmti::vm_dying(thread);
         hook(thread);
     }
     thread.enter_safe();

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::sync::atomic::AtomicPtr;
 
-use vm::{BootClass, Class, Host, Linked, Method, Name, NativeFn, ObjRef, Result, SharedThread, Thread, ThreadStatus};
+use vm::{
+    BootClass, Class, Host, Linked, Method, Name, NativeFn, ObjRef, Result, SharedThread, Thread, ThreadStatus, Version,
+};
 
 use crate::jdk::{BootPath, Jdk, Settings};
 use crate::library::{absent, differences};
@@ -53,22 +55,24 @@ impl Host for JdkHost {
         if method.is_signature_polymorphic() {
             return Ok(invoke::refuse_reflective_call);
         }
-        let tables = tables(self).filter(|_| method.class().loader().is_privileged());
-        table::find(tables, method).map_or_else(|| jni::binding::link(thread, method), Ok)
+        let find =
+            |method| table::find(tables(self).filter(|_| Method::class(method).loader().is_privileged()), method);
+        let found = find(method).or_else(|| find(jni::binding::wrapper_of(method)?));
+        found.map_or_else(|| jni::binding::link(thread, method), Ok)
     }
 
     fn kernels(&self, class: &Name) -> &'static [vm::Kernel] {
         kernels::of_class(class)
     }
 
-    fn link_call_site(&self, thread: &Thread, caller: &'static Class, index: u16) -> Result<Linked> {
+    fn link_call_site(&self, thread: &Thread, caller: Version, index: u16) -> Result<Linked> {
         invoke::link_call_site(thread, caller, index)
     }
 
     fn link_polymorphic(
         &self,
         thread: &Thread,
-        caller: &'static Class,
+        caller: Version,
         holder: &'static Class,
         name: &Name,
         descriptor: &Name,
@@ -76,7 +80,7 @@ impl Host for JdkHost {
         invoke::link_polymorphic(thread, caller, holder, name, descriptor)
     }
 
-    fn resolve_constant(&self, thread: &Thread, class: &'static Class, index: u16) -> Result<Option<ObjRef>> {
+    fn resolve_constant(&self, thread: &Thread, class: Version, index: u16) -> Result<Option<ObjRef>> {
         invoke::resolve_constant(thread, class, index)
     }
 

@@ -32,5 +32,5 @@ pub mod system;
 pub mod table;
 pub mod threads;
 
-pub use jdk::{Assertions, Jdk, Settings, Version};
+pub use jdk::{AgentLibrary, Assertions, Jdk, Settings, Version};
 pub use {invoke::shortcuts::all as shortcuts, kernels::all as kernels};

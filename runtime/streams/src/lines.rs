@@ -155,13 +155,15 @@ impl LineTables {
         nearest.map(|(_, line)| line)
     }
 
+    /// The `(bci, line)` entries of the class's `method_index`th method, in the class file's order.
+    pub fn entries(&self, method_index: usize) -> Option<Vec<Entry>> {
+        let mut entries = Vec::new();
+        self.cursor_at(method_index)?.read_method(|bci, line| entries.push((bci as u16, line as u16)));
+        Some(entries)
+    }
+
     pub fn sizes(&self) -> StreamSizes {
-        let entries = |mut cursor: Cursor| {
-            let mut entries = Vec::new();
-            cursor.read_method(|bci, line| entries.push((bci as u16, line as u16)));
-            entries
-        };
-        let methods: Vec<_> = (0..).map_while(|index| self.cursor_at(index)).map(entries).collect();
+        let methods: Vec<_> = (0..).map_while(|index| self.entries(index)).collect();
         StreamSizes::measure(self.bytes.len(), |transforms| {
             let mut builder = LineTablesBuilder::using(transforms);
             methods.iter().for_each(|entries| builder.push_method(entries));

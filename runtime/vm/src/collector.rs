@@ -15,8 +15,12 @@ pub(crate) struct Collector;
 
 impl Runtime for Collector {
     fn stop_the_world(&self, pause: &mut dyn FnMut(&dyn World)) {
+        let collect = |stopped: &Stopped| match vm().agent() {
+            Some(agent) => agent.collect(stopped, &mut || pause(stopped)),
+            None => pause(stopped),
+        };
         // SAFETY: the heap is asked to allocate or collect only by a thread that is exact or has pinned.
-        unsafe { stop_without_pinning("Collect", |stopped| pause(stopped)) };
+        unsafe { stop_without_pinning("Collect", collect) };
     }
 
     fn blocking(&self, wait: &mut dyn FnMut()) {
@@ -54,6 +58,7 @@ impl World for Stopped {
 
     fn unload(&self, dead: &[GroupId]) {
         compiled::unload(self, dead);
+        vm().agent().inspect(|agent| agent.unload(self, dead));
         vm().classes.unload(self, dead);
         Loader::unload(self, dead);
     }

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::{Class, Handle, Kernel, Method, Name, NativeFn, ObjRef, Result, SharedThread, Thread, ThreadStatus};
+use crate::{
+    Class, Handle, Kernel, Method, Name, NativeFn, ObjRef, Result, SharedThread, Thread, ThreadStatus, Version,
+};
 
 /// A class file on the boot loader's path.
 pub struct BootClass {
@@ -35,20 +37,20 @@ pub trait Host: Send + Sync {
     fn kernels(&self, class: &Name) -> &'static [Kernel];
 
     /// Runs the bootstrap method of the `InvokeDynamic` constant at `index`.
-    fn link_call_site(&self, thread: &Thread, caller: &'static Class, index: u16) -> Result<Linked>;
+    fn link_call_site(&self, thread: &Thread, caller: Version, index: u16) -> Result<Linked>;
 
     /// Links a call of `MethodHandle.invoke`, `invokeExact` or an access mode of `VarHandle`, declared by `holder`.
     fn link_polymorphic(
         &self,
         thread: &Thread,
-        caller: &'static Class,
+        caller: Version,
         holder: &'static Class,
         name: &Name,
         descriptor: &Name,
     ) -> Result<Linked>;
 
     /// Makes the value of a `MethodHandle`, `MethodType` or `Dynamic` constant. A primitive comes boxed.
-    fn resolve_constant(&self, thread: &Thread, class: &'static Class, index: u16) -> Result<Option<ObjRef>>;
+    fn resolve_constant(&self, thread: &Thread, class: Version, index: u16) -> Result<Option<ObjRef>>;
 
     /// Gives a throwable the room for a short stack trace, before it is thrown.
     fn reserve_trace(&self, thread: &Thread, throwable: ObjRef) -> Result<()>;

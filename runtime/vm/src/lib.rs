@@ -10,11 +10,12 @@
 //! 3. A `&'static` [`Class`], [`Method`] or [`Loader`] is valid until its root group is unloaded: an instance, the
 //!    mirror, a frame or a resolved reference to it is enough to prevent that. Where there is none, use a [`Retained`].
 //!
-//! The class library's side is behind [`Host`], and the compiler behind [`compiled::Compiler`].
+//! The class library's side is behind [`Host`], the compiler behind [`compiled::Compiler`], and agents behind [`Agent`].
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 compile_error!("minijvm runs on Linux on x86-64 only");
 
+mod agent;
 pub mod allocate;
 mod array;
 mod change;
@@ -42,9 +43,11 @@ mod retained;
 pub mod string;
 mod thread;
 
+pub use agent::{Agent, Define, MonitorEvent};
 pub use array::{Array, ReferenceArray, copy_elements, move_bytes};
 pub use class::{
     CLASS_TABLE_ENTRY_BYTES, Class, ClassKind, ClassState, DISPLAY_LENGTH, Definition, Hidden, InterfaceSlot,
+    NewVersion, Redefinition, Refusal, Version,
 };
 pub use classfile::{Hints, Kind, Name, Type, access};
 pub use error::{Result, Thrown};
@@ -65,7 +68,7 @@ pub use retained::{Retained, Unloadable};
 use thread::{Anchor, AnchorKind};
 pub use thread::{
     Contention, Exact, JavaFrame, LocalHandles, LocalsMark, MOST_BYTES_AT_ONCE, MOST_REFERENCES_AT_ONCE, OsThread,
-    SafepointTotals, SharedThread, Stopped, Thread, ThreadStatus, stop_the_world,
+    SafepointTotals, SharedThread, Stopped, Thread, ThreadStatus, stop_the_world, watch,
 };
 
 /// The argument word for a reference.

@@ -14,7 +14,7 @@ use crate::collector::Collector;
 use crate::loader::Constraints;
 use crate::module::JAVA_BASE_ID;
 use crate::thread::Threads;
-use crate::{Class, Exact, Host, Linker, Loader, Method, Module, Options, Result, Thread};
+use crate::{Agent, Class, Exact, Host, Linker, Loader, Method, Module, Options, Result, Thread};
 use crate::{classes, collector, exhaustion, monitor, string};
 
 static VM: OnceLock<Vm> = OnceLock::new();
@@ -30,6 +30,8 @@ pub struct Vm {
     pub verbose_class: AtomicBool,
     /// Likewise `Options::explain_null_pointers`.
     pub explain_null_pointers: AtomicBool,
+    pub(crate) agent: OnceLock<&'static dyn Agent>,
+    pub(crate) is_debuggable: AtomicBool,
     pub(crate) classes: ClassTable,
     /// Every loader but the boot loader. It owns them.
     pub(crate) loaders: Mutex<Vec<&'static Loader>>,
@@ -66,6 +68,8 @@ impl Vm {
             host,
             boot_loader,
             started,
+            agent: OnceLock::new(),
+            is_debuggable: AtomicBool::new(false),
             classes: ClassTable::new(),
             loaders: Mutex::default(),
             constraints: Mutex::default(),

@@ -2,21 +2,21 @@
 
 use std::fmt;
 use std::hash::BuildHasher;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicUsize, Ordering::*};
 
-use classfile::{Code, MethodBody, MethodInfo, descriptor};
+use classfile::{Code, ConstantPool, MethodBody, MethodInfo, descriptor};
 use rustc_hash::FxBuildHasher;
 
 use crate::interpreter::{self, Profile};
-use crate::{Class, Hints, Kernel, Name, NativeFn, ObjRef, Result, Thread, Type, access, compiled, fields, vm};
+use crate::{Class, Hints, Kernel, Name, NativeFn, ObjRef, Result, Stopped, Thread, Type, Version};
+use crate::{access, compiled, fields, vm};
 
 #[repr(C)]
 pub struct Method {
     /// Where compiled code calls it: its own code, or the stub into the interpreter.
     pub entry: AtomicUsize,
     pub(crate) interpreted: interpreter::MethodState,
-    pub(crate) class: &'static Class,
+    pub(crate) version: Version,
     name: &'static Name,
     descriptor: &'static Name,
     /// The slot in a class's method table, or for an interface's method among that interface's slots.
@@ -28,11 +28,16 @@ pub struct Method {
     result: Type,
     linker: Option<Linker>,
     pub(crate) overridden: AtomicBool,
-    native: OnceLock<NativeFn>,
-    kernel: Option<&'static Kernel>,
+    /// What an agent has done to it: `OBSOLETE` and `MARKED`. It changes only in a pause.
+    diversions: AtomicU8,
+    /// A [`NativeFn`], or null.
+    native: AtomicPtr<()>,
+    pub(crate) kernel: Option<&'static Kernel>,
     /// The host's own word: for a JNI method, what it is bound to.
     pub native_data: AtomicUsize,
     pub(crate) compiled: compiled::MethodState,
+    /// Its place in its version's class file.
+    place: u16,
 }
 
 /// The methods of `MethodHandle` that jump to another method.
@@ -64,34 +69,42 @@ impl Method {
     /// The `table_index` of a method that is never selected by the receiver.
     pub(crate) const NO_SLOT: u32 = u32::MAX;
 
-    pub(crate) fn new(class: &'static Class, index: u16, kernels: &'static [Kernel]) -> Method {
-        let info = &class.method_infos()[usize::from(index)];
-        let method = Method::with_descriptor(class, index, class.pool().utf8(info.descriptor), None);
+    /// Calls run another version of it. Its frames run on.
+    pub(crate) const OBSOLETE: u8 = 1;
+    /// A debugger waits at some of its instructions, so nothing but the interpreter runs it.
+    pub(crate) const MARKED: u8 = 2;
+
+    pub(crate) fn new(version: Version, index: u16, kernels: &'static [Kernel]) -> Method {
+        let info = &version.file().methods[version.place_of(index)];
+        let method = Method::with_descriptor(version, index, version.pool().utf8(info.descriptor), None);
         Method { kernel: kernels.iter().find(|kernel| kernel.is_for(&method)), ..method }
     }
 
-    fn with_descriptor(class: &'static Class, index: u16, descriptor: &'static Name, linker: Option<Linker>) -> Method {
-        let info = &class.method_infos()[usize::from(index)];
+    fn with_descriptor(version: Version, index: u16, descriptor: &'static Name, linker: Option<Linker>) -> Method {
+        let place = version.place_of(index);
+        let info = &version.file().methods[place];
         let argument_count =
             descriptor::parameters(descriptor).count() + usize::from(info.access & access::STATIC == 0);
         Method {
             entry: AtomicUsize::new(compiled::interpreter_entry()),
             interpreted: Default::default(),
-            class,
-            name: class.pool().utf8(info.name),
+            version,
+            name: version.pool().utf8(info.name),
             descriptor,
             table_index: AtomicU32::new(Method::NO_SLOT),
             index,
             access: info.access,
-            hints: if class.is_privileged() { info.hints } else { Hints::NONE },
+            hints: if version.is_privileged() { info.hints } else { Hints::NONE },
             argument_count: argument_count as u8,
             result: Type::of(descriptor::result(descriptor)),
             linker,
             overridden: AtomicBool::new(false),
-            native: OnceLock::new(),
+            diversions: AtomicU8::new(0),
+            native: AtomicPtr::default(),
             kernel: None,
             native_data: AtomicUsize::new(0),
             compiled: Default::default(),
+            place: place as u16,
         }
     }
 
@@ -101,7 +114,7 @@ impl Method {
         let mut linkers = vm().linkers.lock();
         let method = linkers.entry((linker, erase(descriptor))).or_insert_with_key(|(_, erased)| {
             let erased = Name::new(erased.clone().leak());
-            Box::leak(Box::new(Method::with_descriptor(self.class, self.index, erased, Some(linker))))
+            Box::leak(Box::new(Method::with_descriptor(self.version, self.index, erased, Some(linker))))
         });
         Some(method)
     }
@@ -120,7 +133,59 @@ impl Method {
 
     #[inline]
     pub fn class(&self) -> &'static Class {
-        self.class
+        self.version.class
+    }
+
+    /// The version of the class that has this method's code.
+    #[inline]
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
+    /// The constants that its code names.
+    #[inline]
+    pub fn pool(&self) -> &'static ConstantPool {
+        self.version.pool()
+    }
+
+    /// The version of it that its class was defined with. Tables, call sites and reflection hold only those.
+    pub fn original(&self) -> &'static Method {
+        &self.class().methods()[usize::from(self.index)]
+    }
+
+    /// The version of it that calls run. Keep that alive before the next poll.
+    #[inline]
+    pub fn current(&'static self) -> &'static Method {
+        if self.is_obsolete() { self.class().latest().code_of(self.index) } else { self }
+    }
+
+    /// Whether a redefinition has given the method other code.
+    #[inline]
+    pub fn is_obsolete(&self) -> bool {
+        self.diversions.load(Relaxed) & Method::OBSOLETE != 0
+    }
+
+    #[inline]
+    pub(crate) fn is_marked(&self) -> bool {
+        self.diversions.load(Relaxed) & Method::MARKED != 0
+    }
+
+    /// Whether an agent has replaced or marked it, so that nothing may stand in for a call of it.
+    #[inline(always)]
+    pub fn is_diverted(&self) -> bool {
+        self.diversions.load(Relaxed) != 0
+    }
+
+    /// Sets or clears `OBSOLETE` or `MARKED`. The caller invalidates the compiled code that has the method in it.
+    pub(crate) fn divert(&self, _: &Stopped, reason: u8, is_on: bool) {
+        let others = self.diversions.load(Relaxed) & !reason;
+        self.diversions.store(if is_on { others | reason } else { others }, Relaxed);
+        self.set_compiled(None);
+    }
+
+    /// The newest version of the class that has the same code for it, and so has its lines and its variables' names.
+    pub fn described_by(&self) -> Version {
+        if self.is_obsolete() { self.version } else { self.class().latest() }
     }
 
     pub fn name(&self) -> &'static Name {
@@ -137,12 +202,12 @@ impl Method {
     }
 
     pub fn info(&self) -> &'static MethodInfo {
-        &self.class.method_infos()[usize::from(self.index)]
+        &self.version.file().methods[usize::from(self.place)]
     }
 
     #[inline]
     pub fn body(&self) -> &'static MethodBody {
-        self.class.file().expect("only a declared class has methods").body_of(self.info())
+        self.version.file().body_of(self.info())
     }
 
     /// The bytecode. It is safe to decode once the class is linked.
@@ -152,7 +217,8 @@ impl Method {
     }
 
     pub fn line_number(&self, bci: u32) -> Option<u32> {
-        self.class.file()?.line_number(self.index.into(), bci)
+        let version = self.described_by();
+        version.file().line_number(version.place_of(self.index), bci)
     }
 
     #[inline]
@@ -220,7 +286,7 @@ impl Method {
 
     /// Its bytecode is empty, but it registers the object for finalization.
     pub fn is_object_constructor(&self) -> bool {
-        self.class.super_class.is_none() && self.is_constructor()
+        self.class().super_class.is_none() && self.is_constructor()
     }
 
     pub fn is_initializer(&self) -> bool {
@@ -229,7 +295,7 @@ impl Method {
 
     /// Whether stack traces leave it out.
     pub fn is_hidden(&self) -> bool {
-        self.hints.contains(Hints::HIDDEN) || self.class.is_hidden() || self.linker.is_some()
+        self.hints.contains(Hints::HIDDEN) || self.class().is_hidden() || self.linker.is_some()
     }
 
     /// JVMS 2.9.3.
@@ -237,7 +303,7 @@ impl Method {
         const FLAGS: u16 = access::NATIVE | access::VARARGS;
         self.access & FLAGS == FLAGS
             && self.descriptor.starts_with(b"([Ljava/lang/Object;)")
-            && (crate::classes::METHOD_HANDLE.is(self.class) || crate::classes::VAR_HANDLE.is(self.class))
+            && (crate::classes::METHOD_HANDLE.is(self.class()) || crate::classes::VAR_HANDLE.is(self.class()))
     }
 
     /// The method's slot, if calls select it by the receiver: in the method table of a class, or counted from
@@ -249,7 +315,7 @@ impl Method {
 
     /// Whether every receiver runs this very method, whatever classes are loaded later.
     pub fn is_statically_bound(&self) -> bool {
-        self.table_index().is_none() || (self.access | self.class.access) & access::FINAL != 0
+        self.table_index().is_none() || (self.access | self.class().access) & access::FINAL != 0
     }
 
     /// Whether a linked class overrides this method of a class. It says nothing of an interface's methods.
@@ -265,37 +331,41 @@ impl Method {
     /// Sends future calls, from the interpreter too, to compiled code, or with `None` back to the interpreter.
     pub(crate) fn set_compiled(&self, entry: Option<usize>) {
         self.entry.store(entry.unwrap_or_else(compiled::interpreter_entry), Release);
-        self.interpreted.redirect(entry.is_some() && self.kernel.is_none());
+        self.interpreted.redirect(entry.is_some() && self.kernel().is_none());
+        if !self.version.is_original() && !self.is_obsolete() {
+            self.original().entry.store(self.entry.load(Relaxed), Release);
+        }
     }
 
     /// What to try before the bytecode.
     #[inline]
     pub fn kernel(&self) -> Option<&'static Kernel> {
-        self.kernel
+        self.kernel.filter(|_| !self.is_diverted())
     }
 
     /// The implementation of a native method, if it has been called before.
     #[inline]
     pub(crate) fn linked_native(&self) -> Option<NativeFn> {
-        self.native.get().copied()
+        // SAFETY: only `bind_native` writes the word.
+        unsafe { std::mem::transmute::<*mut (), Option<NativeFn>>(self.native.load(Acquire)) }
     }
 
     /// Gives a native method that has not been called its implementation.
     pub fn bind_native(&self, native: NativeFn) {
-        self.native.get_or_init(|| native);
+        let _ = self.native.compare_exchange(std::ptr::null_mut(), native as *mut (), AcqRel, Acquire);
     }
 
     #[inline]
     pub fn link_native(&'static self, thread: &Thread) -> Result<NativeFn> {
         match self.linked_native() {
             Some(native) => Ok(native),
-            None => vm().host.link_native(thread, self).map(|native| *self.native.get_or_init(|| native)),
+            None => vm().host.link_native(thread, self).inspect(|&native| self.bind_native(native)),
         }
     }
 
     /// As error messages name a method: `int java.lang.String.indexOf(int, int)`.
     pub fn external_name(&self) -> String {
-        Method::external_name_of(self.class, self.name, self.descriptor)
+        Method::external_name_of(self.class(), self.name, self.descriptor)
     }
 
     pub fn external_name_of(class: &Class, name: &Name, method: &Name) -> String {
@@ -341,7 +411,7 @@ impl std::hash::Hash for Method {
 /// `java.lang.String::indexOf`.
 impl fmt::Display for Method {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}::{}", self.class, self.name)
+        write!(out, "{}::{}", self.class(), self.name)
     }
 }
 

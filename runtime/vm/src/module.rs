@@ -145,6 +145,11 @@ impl Module {
         Module::new(heap, JAVA_BASE_ID, boot_loader, Some(JAVA_BASE_NAME))
     }
 
+    /// Every module, the unnamed ones included. One of them may be dying: keep its loader alive before the next poll.
+    pub fn all() -> Vec<&'static Module> {
+        vm().loaders.lock().iter().chain([&vm().boot_loader]).flat_map(|loader| loader.modules.all()).collect()
+    }
+
     pub(crate) fn next_id() -> u64 {
         vm().last_module_id.fetch_add(1, Relaxed) + 1
     }

@@ -20,7 +20,7 @@ impl Unloadable for Class {
 
 impl Unloadable for Method {
     fn root_group(&self) -> GroupId {
-        self.class().group
+        self.version().root_group()
     }
 }
 
@@ -41,13 +41,13 @@ impl RetainedGroups {
 }
 
 /// A class, method or loader that stays loaded for as long as this exists. Only a running thread makes or drops one.
-pub struct Retained<'t, T: Unloadable> {
+pub struct Retained<'t, T: Unloadable + ?Sized> {
     item: &'static T,
     /// Where its group is listed, unless that is permanent.
     list: Option<&'t RetainedGroups>,
 }
 
-impl<'t, T: Unloadable> Retained<'t, T> {
+impl<'t, T: Unloadable + ?Sized> Retained<'t, T> {
     /// `item` may come from a table that does not keep it alive, if the thread has not polled since.
     pub fn new(thread: &'t Thread, item: &'static T) -> Self {
         debug_assert!(thread.is_running());
@@ -66,7 +66,7 @@ impl<'t, T: Unloadable> Retained<'t, T> {
     }
 }
 
-impl<T: Unloadable> Deref for Retained<'_, T> {
+impl<T: Unloadable + ?Sized> Deref for Retained<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -74,7 +74,7 @@ impl<T: Unloadable> Deref for Retained<'_, T> {
     }
 }
 
-impl<T: Unloadable> Drop for Retained<'_, T> {
+impl<T: Unloadable + ?Sized> Drop for Retained<'_, T> {
     fn drop(&mut self) {
         let Some(list) = self.list else { return };
         let (mut groups, own) = (list.0.borrow_mut(), self.item.root_group());

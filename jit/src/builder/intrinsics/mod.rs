@@ -33,7 +33,7 @@ struct Site<'a> {
 }
 
 impl Builder<'_> {
-    /// Does the work of a call of `method`, or with `None` leaves it to be inlined or called.
+    /// Does the work of a call of a boot class's `method`, or with `None` leaves it to be inlined or called.
     ///
     /// The arguments are off the stack, a receiver is not null, and a static method's class is initialized. A guard
     /// runs the invoke instruction again, so it must come before any side effect.

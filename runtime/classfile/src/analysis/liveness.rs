@@ -1,7 +1,7 @@
 //! Which local variables may still be read.
 
 use std::collections::BTreeSet;
-use std::ops::BitOr;
+use std::ops::{BitOr, Range};
 
 use super::bits::{self, SlotSet};
 use super::blocks::Blocks;
@@ -20,10 +20,16 @@ pub struct Liveness {
 
 impl Liveness {
     pub fn compute(code: &Code) -> Liveness {
+        Liveness::keeping(code, &[])
+    }
+
+    /// As if each of the `kept` locals were read by every instruction of its range.
+    pub fn keeping(code: &Code, kept: &[(u16, Range<usize>)]) -> Liveness {
         let blocks = Blocks::new(code);
         let width = bits::words_for(code.max_locals.into());
         let mut solver = Solver {
             blocks: &blocks,
+            kept,
             width,
             entries: vec![0; blocks.count() * width],
             live: vec![0; width],
@@ -72,6 +78,7 @@ impl Liveness {
 
 struct Solver<'a> {
     blocks: &'a Blocks<'a>,
+    kept: &'a [(u16, Range<usize>)],
     width: usize,
     /// What is known to be live on entry to each block.
     entries: Vec<u64>,
@@ -84,7 +91,7 @@ struct Solver<'a> {
 impl Solver<'_> {
     /// Shows `visit` what is live before each instruction of `block`, last first, and leaves the last set in `live`.
     fn walk_back(&mut self, block: usize, mut visit: impl FnMut(usize, &[u64])) {
-        let Solver { blocks, width, entries, live, caught, body } = self;
+        let Solver { blocks, kept, width, entries, live, caught, body } = self;
         let entry = |block: usize| &entries[block * *width..][..*width];
         body.clear();
         body.extend(blocks.instructions(block));
@@ -110,6 +117,7 @@ impl Solver<'_> {
                 }
                 _ => {}
             }
+            kept.iter().filter(|it| it.1.contains(&bci)).for_each(|it| bits::assign(live, it.0.into(), true));
             visit(bci, live);
         }
     }

@@ -63,7 +63,7 @@ impl Parser<'_> {
         let rows = self.read_exactly(attribute, Reader::table)?;
         variables.reserve_exact(rows.len());
         for [start, length, name, descriptor, slot] in rows {
-            variables.push(LocalVariable { start, length, name, slot });
+            variables.push(LocalVariable { start, length, name, descriptor, slot });
             if !self.checked {
                 continue;
             }
@@ -97,12 +97,23 @@ impl Parser<'_> {
             return Ok(());
         }
         let name = |variable: &LocalVariable| self.pool.utf8(variable.name);
+        let place = |variable: &LocalVariable| LocalVariable { descriptor: 0, ..*variable };
         let mut plain = FxHashSet::with_capacity_and_hasher(variables.len(), Default::default());
         for variable in variables {
-            check!(self, plain.insert(variable), "Duplicated LocalVariableTable attribute entry '{}'", name(variable));
+            check!(
+                self,
+                plain.insert(place(variable)),
+                "Duplicated LocalVariableTable attribute entry '{}'",
+                name(variable)
+            );
         }
         for variable in generic {
-            check!(self, plain.remove(variable), "LVTT entry for '{}' does not match any LVT entry", name(variable));
+            check!(
+                self,
+                plain.remove(&place(variable)),
+                "LVTT entry for '{}' does not match any LVT entry",
+                name(variable)
+            );
         }
         Ok(())
     }

@@ -38,6 +38,11 @@ extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn JVM_PrintWarningAtDynamicAgentLoad() -> bool {
+    crate::state::settings().warns_of_dynamic_agents()
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn JVM_IsStaticallyLinked() -> bool {
     false
 }

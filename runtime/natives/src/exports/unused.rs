@@ -1,7 +1,7 @@
 //! Functions that the JDK's libraries import and never call here.
 //!
 //! The libraries bind eagerly, so each must exist. Nearly all are called only by a native method that this crate
-//! implements in Rust; the others serve `libverify` and `libinstrument`, which are never loaded.
+//! implements in Rust; the others serve `libverify`, which is never loaded.
 
 fn called(name: &str) -> ! {
     panic!("a native library called {name}, which this VM does not provide")
@@ -55,7 +55,7 @@ unused! {
     JVM_IsUseContainerSupport JVM_IsVMGeneratedMethodIx JVM_LatestUserDefinedLoader JVM_LogLambdaFormInvoker
     JVM_LookupDefineClass JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory JVM_MoreStackWalk
     JVM_NeedsClassInitBarrierForCDS JVM_NewArray JVM_NewInstanceFromConstructor JVM_NewMultiArray
-    JVM_PhantomReferenceRefersTo JVM_PrintWarningAtDynamicAgentLoad JVM_RaiseSignal JVM_ReferenceClear
+    JVM_PhantomReferenceRefersTo JVM_RaiseSignal JVM_ReferenceClear
     JVM_ReferenceRefersTo JVM_RegisterContinuationMethods JVM_RegisterLambdaProxyClassForArchiving JVM_RegisterSignal
     JVM_ReleaseUTF JVM_ReportFinalizationComplete JVM_ResumeThread JVM_ScopedValueCache JVM_SetArrayElement
     JVM_SetBootLoaderUnnamedModule JVM_SetClassSigners JVM_SetCurrentThread JVM_SetNativeThreadName

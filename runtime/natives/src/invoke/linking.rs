@@ -3,8 +3,8 @@
 use classfile::{BootstrapMethod, Constant, descriptor, reference_kind};
 use smallvec::SmallVec;
 use vm::{
-    Class, KnownClass, Linked, Method, Name, ObjRef, ReferenceArray, Result, Thread, Type, classes, error, resolve,
-    string, vm,
+    Class, KnownClass, Linked, Method, Name, ObjRef, ReferenceArray, Result, Thread, Type, Version, classes, error,
+    resolve, string, vm,
 };
 
 use super::member_name::invoke_kind;
@@ -19,7 +19,7 @@ fn upcall(thread: &Thread, name: &str) -> Result<&'static Method> {
     method.ok_or_else(|| thread.throw(error::NO_SUCH_METHOD, format_args!("MethodHandleNatives.{name}")))
 }
 
-pub(crate) fn link_call_site(thread: &Thread, caller: &'static Class, index: u16) -> Result<Linked> {
+pub(crate) fn link_call_site(thread: &Thread, caller: Version, index: u16) -> Result<Linked> {
     if let Some(linked) = super::shortcuts::link(thread, caller, index)? {
         return Ok(linked);
     }
@@ -30,7 +30,7 @@ pub(crate) fn link_call_site(thread: &Thread, caller: &'static Class, index: u16
 
 pub(crate) fn link_polymorphic(
     thread: &Thread,
-    caller: &'static Class,
+    caller: Version,
     holder: &'static Class,
     name: &Name,
     descriptor: &Name,
@@ -39,7 +39,7 @@ pub(crate) fn link_polymorphic(
         return Err(absent::refuse(thread, absent::FOREIGN_LINKER));
     }
     let link = upcall(thread, "linkMethod")?;
-    let (name, method_type) = (string::intern_mutf8(thread, name)?, method_type(thread, caller, descriptor)?);
+    let (name, method_type) = (string::intern_mutf8(thread, name)?, method_type(thread, &caller, descriptor)?);
     let appendix = ReferenceArray::new(thread, classes::OBJECT.loaded(), 1)?;
     let kind = reference_kind::INVOKE_VIRTUAL.into();
     let (caller_mirror, holder) = (caller.object().word(), holder.object().word());
@@ -47,16 +47,16 @@ pub(crate) fn link_polymorphic(
     Ok(linked(caller, vm::call_for_object(thread, link, &arguments)?, appendix))
 }
 
-fn linked(caller: &Class, adapter: Option<ObjRef>, appendix: ReferenceArray) -> Linked {
-    let keep = |object| vm().heap.new_group_handle(caller.group, Some(object));
+fn linked(caller: Version, adapter: Option<ObjRef>, appendix: ReferenceArray) -> Linked {
+    let keep = |object| vm().heap.new_group_handle(caller.root_group(), Some(object));
     let method = adapter.and_then(Method::of_member_name).expect("the library links to a resolved method");
-    method.class().keep_alive_from(caller.group);
+    method.class().keep_alive_from(caller.root_group());
     Linked { adapter: method, appendix: appendix.get(0).map(keep) }
 }
 
-pub(crate) fn resolve_constant(thread: &Thread, class: &'static Class, index: u16) -> Result<Option<ObjRef>> {
+pub(crate) fn resolve_constant(thread: &Thread, class: Version, index: u16) -> Result<Option<ObjRef>> {
     match class.pool().get(index) {
-        Constant::MethodType { descriptor } => method_type(thread, class, class.pool().utf8(descriptor)).map(Some),
+        Constant::MethodType { descriptor } => method_type(thread, &class, class.pool().utf8(descriptor)).map(Some),
         Constant::MethodHandle { kind, reference } => method_handle(thread, class, index, kind, reference),
         _ => bootstrap(thread, "linkDynamicConstant", class, index, None),
     }
@@ -90,13 +90,7 @@ fn type_object(thread: &Thread, context: &Class, descriptor: &Name) -> Result<Ob
     }
 }
 
-fn method_handle(
-    thread: &Thread,
-    class: &'static Class,
-    index: u16,
-    kind: u8,
-    reference: u16,
-) -> Result<Option<ObjRef>> {
+fn method_handle(thread: &Thread, class: Version, index: u16, kind: u8, reference: u16) -> Result<Option<ObjRef>> {
     let member = class.pool().member(reference);
     let holder = resolve::class(thread, class, member.class_index)?;
     if kind >= reference_kind::INVOKE_VIRTUAL && member.is_interface != holder.is_interface() {
@@ -115,20 +109,27 @@ fn method_handle(
     }
     let link = upcall(thread, "linkMethodHandleConstant")?;
     let (name, member_type) =
-        (string::intern_mutf8(thread, member.name)?, type_object(thread, class, member.descriptor)?);
+        (string::intern_mutf8(thread, member.name)?, type_object(thread, &class, member.descriptor)?);
     // The library would turn what is wrong with a method into an `IllegalAccessError`.
     if let Some(invoke) = invoke_kind(kind) {
-        resolve::link_method(thread, resolve::Accessor::of(class), invoke, holder, member.name, member.descriptor)?;
+        resolve::link_method(
+            thread,
+            resolve::Accessor::of(class.class),
+            invoke,
+            holder,
+            member.name,
+            member.descriptor,
+        )?;
     }
     let arguments = [class.object().word(), kind.into(), holder.object().word(), name.word(), member_type.word()];
     vm::call_for_object(thread, link, &arguments)
 }
 
 /// The bootstrap method of a `Dynamic` or `InvokeDynamic` entry.
-pub(super) fn bootstrap_method(class: &Class, index: u16) -> &BootstrapMethod {
-    match (class.pool().get(index), class.file()) {
-        (Constant::Dynamic { bootstrap, .. } | Constant::InvokeDynamic { bootstrap, .. }, Some(file)) => {
-            &file.attributes.bootstrap_methods[usize::from(bootstrap)]
+pub(super) fn bootstrap_method(class: Version, index: u16) -> &'static BootstrapMethod {
+    match class.pool().get(index) {
+        Constant::Dynamic { bootstrap, .. } | Constant::InvokeDynamic { bootstrap, .. } => {
+            &class.file().attributes.bootstrap_methods[usize::from(bootstrap)]
         }
         _ => unreachable!("only dynamic entries have bootstrap methods"),
     }
@@ -138,7 +139,7 @@ pub(super) fn bootstrap_method(class: &Class, index: u16) -> &BootstrapMethod {
 fn bootstrap(
     thread: &Thread,
     through: &str,
-    class: &'static Class,
+    class: Version,
     index: u16,
     appendix: Option<ReferenceArray>,
 ) -> Result<Option<ObjRef>> {
@@ -146,7 +147,7 @@ fn bootstrap(
     let specifier = bootstrap_method(class, index);
     let (name, descriptor) = class.pool().name_and_type(index);
     let handle = constant_object(thread, class, specifier.method)?;
-    let (name, site_type) = (string::intern_mutf8(thread, name)?, type_object(thread, class, descriptor)?);
+    let (name, site_type) = (string::intern_mutf8(thread, name)?, type_object(thread, &class, descriptor)?);
     let extras = static_arguments(thread, class, &specifier.arguments)?;
     let mut arguments = SmallVec::<[u64; 7]>::from_slice(&[class.object().word()]);
     // JDK 17 is also told the entry's index.
@@ -159,7 +160,7 @@ fn bootstrap(
 }
 
 /// As the library takes them: null for none, one by itself unless it could be mistaken, otherwise an array.
-fn static_arguments(thread: &Thread, class: &'static Class, indices: &[u16]) -> Result<Option<ObjRef>> {
+fn static_arguments(thread: &Thread, class: Version, indices: &[u16]) -> Result<Option<ObjRef>> {
     let make = |&index| constant_object(thread, class, index);
     let array = ReferenceArray::collect(thread, classes::OBJECT.loaded(), indices, make)?;
     Ok(match array.len() {
@@ -170,7 +171,7 @@ fn static_arguments(thread: &Thread, class: &'static Class, indices: &[u16]) -> 
 }
 
 /// The value of a loadable entry, boxed if it is a primitive.
-fn constant_object(thread: &Thread, class: &'static Class, index: u16) -> Result<Option<ObjRef>> {
+fn constant_object(thread: &Thread, class: Version, index: u16) -> Result<Option<ObjRef>> {
     let word = match resolve::constant(thread, class, index)? {
         resolve::Constant::Reference(handle) => return Ok(handle.get()),
         resolve::Constant::Word(word) => word,

@@ -62,7 +62,12 @@ pub(super) fn init(thread: &Thread, member: ObjRef, reflected: ObjRef) {
 
 /// Makes `member` name a method. The library asks for the name and the type when it needs them.
 pub(crate) fn init_method_member(thread: &Thread, member: ObjRef, method: &'static Method) {
-    set_method(thread, member, Call::by_receiver(method), method.class());
+    set_method(
+        thread,
+        member,
+        Call::by_receiver(if method.linker().is_some() { method } else { method.original() }),
+        method.class(),
+    );
 }
 
 /// `named` is the class through which the method was found.

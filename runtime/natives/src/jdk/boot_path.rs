@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 use classfile::{MAX_CLASS_FILE_BYTES, mutf8};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use vm::{BootClass, Module, Name, vm};
 use zip::ZipArchive;
 
@@ -47,7 +47,7 @@ fn read_class(file: impl Read) -> Option<Vec<u8>> {
 pub(crate) struct BootPath {
     /// Each patch's module and one of its entries, from properties such as `jdk.module.patch.0=java.base=a:b`.
     patches: Vec<(Vec<u8>, Entry)>,
-    appended: Vec<Entry>,
+    appended: RwLock<Vec<Entry>>,
 }
 
 impl BootPath {
@@ -57,7 +57,11 @@ impl BootPath {
         for (module, paths) in values.filter_map(|(_, value)| value.as_bytes().split_once_str("=")) {
             patches.extend(std::env::split_paths(OsStr::from_bytes(paths)).map(|it| (module.into(), Entry::new(it))));
         }
-        BootPath { patches, appended: settings.boot_append.iter().cloned().map(Entry::new).collect() }
+        BootPath { patches, appended: RwLock::new(settings.boot_append.iter().cloned().map(Entry::new).collect()) }
+    }
+
+    pub fn append(&self, path: PathBuf) {
+        self.appended.write().push(Entry::new(path));
     }
 
     pub fn find(&self, jdk: &Jdk, class: &Name) -> Option<BootClass> {
@@ -69,7 +73,7 @@ impl BootPath {
         let in_entry = |entry: &Entry| entry.find(class);
         let is_file_name = || classfile::is_class_name(class);
         let Some(module) = module.and_then(Module::name) else {
-            return self.appended.iter().filter(|_| is_file_name()).find_map(in_entry);
+            return self.appended.read().iter().filter(|_| is_file_name()).find_map(in_entry);
         };
         let mut patches = self.patches.iter().filter(|patch| patch.0 == module.as_bytes() && is_file_name());
         patches.find_map(|patch| in_entry(&patch.1)).map(|found| BootClass { trusted: true, ..found }).or_else(|| {

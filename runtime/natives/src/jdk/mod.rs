@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use boot_path::BootPath;
 use image::Image;
-pub use settings::{Assertions, Settings};
+pub use settings::{AgentLibrary, Assertions, Settings};
 
 use crate::system::shared_library::Library;
 

@@ -15,9 +15,26 @@ pub struct Settings {
     /// `-Xbootclasspath/a`.
     pub boot_append: Vec<PathBuf>,
     pub assertions: Assertions,
+    /// In the order given.
+    pub agents: Vec<AgentLibrary>,
+    /// `-XX:-EnableDynamicAgentLoading`.
+    pub refuses_dynamic_agents: bool,
+}
+
+/// What `-agentlib` or `-agentpath` names.
+#[derive(Clone)]
+pub struct AgentLibrary {
+    pub name: OsString,
+    pub is_path: bool,
+    pub options: Option<OsString>,
 }
 
 impl Settings {
+    /// Whether loading an agent into the running VM gets a warning, on the JDKs that have one.
+    pub fn warns_of_dynamic_agents(&self) -> bool {
+        self.vm_arguments.iter().all(|argument| argument != "-XX:+EnableDynamicAgentLoading")
+    }
+
     /// A system property that the launcher has set.
     pub fn property(&self, name: &str) -> Option<&OsStr> {
         self.properties.iter().rfind(|property| property.0 == name).map(|property| &*property.1)

@@ -11,7 +11,7 @@ use vm::{Exact, Method, NativeFn, Result, Thread, Thrown, Type, error};
 use super::abi::{self, Arguments, Returned};
 use super::{Env, JObject, Text, names};
 use crate::library::differences;
-use crate::state::jdk;
+use crate::state::{host, jdk};
 
 /// What a method's `native_data` points to.
 struct Binding {
@@ -63,10 +63,18 @@ pub(crate) fn link(thread: &Thread, method: &'static Method) -> Result<NativeFn>
     })
 }
 
+/// The method that has taken a native method's name, if an agent has given that a prefix.
+pub(crate) fn wrapper_of(method: &Method) -> Option<&'static Method> {
+    let prefixes: Vec<_> = host().extensions.iter().flat_map(|extension| extension.native_prefixes()).collect();
+    let name = prefixes.iter().rfold(&**method.name(), |name, prefix| name.strip_prefix(&**prefix).unwrap_or(name));
+    method.class().find_method(name.into(), method.descriptor()).filter(|wrapper| !wrapper.is_native())
+}
+
 #[cold]
 fn look_up(thread: &Thread, method: &Method) -> Result<*mut c_void> {
     let class = method.class();
-    for symbol in names::symbols(class.name(), method.name(), method.descriptor()).into_iter().flatten() {
+    let symbols = |method: &Method| names::symbols(class.name(), method.name(), method.descriptor());
+    for symbol in [method].into_iter().chain(wrapper_of(method)).flat_map(symbols).flatten() {
         if class.loader().is_boot()
             && let Some(function) = CString::new(&*symbol).ok().and_then(|symbol| jdk().java_library.find(&symbol))
         {
@@ -75,6 +83,10 @@ fn look_up(thread: &Thread, method: &Method) -> Result<*mut c_void> {
         match differences::find_native(thread, method, &symbol)? {
             0 => {}
             address => return Ok(address as *mut c_void),
+        }
+        let in_agents = |symbol: CString| host().extensions.iter().find_map(|extension| extension.find_symbol(&symbol));
+        if let Some(function) = CString::new(&*symbol).ok().and_then(in_agents) {
+            return Ok(function.as_ptr());
         }
     }
     Err(thread.throw(error::UNSATISFIED_LINK, format_args!("'{}'", method.external_name())))
@@ -176,7 +188,11 @@ pub(super) unsafe extern "C" fn register(env: &Env, class: JObject, entries: *co
             // SAFETY: the caller passes `count` entries.
             let entry = unsafe { &*entries.add(index) };
             let (name, descriptor) = (entry.name.or_empty(), entry.descriptor.or_empty());
-            let fault = match class.ancestors().find_map(|class| class.find_method(name, descriptor)) {
+            let unwrap = |named: &'static Method| {
+                let mut natives = named.class().methods().iter().filter(|it| it.is_native() && !named.is_native());
+                natives.find(|native| wrapper_of(native) == Some(named)).unwrap_or(named)
+            };
+            let fault = match class.ancestors().find_map(|class| class.find_method(name, descriptor)).map(unwrap) {
                 Some(method) if method.is_native() => {
                     Binding::of(method).function.store(entry.function, Release);
                     continue;

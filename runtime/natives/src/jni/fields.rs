@@ -10,7 +10,7 @@ use super::{Env, JObject, Text};
 /// A `jfieldID`. It is never zero, as no field is at offset zero.
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]
-pub(super) struct FieldId(u64);
+pub struct FieldId(u64);
 
 impl FieldId {
     const OFFSET: u64 = (1 << 22) - 1;
@@ -20,7 +20,7 @@ impl FieldId {
     const INDEX_SHIFT: u32 = 26;
     const CLASS_SHIFT: u32 = 42;
 
-    fn new(field: Field) -> FieldId {
+    pub fn new(field: Field) -> FieldId {
         let flag = |is_set: bool, bit: u64| if is_set { bit } else { 0 };
         FieldId(
             u64::from(field.offset())
@@ -39,6 +39,19 @@ impl FieldId {
     fn field(self) -> Field {
         let index = (self.0 >> Self::INDEX_SHIFT) as u16;
         self.class().field_at(index.into()).expect("the id was made from this class")
+    }
+
+    /// The field, unless the id is none that `new` would give now.
+    pub fn checked_field(self) -> Option<Field> {
+        let class = Class::with_id(ClassId((self.0 >> Self::CLASS_SHIFT) as u32))?;
+        class
+            .field_at(usize::from((self.0 >> Self::INDEX_SHIFT) as u16))
+            .filter(|&field| FieldId::new(field).0 == self.0)
+    }
+
+    /// What C code is passed.
+    pub fn word(self) -> u64 {
+        self.0
     }
 
     #[inline]

@@ -123,6 +123,10 @@ extern "C" fn detach(_: &JavaVm) -> i32 {
 
 extern "C" fn get_env(_: &JavaVm, env: &mut *const Env, version: i32) -> i32 {
     *env = null();
+    if let Some(other) = host().extensions.iter().find_map(|extension| extension.interface(version)) {
+        *env = other.as_ptr().cast();
+        return OK;
+    }
     match Thread::current().filter(|_| !vm().has_ended()) {
         None => DETACHED,
         Some(_) if !is_supported(version) => BAD_VERSION,
@@ -131,6 +135,11 @@ extern "C" fn get_env(_: &JavaVm, env: &mut *const Env, version: i32) -> i32 {
             OK
         }
     }
+}
+
+/// The `JavaVM *`.
+pub fn java_vm() -> *const () {
+    (&raw const JAVA_VM).cast()
 }
 
 pub(super) extern "C" fn get_java_vm(_: &Env, java_vm: &mut *const JavaVm) -> i32 {

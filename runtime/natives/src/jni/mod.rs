@@ -22,12 +22,14 @@ use std::ffi::{CStr, c_char};
 
 pub(crate) use arrays::array_region;
 pub use binding::is_bound;
+pub use fields::FieldId;
+pub use invocation::java_vm;
 pub use platform::{platform_string, platform_strings};
-pub(crate) use references::JObject;
+pub use references::JObject;
 use vm::{Exact, Name, ObjRef, Result, Thread};
 
 use crate::threads;
-pub(crate) use crate::threads::Env;
+pub use crate::threads::Env;
 
 const OK: i32 = 0;
 const FAILED: i32 = -1;
@@ -100,7 +102,7 @@ impl Env {
 /// A `const char *` from C code: null, or a string that lasts for the call.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(crate) struct Text(*const c_char);
+pub struct Text(*const c_char);
 
 impl Text {
     pub fn get<'a>(self) -> Option<&'a Name> {

@@ -18,13 +18,18 @@ const MAX_CAPACITY: i32 = 1 << 16;
 /// A `jobject`: null, or the address of a root with the kind of reference in its low bits.
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]
-pub(crate) struct JObject(pub(super) usize);
+pub struct JObject(pub(super) usize);
 
 impl JObject {
     #[inline]
     pub fn local(thread: &Thread, object: Option<ObjRef>) -> JObject {
         let make = |_| thread.locals.push_or_reuse(Env::of(thread).frame.get(), object).slot_address();
         JObject(object.map_or(0, make))
+    }
+
+    /// What C code is passed.
+    pub fn word(self) -> u64 {
+        self.0 as u64
     }
 
     /// A reference by way of a root that outlasts the native call: an argument word, or a class's handle.

@@ -1,12 +1,12 @@
 //! The system properties that the VM supplies.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 
 use vm::{ExecutionMode, KnownClass, ReferenceArray, Result, Thread, string, vm};
 
 use crate::jni::platform_strings;
 use crate::library::differences;
-use crate::state::{jdk, settings};
+use crate::state::{host, jdk, settings};
 
 /// Where distributions put JNI libraries.
 const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
@@ -43,19 +43,23 @@ fn defaults() -> Vec<(&'static str, OsString)> {
 }
 
 /// What no option changes.
-fn identity(thread: &Thread) -> Result<[(&'static str, OsString); 7]> {
-    // Libraries parse it as a Java version, and ours fits in the optional part.
-    let version =
-        format!("{}-minijvm-{}", version_constant(thread, "java_runtime_version")?, env!("CARGO_PKG_VERSION"));
-    Ok([
+fn identity() -> [(&'static str, OsString); 6] {
+    [
         ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
         ("java.vm.specification.vendor", "Oracle Corporation".into()),
         ("java.vm.specification.version", jdk().version.feature().to_string().into()),
         ("java.vm.name", "minijvm 64-Bit VM".into()),
         ("java.vm.vendor", "minijvm".into()),
-        ("java.vm.version", version.into()),
         ("jdk.debug", "release".into()),
-    ])
+    ]
+}
+
+/// All that are known before the class library runs. A later one replaces an earlier one.
+pub fn all() -> Vec<(OsString, OsString)> {
+    let owned = |(key, value): (&str, OsString)| (key.into(), value);
+    let added = host().extensions.iter().flat_map(|extension| extension.properties());
+    let given = settings().properties.iter().cloned().chain(added);
+    defaults().into_iter().map(owned).chain(given).chain(identity().map(owned)).collect()
 }
 
 /// A text with which the JDK was built, by its name in `VersionProps`.
@@ -66,12 +70,12 @@ pub fn version_constant(thread: &Thread, name: &str) -> Result<String> {
     Ok(string::to_rust(text.expect("a constant of every JDK")))
 }
 
-/// Keys and values in turn. The library lets a later one replace an earlier one.
+/// Keys and values in turn.
 pub(crate) fn as_array(thread: &Thread) -> Result<ReferenceArray> {
-    fn texts<'a>(pairs: &'a [(&str, OsString)]) -> impl Iterator<Item = &'a OsStr> {
-        pairs.iter().flat_map(|(key, value)| [OsStr::new(key), value])
-    }
-    let given = settings().properties.iter().flat_map(|(key, value)| [&**key, value]);
-    let (defaults, identity) = (defaults(), identity(thread)?);
-    platform_strings(thread, texts(&defaults).chain(given.map(|text| text as &OsStr)).chain(texts(&identity)))
+    // Libraries parse it as a Java version, and ours fits in the optional part.
+    let version =
+        format!("{}-minijvm-{}", version_constant(thread, "java_runtime_version")?, env!("CARGO_PKG_VERSION"));
+    let mut all = all();
+    all.push(("java.vm.version".into(), version.into()));
+    platform_strings(thread, all.iter().flat_map(|(key, value)| [key, value]).map(OsString::as_os_str))
 }

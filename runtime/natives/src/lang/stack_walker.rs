@@ -120,5 +120,9 @@ fn expand(thread: &Thread, info: ObjRef) -> Result<()> {
 }
 
 fn init_element(thread: &Thread, element: ObjRef, info: ObjRef) -> Result<()> {
-    stack::fill_element(thread, element, JavaFrame { method: method_of(thread, info)?, bci: BCI.get(info) as u32 })
+    stack::fill_element(
+        thread,
+        element,
+        JavaFrame { method: method_of(thread, info)?.current(), bci: BCI.get(info) as u32 },
+    )
 }

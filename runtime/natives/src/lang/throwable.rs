@@ -1,11 +1,11 @@
 //! Stack traces of exceptions.
 //!
-//! A throwable's `backtrace` is a `long[]` with one packed frame in each element. If any frame's class can be
-//! unloaded it is instead an `Object[]`: that `long[]`, then a mirror from each such root group. A trace that
+//! A throwable's `backtrace` is a `long[]` with one packed frame in each element. If any frame's method can be
+//! freed it is instead an `Object[]`: that `long[]`, then what keeps each such root group alive. A trace that
 //! was reserved before memory ran out has that form, and its unused frames are zero.
 
 use smallvec::SmallVec;
-use vm::{Array, Class, GroupId, JavaFrame, KnownField, Method, ObjRef, ReferenceArray, Result, Thread};
+use vm::{Array, Class, GroupId, JavaFrame, KnownField, Method, ObjRef, ReferenceArray, Result, Thread, Version};
 use vm::{classes, error, string};
 
 use crate::library::objects::ReferenceField;
@@ -48,7 +48,7 @@ fn fill_in_stack_trace(thread: &Thread, throwable: ObjRef) -> ObjRef {
         |frame: &JavaFrame, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());
     let frames = thread.frames().skip_while(|it| is_own(it, "fillInStackTrace")).skip_while(|it| is_own(it, "<init>"));
 
-    let (mut packed, mut mortal) = (SmallVec::<[i64; 64]>::new(), SmallVec::<[&Class; 4]>::new());
+    let (mut packed, mut mortal) = (SmallVec::<[i64; 64]>::new(), SmallVec::<[Version; 4]>::new());
     let (mut flag, max_depth) = (0, stack::max_depth());
     for frame in frames {
         if !stack::is_shown(frame.method) {
@@ -56,9 +56,9 @@ fn fill_in_stack_trace(thread: &Thread, throwable: ObjRef) -> ObjRef {
             continue;
         }
         packed.push(pack(frame) | std::mem::take(&mut flag));
-        let class = frame.method.class();
-        if class.group != GroupId::PERMANENT && mortal.iter().all(|kept| kept.group != class.group) {
-            mortal.push(class);
+        let (version, group) = (frame.method.version(), frame.method.version().root_group());
+        if group != GroupId::PERMANENT && mortal.iter().all(|kept| kept.root_group() != group) {
+            mortal.push(version);
         }
         if packed.len() == max_depth {
             break;
@@ -71,17 +71,17 @@ fn fill_in_stack_trace(thread: &Thread, throwable: ObjRef) -> ObjRef {
     throwable
 }
 
-fn new_backtrace(thread: &Thread, packed: &[i64], mortal: &[&'static Class]) -> Result<ObjRef> {
+fn new_backtrace(thread: &Thread, packed: &[i64], mortal: &[Version]) -> Result<ObjRef> {
     let frames = Array::<i64>::from_slice(thread, packed)?.object();
     if mortal.is_empty() {
         return Ok(frames);
     }
-    let part = |index: usize| Ok(Some(index.checked_sub(1).map_or(frames, |index| mortal[index].object())));
+    let part = |index: usize| Ok(Some(index.checked_sub(1).map_or(frames, |index| mortal[index].keeper())));
     Ok(ReferenceArray::collect(thread, classes::OBJECT.loaded(), 0..mortal.len() + 1, part)?.object())
 }
 
 pub(crate) fn reserve_trace(thread: &Thread, throwable: ObjRef) -> Result<()> {
-    let backtrace = new_backtrace(thread, &[0; RESERVED_FRAMES], &[classes::OBJECT.loaded(); RESERVED_FRAMES])?;
+    let backtrace = new_backtrace(thread, &[0; RESERVED_FRAMES], &[classes::OBJECT.loaded().into(); RESERVED_FRAMES])?;
     BACKTRACE.set(thread, throwable, Some(backtrace));
     Ok(())
 }
@@ -92,7 +92,7 @@ pub(crate) fn fill_reserved_trace(thread: &Thread, throwable: ObjRef) {
     let frames = thread.frames().filter(|frame| !frame.method.is_hidden());
     for (index, frame) in frames.take(RESERVED_FRAMES.min(stack::max_depth())).enumerate() {
         packed.set(thread, index, pack(frame));
-        parts.set(thread, index + 1, Some(frame.method.class().object()));
+        parts.set(thread, index + 1, Some(frame.method.version().keeper()));
         DEPTH.set(thread, throwable, index as i32 + 1);
     }
 }
@@ -130,7 +130,7 @@ fn null_pointer_message(thread: &Thread, exception: ObjRef) -> Result<Option<Obj
     let message = || {
         let top = packed_frames(exception)?.iter().next().filter(|top| top & BELOW_HIDDEN == 0)?;
         let JavaFrame { method, bci } = unpack(top);
-        let pool = method.class().pool();
+        let pool = method.pool();
         classfile::null_pointer_message(method.code()?, pool, method.descriptor(), method.is_static(), bci as usize)
     };
     message().map(|message| string::new(thread, &message)).transpose()

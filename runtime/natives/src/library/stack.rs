@@ -55,22 +55,25 @@ pub fn line_number(frame: JavaFrame) -> i32 {
     }
 }
 
-pub fn source_file(class: &Class) -> Option<&vm::Name> {
-    class.file().filter(|file| file.attributes.source_file != 0).map(|file| file.pool.utf8(file.attributes.source_file))
+/// It is good until the next poll.
+pub fn source_file(method: &Method) -> Option<&vm::Name> {
+    let file = method.described_by().file();
+    file.pool.try_utf8(file.attributes.source_file)
 }
 
 /// Makes a `StackTraceElement` describe a frame.
 pub fn fill_element(thread: &Thread, element: ObjRef, frame: JavaFrame) -> Result<()> {
     let intern = |text: Option<&[u8]>| text.map(|text| string::intern_mutf8(thread, text)).transpose();
     let (class, module) = (frame.method.class(), frame.method.class().module());
-    let mirror = class.object();
+    let (mirror, _method) = (class.object(), vm::Retained::new(thread, frame.method));
     DECLARING_CLASS_OBJECT.set(thread, element, Some(mirror));
     DECLARING_CLASS.set(thread, element, Some(class_name(thread, class)?));
     LOADER_NAME.set(thread, element, fields::CLASS_LOADER.get(mirror).and_then(|loader| NAME_OF_LOADER.get(loader)));
     MODULE_NAME.set(thread, element, intern(module.name().map(AsRef::as_ref))?);
     MODULE_VERSION.set(thread, element, intern(module.version().map(AsRef::as_ref))?);
     METHOD_NAME.set(thread, element, intern(Some(frame.method.name()))?);
-    FILE_NAME.set(thread, element, intern(source_file(class).map(AsRef::as_ref))?);
+    let _described = frame.method.described_by().retain(thread);
+    FILE_NAME.set(thread, element, intern(source_file(frame.method).map(AsRef::as_ref))?);
     LINE_NUMBER.set(thread, element, line_number(frame));
     Ok(())
 }
@@ -89,8 +92,8 @@ pub fn elements(thread: &Thread, frames: &[JavaFrame]) -> Result<ReferenceArray>
 /// `keeper`.
 pub fn snapshot(keeper: &Thread, frames: impl Iterator<Item = JavaFrame>) -> Vec<JavaFrame> {
     let frames: Vec<_> = frames.collect();
-    for frame in frames.iter().filter(|frame| frame.method.class().group != vm::GroupId::PERMANENT) {
-        keeper.locals.push(Some(frame.method.class().object()));
+    for frame in frames.iter().filter(|frame| frame.method.version().root_group() != vm::GroupId::PERMANENT) {
+        keeper.locals.push(Some(frame.method.version().keeper()));
     }
     frames
 }
@@ -103,7 +106,7 @@ pub fn describe(frame: JavaFrame) -> String {
         (Some(name), None) => format!("{name}/"),
         (None, _) => String::new(),
     };
-    let place = match (source_file(class).map(|file| mutf8::to_string(file)), line_number(frame)) {
+    let place = match (source_file(frame.method).map(|file| mutf8::to_string(file)), line_number(frame)) {
         (_, NATIVE_LINE) => "Native Method".into(),
         (None, _) => "Unknown Source".into(),
         (Some(file), UNKNOWN_LINE) => file,

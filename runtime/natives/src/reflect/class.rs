@@ -1,6 +1,9 @@
 //! What a `java.lang.Class` says of itself.
 
-use vm::{Class, ClassKind, Loader, ObjRef, ReferenceArray, Result, Thread, Type, allocate, error, fields, string, vm};
+use vm::{
+    Class, ClassKind, Loader, ObjRef, ReferenceArray, Result, Thread, Type, Version, allocate, error, fields, string,
+    vm,
+};
 
 use super::{class_array, optional_bytes, optional_text};
 use crate::library::objects::{check_name_length, class_name, internal_name};
@@ -102,14 +105,24 @@ fn set_signers(thread: &Thread, class: &'static Class, signers: Option<ObjRef>) 
     }
 }
 
+/// What `read` makes of a declared class's latest version.
+fn of_latest(
+    thread: &Thread,
+    class: &'static Class,
+    read: impl FnOnce(Version) -> Result<Option<ObjRef>>,
+) -> Result<Option<ObjRef>> {
+    let _retained = class.latest().retain(thread);
+    class.file().map_or(Ok(None), |_| read(class.latest()))
+}
+
 fn generic_signature(thread: &Thread, class: &'static Class) -> Result<Option<ObjRef>> {
-    class.file().map_or(Ok(None), |file| optional_text(thread, class, file.attributes.signature))
+    of_latest(thread, class, |latest| optional_text(thread, latest, latest.file().attributes.signature))
 }
 
 fn annotations(thread: &Thread, class: &'static Class) -> Result<Option<ObjRef>> {
-    optional_bytes(thread, class.file().and_then(|file| file.attributes.annotations.declared.as_deref()))
+    of_latest(thread, class, |latest| optional_bytes(thread, latest.file().attributes.annotations.declared.as_deref()))
 }
 
 fn type_annotations(thread: &Thread, class: &'static Class) -> Result<Option<ObjRef>> {
-    optional_bytes(thread, class.file().and_then(|file| file.attributes.annotations.types.as_deref()))
+    of_latest(thread, class, |latest| optional_bytes(thread, latest.file().attributes.annotations.types.as_deref()))
 }

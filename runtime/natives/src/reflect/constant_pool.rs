@@ -15,7 +15,7 @@ pub(super) const NATIVES: Table = natives! {
         "getConstantPool" => pool_object,
     }
     "jdk/internal/reflect/ConstantPool" {
-        "getSize0" => |_: &Thread, (): (), class: &'static Class| class.pool().len() as i32,
+        "getSize0" => |_: &Thread, (): (), class: &'static Class| class.reflected_pool().len() as i32,
         "getTagAt0" => tag,
         "getIntAt0" | "getLongAt0" | "getFloatAt0" | "getDoubleAt0" => number,
         "getUTF8At0" => utf8,
@@ -43,16 +43,16 @@ fn pool_object(thread: &Thread, class: &'static Class) -> Result<Option<ObjRef>>
 }
 
 /// What `read` makes of the entry, unless there is none or it is of the wrong kind.
-fn entry<T>(thread: &Thread, owner: &Class, index: i32, read: impl FnOnce(Constant) -> Option<T>) -> Result<T> {
-    if !(1..owner.pool().len() as i32).contains(&index) {
+fn entry<T>(thread: &Thread, owner: &'static Class, index: i32, read: impl FnOnce(Constant) -> Option<T>) -> Result<T> {
+    if !(1..owner.reflected_pool().len() as i32).contains(&index) {
         return Err(thread.throw(error::ILLEGAL_ARGUMENT, "Constant pool index out of bounds"));
     }
-    let value = read(owner.pool().get(index as u16));
+    let value = read(owner.reflected_pool().get(index as u16));
     value.ok_or_else(|| thread.throw(error::ILLEGAL_ARGUMENT, "Wrong type at constant pool index"))
 }
 
 fn tag(thread: &Thread, (): (), owner: &'static Class, index: i32) -> Result<i8> {
-    entry(thread, owner, index, |_| Some(owner.pool().tag(index as u16) as i8))
+    entry(thread, owner, index, |_| Some(owner.reflected_pool().tag(index as u16) as i8))
 }
 
 /// The pool and the index that a raw native was called with.
@@ -72,7 +72,8 @@ fn number(thread: &Thread, method: &'static Method, words: Arguments) -> Result<
 }
 
 fn utf8(thread: &Thread, (): (), owner: &'static Class, index: i32) -> Result<ObjRef> {
-    string::from_mutf8(thread, entry(thread, owner, index, |_| owner.pool().try_utf8(index as u16))?)
+    let _retained = owner.latest().retain(thread);
+    string::from_mutf8(thread, entry(thread, owner, index, |_| owner.reflected_pool().try_utf8(index as u16))?)
 }
 
 fn text(thread: &Thread, (): (), owner: &'static Class, index: i32) -> Result<ObjRef> {

@@ -4,7 +4,7 @@
 
 use classfile::{Annotations, descriptor};
 use vm::{
-    Class, Field, KnownClass, KnownField, KnownMethod, Method, ObjRef, ReferenceArray, Result, Thread, access,
+    Class, Field, KnownClass, KnownField, KnownMethod, Method, ObjRef, ReferenceArray, Result, Thread, Version, access,
     allocate, error, resolve, string,
 };
 
@@ -81,7 +81,7 @@ impl MemberClass {
     fn make(
         &self,
         thread: &Thread,
-        (holder, slot): (&'static Class, u16),
+        (holder, slot): (Version, u16),
         modifiers: u16,
         signature: u16,
         annotations: Option<&Annotations>,
@@ -145,7 +145,9 @@ pub(crate) fn field_object(thread: &Thread, field: Field) -> Result<ObjRef> {
     static TRUSTED_FINAL: KnownField<bool> = KnownField::new(FIELD_CLASS, "trustedFinal");
     let Field { class, index, record } = field;
     let modifiers = record.access & FIELD_MODIFIERS;
-    let object = FIELD.make(thread, (class, index), modifiers, record.signature, class.field_annotations(index))?;
+    let (latest, _retained) = (class.latest(), class.latest().retain(thread));
+    let (signature, annotations) = latest.attributes_of(field);
+    let object = FIELD.make(thread, (latest, index), modifiers, signature, annotations)?;
     set!(thread, object, FIELD_CLASS, "name", Some(string::intern_mutf8(thread, field.name())?));
     set!(thread, object, FIELD_CLASS, "type", Some(class.loader().load_type(thread, field.descriptor())?.object()));
     TRUSTED_FINAL.set(thread, object, is_trusted_final(&field));
@@ -154,7 +156,8 @@ pub(crate) fn field_object(thread: &Thread, field: Field) -> Result<ObjRef> {
 
 /// A new `Method` or `Constructor`.
 pub(crate) fn method_object(thread: &Thread, method: &'static Method) -> Result<ObjRef> {
-    let (class, info) = (method.class(), method.body());
+    let class = method.class().latest();
+    let (info, _retained) = (class.body_of(method), class.retain(thread));
     let kind = if method.is_constructor() { &CONSTRUCTOR } else { &METHOD };
     let annotations = info.extras.as_ref().map(|extras| &extras.annotations);
     let modifiers = method.access() & METHOD_MODIFIERS;
@@ -217,7 +220,7 @@ fn record_components(thread: &Thread, class: &'static Class) -> Result<Option<Re
         set!(thread, object, COMPONENT_CLASS, "name", Some(string::intern_mutf8(thread, name)?));
         set!(thread, object, COMPONENT_CLASS, "type", Some(class.loader().load_type(thread, descriptor)?.object()));
         set!(thread, object, COMPONENT_CLASS, "accessor", accessor.map(|it| method_object(thread, it)).transpose()?);
-        set!(thread, object, COMPONENT_CLASS, "signature", optional_text(thread, class, component.signature)?);
+        set!(thread, object, COMPONENT_CLASS, "signature", optional_text(thread, class.into(), component.signature)?);
         set!(thread, object, COMPONENT_CLASS, "annotations", optional_bytes(thread, declared.as_deref())?);
         set!(thread, object, COMPONENT_CLASS, "typeAnnotations", optional_bytes(thread, types.as_deref())?);
         Ok(Some(object))
@@ -227,12 +230,14 @@ fn record_components(thread: &Thread, class: &'static Class) -> Result<Option<Re
 
 fn parameters(thread: &Thread, executable: ObjRef) -> Result<Option<ReferenceArray>> {
     let method = method_of(executable);
-    let Some(parameters) = method.body().extras.as_ref().and_then(|extras| extras.parameters.as_deref()) else {
+    let (latest, _retained) = (method.class().latest(), method.class().latest().retain(thread));
+    let Some(parameters) = latest.body_of(method).extras.as_ref().and_then(|extras| extras.parameters.as_deref())
+    else {
         return Ok(None);
     };
     let class = NEW_PARAMETER.get(thread)?.class();
     let array = ReferenceArray::collect(thread, class, parameters.iter().enumerate(), |(index, &(name, flags))| {
-        let text = optional_text(thread, method.class(), name)?;
+        let text = optional_text(thread, latest, name)?;
         if name != 0 && text.is_none() {
             return Err(thread.throw(error::ILLEGAL_ARGUMENT, "Wrong type at constant pool index"));
         }
@@ -242,11 +247,14 @@ fn parameters(thread: &Thread, executable: ObjRef) -> Result<Option<ReferenceArr
 }
 
 fn method_type_annotations(thread: &Thread, executable: ObjRef) -> Result<Option<ObjRef>> {
-    let extras = method_of(executable).body().extras.as_ref();
+    let method = method_of(executable);
+    let (latest, _retained) = (method.class().latest(), method.class().latest().retain(thread));
+    let extras = latest.body_of(method).extras.as_ref();
     optional_bytes(thread, extras.and_then(|extras| extras.annotations.types.as_deref()))
 }
 
 fn field_type_annotations(thread: &Thread, field: ObjRef) -> Result<Option<ObjRef>> {
     let field = field_of(field);
-    optional_bytes(thread, field.class.field_annotations(field.index).and_then(|it| it.types.as_deref()))
+    let (latest, _retained) = (field.class.latest(), field.class.latest().retain(thread));
+    optional_bytes(thread, latest.attributes_of(field).1.and_then(|it| it.types.as_deref()))
 }

@@ -44,8 +44,8 @@ pub(crate) fn instantiate(thread: &Thread, class: &'static Class) -> Result<ObjR
 }
 
 /// The `Utf8` entry at `index`, or null for index zero.
-fn optional_text(thread: &Thread, class: &Class, index: u16) -> Result<Option<ObjRef>> {
-    class.pool().try_utf8(index).map(|text| string::from_mutf8(thread, text)).transpose()
+fn optional_text(thread: &Thread, version: vm::Version, index: u16) -> Result<Option<ObjRef>> {
+    version.pool().try_utf8(index).map(|text| string::from_mutf8(thread, text)).transpose()
 }
 
 fn optional_bytes(thread: &Thread, bytes: Option<&[u8]>) -> Result<Option<ObjRef>> {

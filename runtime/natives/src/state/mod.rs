@@ -5,7 +5,10 @@
 mod census;
 
 use std::any::Any;
+use std::ffi::{CStr, OsString, c_void};
 use std::fmt::Display;
+use std::path::PathBuf;
+use std::ptr::NonNull;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
@@ -25,8 +28,34 @@ pub trait Extension: Any + Send + Sync {
     /// As [`vm::Host::note_out_of_memory`].
     fn note_out_of_memory(&self, _thread: &Thread, _message: &str) {}
 
+    /// A thread other than the main one is alive, and about to do its work.
+    fn note_start(&self, _thread: &Thread) {}
+
+    /// A thread has run its last Java code, and is still alive.
+    fn note_ending(&self, _thread: &Thread) {}
+
     /// A thread's life in Java is over.
     fn note_end(&self, _thread: &Thread) {}
+
+    /// What `GetEnv` gives for a version that is not JNI's.
+    fn interface(&self, _version: i32) -> Option<NonNull<c_void>> {
+        None
+    }
+
+    /// A C function for a native method that no loader's library has.
+    fn find_symbol(&self, _name: &CStr) -> Option<NonNull<c_void>> {
+        None
+    }
+
+    /// What may have been put before the names of native methods, the innermost first.
+    fn native_prefixes(&self) -> Vec<Vec<u8>> {
+        Vec::new()
+    }
+
+    /// System properties that replace those of the command line.
+    fn properties(&self) -> Vec<(OsString, OsString)> {
+        Vec::new()
+    }
 }
 
 /// The thread groups that every program starts with.
@@ -59,6 +88,11 @@ impl JdkHost {
     pub(crate) fn install(self) -> &'static JdkHost {
         assert!(HOST.set(self).is_ok(), "a process holds one VM");
         host()
+    }
+
+    /// Lets the boot loader find classes in another folder or jar.
+    pub fn append_to_boot_path(&self, path: PathBuf) {
+        self.boot_path.append(path);
     }
 
     /// The extension of this type.

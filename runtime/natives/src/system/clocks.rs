@@ -24,3 +24,13 @@ pub fn since_epoch() -> Duration {
 pub fn current_time_millis() -> i64 {
     since_epoch().as_millis() as i64
 }
+
+/// The kinds of a thread's time.
+pub const IN_USER_MODE: libc::clockid_t = 1;
+pub const SCHEDULED: libc::clockid_t = 2;
+
+/// In nanoseconds. Linux names a thread's clock by its id and the kind of time, so one that has ended gives none.
+pub fn of_thread(thread: &vm::SharedThread, kind: libc::clockid_t) -> Option<i64> {
+    const OF_ONE_THREAD: libc::clockid_t = 4;
+    read(!thread.os.id << 3 | OF_ONE_THREAD | kind).map(|time| time.as_nanos() as i64)
+}

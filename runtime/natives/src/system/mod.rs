@@ -2,7 +2,7 @@
 
 pub mod clocks;
 pub mod os_thread;
-pub(crate) mod shared_library;
+pub mod shared_library;
 pub mod signal_mask;
 
 use std::fmt::Arguments;

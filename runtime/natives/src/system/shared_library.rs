@@ -10,7 +10,7 @@ use vm::float_mode;
 /// An open shared library. It stays loaded until `dlclose` is called on its handle.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(crate) struct Library(NonNull<c_void>);
+pub struct Library(NonNull<c_void>);
 
 // SAFETY: the dynamic linker's handles may be used from any thread.
 unsafe impl Send for Library {}

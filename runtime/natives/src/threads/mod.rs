@@ -12,7 +12,8 @@ use std::io;
 use std::sync::atomic::{Ordering::Release, fence};
 use std::sync::{Arc, mpsc};
 
-pub(crate) use state::{Env, State, Walk, state};
+pub use state::Env;
+pub(crate) use state::{State, Walk, state};
 use vm::{
     Class, Exact, KnownClass, KnownField, KnownMethod, Method, ObjRef, Result, SharedThread, Stopped, Thread,
     ThreadStatus,
@@ -47,7 +48,7 @@ static DISPATCH_UNCAUGHT: KnownMethod =
 
 /// The VM's record of a `java.lang.Thread` that is alive.
 #[inline]
-pub(crate) fn vm_thread(object: ObjRef) -> Option<Arc<SharedThread>> {
+pub fn vm_thread(object: ObjRef) -> Option<Arc<SharedThread>> {
     let record = Some(RECORD.get(object) as *const SharedThread).filter(|record| !record.is_null())?;
     // SAFETY: the field is cleared before the thread detaches, and the VM keeps a count until the next pause.
     unsafe {
@@ -119,6 +120,7 @@ pub fn adopt(thread: &Thread, group: Option<ObjRef>, name: Option<&str>, is_daem
     let object = construct_own_object(thread, group, name, is_daemon)?;
     differences::join_group(thread, group, object)?;
     begin(thread, object);
+    host().extensions.iter().for_each(|extension| extension.note_start(thread));
     Ok(())
 }
 
@@ -155,10 +157,15 @@ pub fn call_outermost(thread: &Exact, method: &'static Method, arguments: &[u64]
     thread.exception().map_or(Ok(()), |_| Err(vm::Thrown))
 }
 
+/// The thread group that has no parent.
+pub fn system_group() -> ObjRef {
+    host().groups.get().and_then(|groups| groups.system.get()).expect("the groups are made first")
+}
+
 /// Starts a daemon of the system group that runs Rust code.
 pub fn start_service(thread: &Thread, name: &str, body: fn(&Exact)) -> Result<()> {
     let name = string::new(thread, name)?;
-    let group = host().groups.get().and_then(|groups| groups.system.get()).expect("the groups are made first");
+    let group = system_group();
     let object = NEW_NAMED.construct(thread, &[group.word(), name.word()])?;
     DAEMON.set(thread, object, true);
     PRIORITY.set(thread, object, SERVICE_PRIORITY);
@@ -166,8 +173,8 @@ pub fn start_service(thread: &Thread, name: &str, body: fn(&Exact)) -> Result<()
     thread.pinning(|thread| start_with(thread, object, body))
 }
 
-/// Returns once the new thread is alive.
-fn start_with(thread: &Exact, object: ObjRef, body: fn(&Exact)) -> Result<()> {
+/// Starts the thread of `object`, to run `body` in place of its `run` method. Returns once it is alive.
+pub fn start_with(thread: &Exact, object: ObjRef, body: impl FnOnce(&Exact) + Send + 'static) -> Result<()> {
     const REFUSED: &str = "unable to create native thread: possibly out of memory or process/resource limits reached";
     let stack_size = usize::try_from(STACK_SIZE.get(object)).ok().filter(|&size| size > 0);
     let stack_size = stack_size.unwrap_or(vm().options.stack_size);
@@ -178,6 +185,7 @@ fn start_with(thread: &Exact, object: ObjRef, body: fn(&Exact)) -> Result<()> {
             let Ok(thread) = attached else { return };
             begin(thread, object.get().expect("the starter is waiting"));
             let _ = alive.send(());
+            host().extensions.iter().for_each(|extension| extension.note_start(thread));
             body(thread);
             finish(thread);
             // SAFETY: this is the last use of the thread.
@@ -225,6 +233,7 @@ pub fn finish(thread: &Thread) {
     }
     let _ = EXIT.call(thread, &[object.word()]);
     thread.take_exception();
+    host().extensions.iter().for_each(|extension| extension.note_ending(thread));
     if !is_virtual(object) {
         // The counts fall before `join` returns, as the management beans promise.
         host().census.note_end(state(thread).counted_as_daemon.get());

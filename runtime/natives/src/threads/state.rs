@@ -21,13 +21,13 @@ pub(crate) struct State {
 
 /// What a `JNIEnv *` points to. Its methods are in `jni`.
 #[repr(C)]
-pub(crate) struct Env {
+pub struct Env {
     functions: *const (),
-    pub thread: &'static Exact,
+    pub(crate) thread: &'static Exact,
     /// Where the youngest frame of local references starts.
-    pub frame: Cell<LocalsMark>,
+    pub(crate) frame: Cell<LocalsMark>,
     /// The frames that `PushLocalFrame` has covered.
-    pub covered_frames: RefCell<Vec<LocalsMark>>,
+    pub(crate) covered_frames: RefCell<Vec<LocalsMark>>,
 }
 
 /// A `StackWalker`'s walk in progress. Its frames are all below it, so their classes stay alive.

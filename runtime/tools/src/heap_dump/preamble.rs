@@ -29,7 +29,7 @@ impl Preamble<'_> {
 }
 
 fn names_in(frame: &JavaFrame) -> [&'static Name; 3] {
-    let file = stack::source_file(frame.method.class()).unwrap_or("Unknown Source".into());
+    let file = stack::source_file(frame.method).unwrap_or("Unknown Source".into());
     [frame.method.name(), frame.method.descriptor(), file]
 }
 

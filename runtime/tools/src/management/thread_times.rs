@@ -81,21 +81,13 @@ fn measure_each(ids: Array<i64>, results: Array<i64>, measure: Measure) {
     }
 }
 
-/// Linux names a thread's clock by its id and the kind of time, so a thread that has ended gives only an error.
-fn processor_time(thread: &SharedThread, kind: libc::clockid_t) -> Option<i64> {
-    const OF_ONE_THREAD: libc::clockid_t = 4;
-    clocks::read(!thread.os.id << 3 | OF_ONE_THREAD | kind).map(|time| time.as_nanos() as i64)
-}
-
 pub(super) fn total_time(thread: &SharedThread) -> Option<i64> {
-    const SCHEDULED: libc::clockid_t = 2;
-    processor_time(thread, SCHEDULED)
+    clocks::of_thread(thread, clocks::SCHEDULED)
 }
 
 /// The kernel counts this in ticks, so it can run ahead of the exact total.
 fn user_time(thread: &SharedThread) -> Option<i64> {
-    const IN_USER_MODE: libc::clockid_t = 1;
-    processor_time(thread, IN_USER_MODE).min(total_time(thread))
+    clocks::of_thread(thread, clocks::IN_USER_MODE).min(total_time(thread))
 }
 
 fn allocated(thread: &SharedThread) -> Option<i64> {

@@ -21,6 +21,9 @@ use crate::{
     error, fields, vm,
 };
 
+/// About what a method takes outside the heap, besides its part of the class file.
+pub(super) const METHOD_BYTES: usize = size_of::<Method>() + size_of::<MethodInfo>() + size_of::<MethodBody>();
+
 /// A request to define a class.
 #[derive(Clone, Copy)]
 pub struct Definition<'a> {
@@ -110,7 +113,25 @@ pub(super) struct Candidate {
 }
 
 fn define(thread: &Thread, loader: &'static Loader, definition: &Definition) -> Result<Outcome> {
-    let mut candidate = Candidate::read(thread, loader, definition)?;
+    let Some(agent) = vm().agent() else { return define_from(thread, loader, definition, false) };
+    let mut outcome = None;
+    agent.define(thread, loader, definition, &mut |transformed| {
+        let given = transformed.map_or(*definition, |bytes| Definition { bytes, lasting: None, ..*definition });
+        Ok(match *outcome.insert(define_from(thread, loader, &given, transformed.is_some())?) {
+            Outcome::Defined(class) => Some(class),
+            Outcome::AlreadyLoaded(_) => None,
+        })
+    })?;
+    Ok(outcome.expect("the agent has the class defined"))
+}
+
+fn define_from(
+    thread: &Thread,
+    loader: &'static Loader,
+    definition: &Definition,
+    is_transformed: bool,
+) -> Result<Outcome> {
+    let mut candidate = Candidate::read(thread, loader, definition, is_transformed)?;
     let supertypes = Supertypes::load(thread, &candidate)?;
     for supertype in supertypes.super_class.iter().chain(&supertypes.interfaces) {
         crate::resolve::check_package_access(thread, loader, definition.protection_domain, supertype)?;
@@ -168,11 +189,14 @@ fn hidden_suffix(class_file: &[u8]) -> String {
 }
 
 impl Candidate {
-    fn read(thread: &Thread, loader: &'static Loader, definition: &Definition) -> Result<Candidate> {
+    fn read(thread: &Thread, loader: &'static Loader, definition: &Definition, is_transformed: bool) -> Result<Self> {
         let options = &vm().options;
-        let trusted = definition.trusted && options.verification != Verification::All;
+        // As in `java`, the format of what an agent has made is always checked, and the boot loader's is not verified.
+        let trusted =
+            definition.trusted && options.verification != Verification::All && (loader.is_boot() || !is_transformed);
         let (max_major, preview) = (vm().host.class_file_version(), options.preview || definition.trusted);
-        let parse_options = ParseOptions { trusted, max_major, preview, transforms: options.transforms };
+        let parse_options =
+            ParseOptions { trusted: trusted && !is_transformed, max_major, preview, transforms: options.transforms };
         let file = match definition.lasting {
             Some(bytes) => ClassFile::open(bytes, definition.name, parse_options),
             None => ClassFile::parse_named(definition.bytes, definition.name, parse_options),
@@ -191,7 +215,6 @@ impl Candidate {
         if is_reserved_name(file.name()) && !loader.is_privileged() {
             return Err(thread.throw(error::SECURITY, format_args!("Prohibited package name: {}", dotted(package))));
         }
-        const METHOD_BYTES: usize = size_of::<Method>() + size_of::<MethodInfo>() + size_of::<MethodBody>();
         let copied = if definition.lasting.is_some() { 0 } else { definition.bytes.len() };
         let traits = Traits {
             hidden: definition.hidden.is_some(),

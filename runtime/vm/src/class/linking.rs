@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Release};
 
-use classfile::{Hierarchy, MemberRef, VerifyFailure};
+use classfile::{ClassFile, Hierarchy, MemberRef, VerifyFailure};
 
 use super::{Class, ClassState};
 use crate::loader::constrained_names;
@@ -28,7 +28,7 @@ impl Class {
         }
         self.direct_supertypes().try_for_each(|supertype| supertype.link(thread))?;
         if !self.is_trusted() && !self.is_accessor() && vm().options.verification != Verification::None {
-            self.verify(thread)?;
+            self.verify(thread, self.file().expect("only a declared class is ever unlinked"))?;
         }
         if !self.loader.is_boot() {
             self.constrain_overriding().map_err(|message| thread.throw(error::LINKAGE, message))?;
@@ -36,12 +36,13 @@ impl Class {
         }
         self.enter_hierarchy();
         compiled::class_defined(self);
-        self.state.fetch_max(ClassState::Linked as u8, AcqRel);
+        if self.state.fetch_max(ClassState::Linked as u8, AcqRel) == ClassState::Loaded as u8 {
+            vm().agent().inspect(|agent| agent.linked(thread, self));
+        }
         Ok(())
     }
 
-    fn verify(&'static self, thread: &Thread) -> Result<()> {
-        let file = self.file().expect("only a declared class is ever unlinked");
+    pub(super) fn verify(&'static self, thread: &Thread, file: &ClassFile) -> Result<()> {
         classfile::verify(file, &mut LoadedClasses { thread, current: self }).map_err(|failure| match failure {
             VerifyFailure::Verify(message) => thread.throw(error::VERIFY, message),
             VerifyFailure::ClassFormat(message) => thread.throw(error::CLASS_FORMAT, message),

@@ -30,7 +30,7 @@ impl Methods {
     pub(super) fn new(class: &'static Class, keys: impl ExactSizeIterator<Item = u32>) -> Methods {
         let kernels =
             if class.loader.is_boot() && vm().options.use_stand_ins { vm().host.kernels(class.name()) } else { &[] };
-        let declared = (0..keys.len()).map(|index| Method::new(class, index as u16, kernels)).collect();
+        let declared = (0..keys.len()).map(|index| Method::new(class.into(), index as u16, kernels)).collect();
         let mut by_key = vec![Entry::default(); (2 * keys.len()).next_power_of_two()].into_boxed_slice();
         for (key, number) in keys.zip(1..=u16::MAX) {
             let free = places(key, by_key.len()).find(|&place| by_key[place].number == 0).expect("half are free");

@@ -7,7 +7,7 @@ use super::Class;
 use super::layout::StaticsLayout;
 use crate::{GroupId, KnownField, ObjRef, Result, Thread, allocate, classes, fields, vm};
 
-static GROUP: KnownField<u32> = KnownField::new("java/lang/Class", "vmgroup");
+pub(super) static GROUP: KnownField<u32> = KnownField::new("java/lang/Class", "vmgroup");
 /// Only the newer JDKs have this and the next, and leave them to the VM.
 static MODIFIERS: KnownField<u16> = KnownField::new("java/lang/Class", "modifiers");
 static PRIMITIVE: KnownField<bool> = KnownField::new("java/lang/Class", "primitive");

@@ -2,7 +2,7 @@
 //!
 //! A class is *defined* (`define`, `arrays`): given a layout, its tables and a mirror. It is *linked* (`linking`):
 //! verified and entered in the hierarchy that the compiler speculates on. It is *initialized* (`initialization`).
-//! When its root group dies it is freed (`table`).
+//! When its root group dies it is freed (`table`). An agent may give it other code (`redefine`, `version`).
 
 mod arrays;
 mod define;
@@ -14,25 +14,29 @@ mod layout;
 mod linking;
 mod methods;
 mod mirror;
+mod redefine;
 mod subtyping;
 mod supertypes;
 mod table;
+mod version;
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU8, Ordering::Acquire};
+use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Acquire};
 
 use bstr::ByteSlice;
-use classfile::{Annotations, ClassFile, ConstantPool, MethodInfo};
+use classfile::{Annotations, ClassFile, ConstantPool};
 pub use define::{Definition, Hidden};
 use dispatch::MethodTable;
 pub(crate) use layout::injected_field;
 use methods::Methods;
 use parking_lot::Mutex;
+pub use redefine::{NewVersion, Refusal};
 use streams::FieldTable;
 use subtyping::InterfaceTable;
 pub use subtyping::{DISPLAY_LENGTH, InterfaceSlot};
 pub use table::CLASS_TABLE_ENTRY_BYTES;
 pub(crate) use table::{BY_ID, ClassTable};
+pub use version::{Redefinition, Version};
 
 use crate::resolve::PoolCache;
 use crate::{ClassId, GroupId, Handle, Loader, Module, Name, Type, access};
@@ -84,6 +88,8 @@ pub struct Class {
     subclasses: Mutex<Vec<&'static Class>>,
     initialization: Mutex<initialization::Progress>,
     pub(crate) resolved: PoolCache,
+    /// The latest, or null.
+    redefinition: AtomicPtr<Redefinition>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,6 +164,7 @@ impl Class {
             subclasses: Mutex::default(),
             initialization: Mutex::default(),
             resolved: PoolCache::default(),
+            redefinition: AtomicPtr::default(),
         }
     }
 
@@ -199,20 +206,16 @@ impl Class {
         self.module
     }
 
-    /// The class file of a declared class. Its `fields` are empty: see [`Class::fields`].
+    /// The class file that a declared class was defined with. Its `fields` are empty: see [`Class::fields`].
     #[inline]
     pub fn file(&self) -> Option<&ClassFile> {
         self.file.as_ref()
     }
 
-    /// The constant pool of a declared class.
+    /// The constant pool of that file. A method's code names [`Method::pool`](crate::Method::pool).
     #[inline]
     pub fn pool(&self) -> &ConstantPool {
         &self.file().expect("only a declared class has members").pool
-    }
-
-    pub(crate) fn method_infos(&self) -> &[MethodInfo] {
-        self.file().map_or(&[], |file| &file.methods)
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use heap::{Cause, FIRST_CLASS_ID, MAX_CLASS_ID};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Class;
+use super::{Class, Redefinition};
 use crate::change::Change;
 use crate::{ClassId, GroupId, ObjRef, Result, Stopped, Thread, Type, vm};
 
@@ -40,6 +40,8 @@ struct Ids {
     mortal: FxHashMap<GroupId, Vec<&'static Class>>,
     /// Of declared classes, the unloaded ones included.
     defined: u64,
+    /// Each has a group to itself.
+    redefinitions: FxHashMap<GroupId, &'static Redefinition>,
     unloaded: u64,
     /// The footprints of all classes, and of those that can die.
     bytes: usize,
@@ -54,6 +56,7 @@ impl ClassTable {
             free: Vec::new(),
             mortal: FxHashMap::default(),
             defined: 0,
+            redefinitions: FxHashMap::default(),
             unloaded: 0,
             bytes: 0,
             mortal_bytes: 0,
@@ -119,8 +122,20 @@ impl ClassTable {
         shared
     }
 
+    pub(super) fn insert_redefinition(&self, redefinition: Redefinition) -> &'static Redefinition {
+        let (redefinition, mut ids) = (&*Box::leak(Box::new(redefinition)), self.ids.lock());
+        ids.bytes += redefinition.footprint;
+        ids.mortal_bytes += redefinition.footprint;
+        ids.redefinitions.insert(redefinition.group, redefinition);
+        redefinition
+    }
+
     pub(crate) fn unload(&self, _: &Stopped, dead: &[GroupId]) {
         let mut ids = self.ids.lock();
+        let redefinitions = dead.iter().filter_map(|group| ids.redefinitions.remove(group));
+        // SAFETY: `insert_redefinition` made the box, and no frame, code, trace or live class refers to its methods.
+        let free = |it: &Redefinition| unsafe { Box::from_raw(ptr::from_ref(it).cast_mut()) }.footprint;
+        let freed_versions: usize = redefinitions.map(free).sum();
         let classes: Vec<_> = dead.iter().filter_map(|group| ids.mortal.remove(group)).flatten().collect();
         let dead: FxHashSet<_> = dead.iter().collect();
         let supertypes: FxHashSet<_> =
@@ -129,7 +144,7 @@ impl ClassTable {
             supertype.subclasses.lock().retain(|subclass| !dead.contains(&subclass.group));
         }
         ids.unloaded += classes.iter().filter(|class| !class.is_array()).count() as u64;
-        let freed: usize = classes.iter().map(|class| class.traits.footprint as usize).sum();
+        let freed = freed_versions + classes.iter().map(|class| class.traits.footprint as usize).sum::<usize>();
         ids.bytes -= freed;
         ids.mortal_bytes -= freed;
         ids.collect_at = LEAST_BYTES_TO_COLLECT.max(2 * ids.mortal_bytes);

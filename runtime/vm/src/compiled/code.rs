@@ -31,6 +31,8 @@ pub struct Code {
     pub catches: bool,
     /// Whether its virtual calls rely on [`tables_are_full`](super::tables_are_full).
     pub trusts_tables: bool,
+    /// Whether `methods` has all that it inlines or stands in for. Only code that is installed under an agent does.
+    pub lists_all_methods: bool,
     pub metadata: Metadata,
     /// What scopes index. The first is `method`.
     pub methods: Box<[&'static Method]>,

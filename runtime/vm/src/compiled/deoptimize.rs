@@ -12,9 +12,10 @@ use streams::compiled::{Scope, Value};
 
 use super::frames::{Frame, Link};
 use super::stubs::{self, Outcome, Transfer};
-use super::{instance_fields, registry};
+use super::{capture, instance_fields, registry};
 use crate::field::store_word;
 use crate::interpreter::{self, Ending, ResumedFrame, Resumption};
+use crate::watch::Kept;
 use crate::{Class, Exact, Handle, Method, ObjRef, Result, Retained, Thread, allocate, monitor};
 
 #[derive(Clone, Copy)]
@@ -28,7 +29,7 @@ pub(super) enum Cause {
 }
 
 #[derive(Clone, Copy)]
-enum Saved {
+pub(super) enum Saved {
     Bits(u64),
     /// Valid only until the first safepoint.
     Reference(u64),
@@ -36,19 +37,21 @@ enum Saved {
     Removed(u32),
 }
 
-struct Activation {
-    method: &'static Method,
-    bci: u32,
-    slots: Vec<Saved>,
+pub(super) struct Activation {
+    pub method: &'static Method,
+    pub bci: u32,
+    pub slots: Vec<Saved>,
     /// Each object, and whether its lock was left out.
     monitors: Vec<(Saved, bool)>,
 }
 
 pub(super) struct Deoptimization {
     /// Outermost first.
-    activations: Vec<Activation>,
-    removed: Vec<(&'static Class, Vec<Saved>)>,
+    pub activations: Vec<Activation>,
+    pub removed: Vec<(&'static Class, Vec<Saved>)>,
     resumption: Resumption,
+    /// The handles of a frame that a debugger has captured.
+    pub kept: Vec<Kept>,
 }
 
 /// Called when a guard has failed, or a call has returned to invalid code.
@@ -69,31 +72,37 @@ pub(super) extern "C" fn after_trap(_: &Thread, stub: Link, exit: &mut MaybeUnin
 }
 
 impl Deoptimization {
-    /// Reads the frame, and returns the jump that gives it up.
-    pub fn begin(frame: Frame, cause: Cause) -> Transfer {
+    pub fn read(frame: Frame) -> Deoptimization {
         let site = frame.site();
         let mut activations: Vec<_> = site.scopes().map(|scope| Activation::read(&frame, &scope)).collect();
         activations.reverse();
         let removed = site.removed_objects().map(|(class, fields)| {
             (frame.code.classes[class as usize], fields.map(|value| Saved::read(&frame, value)).collect())
         });
-        let resumption = match cause {
-            Cause::Stopped(_) if site.scopes().next().is_some_and(|scope| scope.reexecute()) => Resumption::Reexecute,
+        Deoptimization { activations, removed: removed.collect(), resumption: Resumption::Reexecute, kept: Vec::new() }
+    }
+
+    /// Reads the frame, and returns the jump that gives it up.
+    pub fn begin(frame: Frame, cause: Cause) -> Transfer {
+        let mut deoptimization = Box::new(capture::take(frame).unwrap_or_else(|| Deoptimization::read(frame)));
+        let reexecutes = || frame.site().scopes().next().is_some_and(|scope| scope.reexecute());
+        deoptimization.resumption = match cause {
+            Cause::Stopped(_) if reexecutes() => Resumption::Reexecute,
             Cause::Stopped(result) => Resumption::Return(result),
             Cause::Threw => Resumption::Throw,
             Cause::FailedToLock => {
-                step_before_lock(&mut activations);
+                step_before_lock(&mut deoptimization.activations);
                 Resumption::Throw
             }
         };
-        let argument = Box::into_raw(Box::new(Deoptimization { activations, removed: removed.collect(), resumption }));
+        let argument = Box::into_raw(deoptimization);
         let pc = stubs::resume as *const () as usize;
         Transfer { pc, fp: frame.link, sp: frame.link.0, argument: argument as usize }
     }
 
     /// Allocates and fills the removed objects, and returns their handles.
     #[inline(never)]
-    fn make_removed_objects(&mut self, thread: &Thread) -> Result<Vec<Handle>> {
+    pub fn make_removed_objects(&mut self, thread: &Thread) -> Result<Vec<Handle>> {
         let fields = self.removed.iter_mut().flat_map(|(_, fields)| fields);
         for saved in self.activations.iter_mut().flat_map(Activation::values_mut).chain(fields) {
             if let Saved::Reference(word) = *saved {
@@ -102,9 +111,8 @@ impl Deoptimization {
             }
         }
         // The frame that kept the classes is gone, and a removed object's may have no instance left.
-        let running = self.activations.iter().map(|activation| activation.method.class());
-        let classes = running.chain(self.removed.iter().map(|&(class, _)| class));
-        let _retained: Vec<_> = classes.map(|class| Retained::new(thread, class)).collect();
+        let _methods: Vec<_> = self.activations.iter().map(|it| Retained::new(thread, it.method)).collect();
+        let _classes: Vec<_> = self.removed.iter().map(|&(class, _)| Retained::new(thread, class)).collect();
         let exception = thread.locals.push(thread.take_exception());
         // Nothing says whether a call's result is a reference, so it is pinned in case it is.
         let result = if let Resumption::Return(word) = self.resumption { word } else { 0 };
@@ -195,7 +203,7 @@ impl Activation {
         Activation { method, bci: scope.bci, slots, monitors }
     }
 
-    fn values_mut(&mut self) -> impl Iterator<Item = &mut Saved> {
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Saved> {
         self.slots.iter_mut().chain(self.monitors.iter_mut().map(|(object, _)| object))
     }
 }
@@ -214,7 +222,7 @@ impl Saved {
         }
     }
 
-    fn word(self, removed: &[Handle]) -> u64 {
+    pub fn word(self, removed: &[Handle]) -> u64 {
         match self {
             Saved::Bits(word) | Saved::Reference(word) => word,
             Saved::Rooted(handle) => crate::word(handle.get()),

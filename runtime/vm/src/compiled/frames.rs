@@ -154,7 +154,7 @@ pub(crate) fn references_by_frame(anchor: &Anchor) -> impl Iterator<Item = (usiz
 pub(crate) fn visit_roots(anchor: &Anchor, visitor: &mut dyn RootVisitor) {
     let stub = Link(anchor.fp);
     if let Some(callee) = anchor.callee {
-        visitor.group(callee.class().group);
+        visitor.group(callee.version().root_group());
         for (index, _) in callee.argument_types().enumerate().filter(|&(_, ty)| ty == Type::Reference) {
             visitor.slot(stubs::arguments(stub).wrapping_add(index));
         }

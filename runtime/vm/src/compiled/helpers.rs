@@ -72,6 +72,7 @@ pub(super) extern "C" fn check_stack(thread: &Exact, method: &'static Method, st
     });
     let entry = method.entry.load(Acquire);
     match checked {
+        Ok(()) if thread.watch.sees_calls() => interpret(thread, method, stub),
         Ok(()) => Outcome::jump(method, entry + cache::code_at(entry).map_or(0, |code| code.body as usize)),
         Err(thrown) => Outcome::result(Err(thrown)),
     }

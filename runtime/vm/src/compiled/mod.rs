@@ -12,6 +12,7 @@
 pub mod abi;
 mod cache;
 mod call_sites;
+mod capture;
 mod code;
 mod constants;
 mod deoptimize;
@@ -35,6 +36,7 @@ use std::time::Duration;
 
 pub use cache::{Block, CacheUsage};
 pub use call_sites::{CallSiteVersion, set_call_site_target, watch_call_site};
+pub(crate) use capture::{Captured, access_local};
 pub use code::{Code, Guess, OnThrow, Place, instance_fields};
 pub use constants::Constants;
 pub(crate) use dependencies::class_defined;
@@ -44,8 +46,8 @@ pub(crate) use frames::{java_frames, monitor_counts, reference_local, references
 use heap::RootVisitor;
 pub use policy::Task;
 pub(crate) use policy::{CALLS_PER_REPORT, ITERATIONS_PER_REPORT, MethodState, on_invocations, on_loop};
-pub(crate) use registry::unload;
-pub use registry::{allocate, count_unresolved_run, inspect, install, installed_count, invalidate_running};
+pub use registry::{allocate, count_unresolved_run, inspect, install, installed_count, invalidate_frames, invalidate_running};
+pub(crate) use registry::{invalidate_methods, unload};
 pub use stubs::Stub;
 pub(crate) use stubs::{call, call_osr, interpreter_entry};
 pub use traps::{INVALID_OPCODE, redirect_trap};

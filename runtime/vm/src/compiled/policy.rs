@@ -53,6 +53,11 @@ impl Task {
         flags.fetch_and(!self.flag(REQUESTED), Relaxed);
     }
 
+    /// An obsolete method is not called any more, but its frames may stay in a loop.
+    pub(super) fn is_wanted(self) -> bool {
+        !self.method.is_marked() && (self.osr_bci.is_some() || !self.method.is_obsolete())
+    }
+
     fn flag(self, flag: u8) -> u8 {
         flag << u8::from(self.osr_bci.is_some())
     }
@@ -60,7 +65,7 @@ impl Task {
     fn request(self, thread: &Exact, engine: &Engine) {
         let (flags, requested) = (&self.method.compiled.flags, self.flag(REQUESTED));
         let claim = |flags| (flags & (requested | self.flag(REFUSED)) == 0).then_some(flags | requested);
-        if flags.fetch_update(Relaxed, Relaxed, claim).is_err() {
+        if !self.is_wanted() || flags.fetch_update(Relaxed, Relaxed, claim).is_err() {
             return;
         }
         match vm().options.directives.allow_compiling(self.method) && !self.method.is_object_constructor() {

@@ -8,9 +8,10 @@ use parking_lot::MutexGuard;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Assumption, Block, CacheUsage, Code, Compiler, Guess, INVALID_OPCODE, cache, engine, frames, state, tables_are_full,
+    Assumption, Block, CacheUsage, Code, Compiler, Guess, INVALID_OPCODE, Task, cache, engine, frames, state,
+    tables_are_full,
 };
-use crate::{Class, GroupId, Method, Stopped, Thread, stop_the_world};
+use crate::{Class, GroupId, Method, Stopped, Thread, stop_the_world, vm};
 
 // A code's `state`. It only grows, and only under the registry's lock.
 const IN_USE: u8 = 0;
@@ -77,13 +78,20 @@ fn reclaim() -> bool {
     any && stop_the_world("FreeCode", |stopped| lock().sweep(stopped))
 }
 
-/// Puts the code to use, unless an assumption has broken since it was made. The thread is running.
-pub fn install(thread: &Thread, code: Code) -> bool {
+/// Puts the code to use, unless an assumption has broken since it was made, or an agent has diverted one of the methods
+/// that it `replaces` calls of. The thread is running.
+pub fn install(thread: &Thread, mut code: Code, replaces: &[&'static Method]) -> bool {
     debug_assert!(thread.is_running());
     let mut registry = lock();
-    if !code.assumptions_hold() {
+    let is_wanted = Task { method: code.method, osr_bci: code.osr_bci }.is_wanted();
+    if !is_wanted || !code.assumptions_hold() || replaces.iter().any(|method| method.is_diverted()) {
         code.objects.free();
         return false;
+    }
+    if vm().agent().is_some() {
+        let others: FxHashSet<_> = replaces.iter().filter(|method| !code.methods.contains(method)).collect();
+        code.methods = code.methods.iter().chain(others).copied().collect();
+        code.lists_all_methods = true;
     }
     let code: &'static Code = Box::leak(Box::new(code));
     code.block.publish(code);
@@ -103,6 +111,7 @@ pub fn install(thread: &Thread, code: Code) -> bool {
         None => code.method.set_compiled(Some(code.entry())),
     }
     code.method.compiled.installed(code.osr_bci.is_some());
+    vm().agent().inspect(|agent| agent.code(code, true));
     true
 }
 
@@ -124,6 +133,23 @@ pub fn invalidate_running() {
     stop_the_world("Deoptimize", |stopped| {
         invalidate(stopped, &running(stopped).map(|frame| frame.code).collect::<Vec<_>>())
     });
+}
+
+/// Deoptimizes one thread's compiled frames, and those of others that run the same code.
+pub fn invalidate_frames(stopped: &Stopped, thread: &Thread) {
+    let codes: Vec<_> = frames::of_thread(thread).map(|frame| frame.code).filter(|code| !code.is_invalid()).collect();
+    if !codes.is_empty() {
+        invalidate(stopped, &codes);
+    }
+}
+
+/// Invalidates the code that may have any of these methods in it.
+pub(crate) fn invalidate_methods(stopped: &Stopped, methods: &[&'static Method]) {
+    if engine().is_some() && !methods.is_empty() {
+        let methods: FxHashSet<_> = methods.iter().collect();
+        let may_have = |code: &Code| !code.lists_all_methods || code.methods.iter().any(|it| methods.contains(it));
+        invalidate(stopped, &matching(|code| !code.is_invalid() && may_have(code)));
+    }
 }
 
 /// Every so often invalidates the code that has called the runtime for a site that was not resolved when it was
@@ -239,6 +265,7 @@ impl Registry {
         self.garbage_bytes = 0;
         self.reclaimed += idle.len();
         for &code in &idle {
+            vm().agent().inspect(|agent| agent.code(code, false));
             self.all.remove(&code.entry());
             self.forget_assumptions(code);
             code.objects.free();

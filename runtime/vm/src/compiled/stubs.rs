@@ -306,7 +306,7 @@ unsafe extern "C" fn interface_call() {
         "inc ebx", "jmp 2b",
         class_shift = const header::CLASS_SHIFT,
         classes = sym crate::class::BY_ID,
-        method_class = const offset_of!(Method, class),
+        method_class = const offset_of!(Method, version.class),
         class_id = const offset_of!(Class, id),
         interface_slots = const Class::INTERFACE_SLOTS_OFFSET,
         interface_mask = const Class::INTERFACE_MASK_OFFSET,

@@ -7,6 +7,7 @@ use super::frames::Link;
 use super::recent::Summary;
 use super::stubs::Transfer;
 use super::{OnThrow, registry};
+use crate::{Thread, vm};
 
 /// Says where the pending exception goes when it leaves the frame `thrower`.
 pub(super) extern "C" fn find_handler(thrower: Link, exit: &mut MaybeUninit<Transfer>) {
@@ -14,6 +15,13 @@ pub(super) extern "C" fn find_handler(thrower: Link, exit: &mut MaybeUninit<Tran
 }
 
 fn handler_above(mut thrower: Link) -> Transfer {
+    // Only the interpreter reports to a debugger.
+    if vm().is_debuggable()
+        && Thread::current().is_some_and(|thread| thread.watch.is_on())
+        && let Some(frame) = thrower.calling_frame()
+    {
+        return Deoptimization::begin(frame, Cause::Threw);
+    }
     while let Some(frame) = thrower.calling_frame() {
         let code = frame.code;
         if code.catches {

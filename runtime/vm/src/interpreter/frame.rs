@@ -14,6 +14,7 @@ use heap::RootVisitor;
 use super::cursor::Value;
 use super::program::{Program, Site};
 use super::unit::{Pc, Slot};
+use crate::watch::Place;
 use crate::{Anchor, Method, ObjRef, Type};
 
 pub(super) const HEADER_SLOTS: usize = size_of::<Header>() / size_of::<u64>();
@@ -188,9 +189,24 @@ impl Frame {
         found
     }
 
+    /// None if the method has no such local, or is being entered and has not set it.
+    pub(crate) fn local(self, local: u16) -> Option<Place> {
+        let Some((program, site)) = self.position() else {
+            return Place::of_argument(self.method(), self.slot(0), local);
+        };
+        let is_reference = super::holds_reference(self.method(), site.bci.into(), local)?;
+        Some(Place { word: self.slot(program.slots.local(local)), is_reference })
+    }
+
+    /// The word so many slots below the top of the operand stack, for a frame that is at a hook.
+    pub(crate) fn operand(self, slots: usize) -> u64 {
+        let (program, site) = self.position().expect("a hook has a site");
+        self.get(program.slots.stack + site.depth.checked_sub(slots as u16).expect("the stack is that deep"))
+    }
+
     pub(crate) fn visit_roots(self, visitor: &mut dyn RootVisitor) {
         let method = self.method();
-        visitor.group(method.class().group);
+        visitor.group(method.version().root_group());
         match self.position() {
             Some((program, site)) => program.for_each_reference(method, site, |slot| visitor.slot(self.slot(slot))),
             None => {

@@ -11,6 +11,7 @@ use super::ops::{arrays, calls, fields, moves, objects};
 use super::program::code_of;
 use super::unit::{B, Pc};
 use crate::resolve::{self, Constant, FieldUse};
+use crate::watch::STEPS;
 use crate::{Class, Exact, Method, Result, Thrown, allocate};
 
 /// The handler of an instruction that has none of its own yet.
@@ -22,15 +23,30 @@ pub(super) extern "C" fn unlinked(pc: Pc, frame: Frame, thread: &Exact) -> Exit 
 fn link(pc: Pc, frame: Frame, thread: &Exact) -> Handler {
     let at = Cursor { pc, frame, thread };
     at.publish();
-    match choose_handler(at) {
+    let chosen = if thread.watch.has(STEPS) { choose_unseen(at) } else { choose_handler(at) };
+    match chosen {
         Ok((chosen, is_final)) => {
             if is_final {
-                pc.set_handler(chosen);
+                pc.replace_handler(unlinked, chosen);
             }
             chosen
         }
         Err(Thrown) => handler(|at| at.slow(|_| Err(Thrown))),
     }
+}
+
+/// As in `java`, a debugger does not step through the Java code that linking a member runs.
+#[cold]
+fn choose_unseen(at: Cursor) -> Result<(Handler, bool)> {
+    use Instruction::*;
+    let instruction = current_instruction(at.frame).0;
+    let hides =
+        matches!(instruction, GetField(_) | PutField(_) | GetStatic(_) | PutStatic(_) | Invoke(..) | InvokeDynamic(_));
+    let before = at.thread.watch.hides_steps.get();
+    at.thread.watch.hides_steps.set(before || hides);
+    let chosen = choose_handler(at);
+    at.thread.watch.hides_steps.set(before);
+    chosen
 }
 
 /// The instruction that the published frame is at, and its bci.
@@ -43,7 +59,7 @@ pub(super) fn current_instruction(frame: Frame) -> (Instruction<'static>, u32) {
 fn choose_handler(at: Cursor) -> Result<(Handler, bool)> {
     let Cursor { pc, thread, .. } = at;
     let method = at.frame.method();
-    let class = |index| resolve::class(thread, method.class(), index);
+    let class = |index| resolve::class(thread, method.version(), index);
     let field = |index, usage| resolve::field(thread, method, index, usage);
     let static_field = |index, usage| -> Result<_> {
         let field = field(index, usage)?;
@@ -52,7 +68,7 @@ fn choose_handler(at: Cursor) -> Result<(Handler, bool)> {
     };
     let (instruction, bci) = current_instruction(at.frame);
     let chosen = match instruction {
-        Instruction::Ldc(index) => match resolve::constant(thread, method.class(), index)? {
+        Instruction::Ldc(index) => match resolve::constant(thread, method.version(), index)? {
             Constant::Word(word) => moves::link_word(pc, word),
             Constant::Reference(handle) => moves::link_reference(pc, handle),
         },

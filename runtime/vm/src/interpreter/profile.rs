@@ -105,9 +105,11 @@ impl<'a> Profile<'a> {
 
     /// How often a switch went to `target`, by any of its cases.
     pub fn switch_count(&self, bci: u32, target: u32) -> u32 {
-        let Some(target) = self.program.label(target as usize).map(|label| self.program.pc_of(label)) else { return 0 };
+        let Some(main) = self.program.label(target as usize).map(|label| self.program.pc_of(label)) else { return 0 };
+        let targets = [Some(main), self.program.plain().and_then(|plain| plain.hook(target))];
         let edges = self.with_role(bci, Role::Switch).flat_map(branches::switch_edges);
-        edges.filter(|edge| edge.data::<Pc>() == target).fold(0, |total, edge| total.saturating_add(edge.wide()))
+        let taken = edges.filter(|edge| targets.contains(&Some(edge.data())));
+        taken.fold(0, |total, edge| total.saturating_add(edge.wide()))
     }
 
     /// For a call that selects by the receiver, a `checkcast` or an `instanceof`.

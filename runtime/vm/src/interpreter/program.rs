@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use classfile::Code;
-use classfile::analysis::ReferenceFrames;
+use classfile::analysis::{FrameShape, ReferenceFrames};
 use parking_lot::Mutex;
 
+use super::plain::Plain;
 use super::translate;
 use super::unit::{Pc, Slot, Unit};
 use crate::Method;
@@ -22,9 +23,17 @@ pub(super) struct Program {
     pub uses_monitors: bool,
     /// Computed when a collection first finds a frame of the method.
     references: OnceLock<Box<ReferenceFrames>>,
+    others: OnceLock<Box<OtherBodies>>,
+}
+
+/// The translations that few methods have.
+#[derive(Default)]
+pub(super) struct OtherBodies {
     /// Deoptimization resumes in the middle of a block, where `main` expects operands elsewhere. It runs a fragment:
     /// the rest of that block, translated for a stack with everything in place. Entries are never removed.
-    fragments: Mutex<Vec<(Resumed, Box<Body>)>>,
+    pub fragments: Mutex<Vec<(Resumed, Box<Body>)>>,
+    /// Made under the lock of `fragments`.
+    pub plain: OnceLock<Plain>,
 }
 
 pub(super) struct Body {
@@ -73,6 +82,8 @@ pub(super) enum Role {
     /// The counters of classes, which a tail follows.
     Receivers,
     CallTail,
+    /// Where a plain translation reports to a debugger.
+    Hook,
 }
 
 /// Where the locals and the operand stack lie in a frame.
@@ -118,7 +129,7 @@ impl Body {
 
 impl Program {
     pub(super) fn new(main: Body, labels: Box<[Label]>, slots: SlotMap, uses_monitors: bool) -> Program {
-        Program { main, labels, slots, uses_monitors, references: OnceLock::new(), fragments: Mutex::default() }
+        Program { main, labels, slots, uses_monitors, references: OnceLock::new(), others: OnceLock::new() }
     }
 
     /// The translation of a method of a linked class, unless its frame is too large for any stack.
@@ -152,17 +163,29 @@ impl Program {
         site.filter(|site| site.role != Role::Prologue)
     }
 
-    /// `main`, then the fragments.
+    pub(super) fn other_bodies(&self) -> &OtherBodies {
+        self.others.get_or_init(Box::default)
+    }
+
+    /// The translation with hooks, if a debugger has needed one.
+    pub(super) fn plain(&self) -> Option<&Plain> {
+        self.others.get()?.plain.get()
+    }
+
+    /// `main`, then the others.
     pub(super) fn bodies(&self) -> impl Iterator<Item = &Body> {
-        std::iter::once(&self.main).chain((0..).map_while(|index| {
-            let body: *const Body = &*self.fragments.lock().get(index)?.1;
+        std::iter::once(&self.main).chain(self.plain().map(|plain| &plain.body)).chain((0..).map_while(|index| {
+            let body: *const Body = &*self.others.get()?.fragments.lock().get(index)?.1;
             // SAFETY: a fragment is boxed, and stays as long as the program.
             Some(unsafe { &*body })
         }))
     }
 
     pub(super) fn fragment(&self, method: &'static Method, from: Resumed) -> Pc {
-        let mut fragments = self.fragments.lock();
+        let mut fragments = self.other_bodies().fragments.lock();
+        if let Some(pc) = self.plain().and_then(|plain| plain.resume(from)) {
+            return pc;
+        }
         let index = fragments.iter().position(|fragment| fragment.0 == from).unwrap_or_else(|| {
             fragments.push((from, Box::new(translate::fragment(method, self, from))));
             fragments.len() - 1
@@ -170,12 +193,16 @@ impl Program {
         fragments[index].1.start()
     }
 
-    pub(super) fn for_each_reference(&self, method: &Method, site: &Site, mut visit: impl FnMut(Slot)) {
+    /// Which slots hold references before the instruction at `bci`.
+    pub(super) fn shape(&self, method: &Method, bci: u32) -> FrameShape<'_> {
         let references = self.references.get_or_init(|| {
-            let pool = method.class().pool();
-            Box::new(ReferenceFrames::compute(code_of(method), pool, method.descriptor(), method.is_static()))
+            Box::new(ReferenceFrames::compute(code_of(method), method.pool(), method.descriptor(), method.is_static()))
         });
-        let shape = references.at(site.bci.into());
+        references.at(bci as usize)
+    }
+
+    pub(super) fn for_each_reference(&self, method: &Method, site: &Site, mut visit: impl FnMut(Slot)) {
+        let shape = self.shape(method, site.bci.into());
         shape.reference_locals().iter().for_each(|local| visit(self.slots.local(local as u16)));
         for slot in shape.reference_stack_slots().iter().take_while(|&slot| slot < site.depth.into()) {
             if slot >= DEFERRABLE_SLOTS || site.deferred >> slot & 1 == 0 {

@@ -112,6 +112,11 @@ impl Pc {
         self.unit().word.store(handler as *mut (), Release);
     }
 
+    /// The same, unless the handler is no longer `old`.
+    pub(super) fn replace_handler(self, old: Handler, new: Handler) {
+        let _ = self.unit().word.compare_exchange(old as *mut (), new as *mut (), Release, Relaxed);
+    }
+
     #[inline(always)]
     pub(super) fn word(self) -> u64 {
         self.unit().word.load(Relaxed) as u64

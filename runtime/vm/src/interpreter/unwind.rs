@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::cursor::Next;
 use super::frame::Frame;
+use super::ops::hooks;
 use super::program::code_of;
 use crate::{Exact, Method, error, monitor, resolve};
 
@@ -11,18 +12,30 @@ use crate::{Exact, Method, error, monitor, resolve};
 #[inline(never)]
 pub(super) fn unwind(thread: &Exact) -> Next {
     let mut frame = thread.frame.get();
+    if thread.watch.is_on() && !frame.is_entry() {
+        hooks::throwing(thread, frame);
+    }
     while !frame.is_entry() {
-        if let Some((program, site)) = frame.position() {
+        let position = frame.position();
+        if let Some((program, site)) = position {
             site.threw.store(true, Relaxed);
             if let Some(handler) = find_handler(thread, frame.method(), site.bci) {
                 // A handler may cover the very `athrow` that leads to it, and so make a loop with no branch.
                 thread.poll_exact();
                 frame.set(program.slots.stack, crate::word(thread.take_exception()));
-                return Next { pc: program.enter_handler(handler), frame };
+                let pc = program.enter_handler(handler);
+                return if thread.watch.is_on() {
+                    hooks::catching(thread, frame, handler, pc)
+                } else {
+                    Next { pc, frame }
+                };
             }
-            if program.uses_monitors {
-                release_monitors(thread, frame);
-            }
+        }
+        if thread.watch.is_on() {
+            hooks::leaving(thread, frame, None);
+        }
+        if position.is_some_and(|(program, _)| program.uses_monitors) {
+            release_monitors(thread, frame);
         }
         frame = frame.caller();
         thread.frame.set(frame);
@@ -41,7 +54,7 @@ fn catches(thread: &Exact, method: &'static Method, catch_type: u16) -> bool {
         return true;
     }
     let exception = thread.take_exception().expect("an exception is being thrown");
-    let Ok(class) = resolve::class(thread, method.class(), catch_type) else { return false };
+    let Ok(class) = resolve::class(thread, method.version(), catch_type) else { return false };
     thread.throw_object(exception);
     class.is_instance(exception)
 }

@@ -132,6 +132,11 @@ impl Loader {
         self.dictionary.read().values().copied().filter(|class| class.loader() == self).collect()
     }
 
+    /// Those, and the classes that it has given when it was asked.
+    pub fn initiated_classes(&self) -> Vec<&'static Class> {
+        self.dictionary.read().values().copied().collect()
+    }
+
     /// Loads a class or an array class, by its internal name, or throws `NoClassDefFoundError`.
     pub fn load(&'static self, thread: &Thread, name: &Name) -> Result<&'static Class> {
         let cause = match self.try_load(thread, name) {

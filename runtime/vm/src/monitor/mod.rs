@@ -19,9 +19,9 @@ use std::time::{Duration, Instant};
 
 use heap::header::{CONTENDED, LOCKED};
 pub use lock_stack::{LockEntry, LockStack};
-pub(crate) use queues::{SideTable, wake_successor};
+pub(crate) use queues::{SideTable, pass_turn, wake_successor};
 
-use crate::{Exact, ObjRef, Result, Stopped, Thread, ThreadStatus, Thrown, error};
+use crate::{Agent, Exact, MonitorEvent, ObjRef, Result, Stopped, Thread, ThreadStatus, Thrown, error, vm};
 
 /// Each round waits twice as long as the last.
 const SPIN_ROUNDS: u32 = 7;
@@ -154,13 +154,17 @@ pub fn owner(stopped: &Stopped, object: ObjRef) -> Option<&Thread> {
 /// `Object.wait`, for at most `timeout`.
 pub fn wait(thread: &Exact, object: ObjRef, timeout: Option<Duration>) -> Result<()> {
     check_owner(thread, object)?;
+    let object = vm().agent().map_or(object, |agent| report(agent, thread, object, MonitorEvent::Waiting(timeout)));
     if thread.take_interrupt() {
         return Err(thread.throw_without_message(error::INTERRUPTED));
     }
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     thread.set_status(if timeout.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting });
     // A thread that was notified returns normally even if it was interrupted too, or the notification would be lost.
-    let was_notified = queues::wait(thread, object, deadline);
+    let (object, was_notified) = queues::wait(thread, object, deadline);
+    if let Some(agent) = vm().agent() {
+        report(agent, thread, object, MonitorEvent::Waited { timed_out: !was_notified && !thread.is_interrupted() });
+    }
     thread.obey()?;
     match !was_notified && thread.take_interrupt() {
         true => Err(thread.throw_without_message(error::INTERRUPTED)),
@@ -188,7 +192,28 @@ fn throw_not_owner(thread: &Thread) -> Thrown {
 
 fn enter_with_room(thread: &Exact, object: ObjRef) {
     let nested = holds(thread, object);
-    thread.locks.push(if nested { object } else { acquire(thread, object) }, nested);
+    match vm().agent().filter(|_| !nested && is_locked(object)) {
+        Some(agent) if !spin(object) => enter_contended(agent, thread, object),
+        _ => thread.locks.push(if nested { object } else { acquire(thread, object) }, nested),
+    }
+}
+
+#[cold]
+fn enter_contended(agent: &dyn Agent, thread: &Exact, object: ObjRef) {
+    thread.shared.blocked_on.set(Some(object));
+    thread.set_status(ThreadStatus::Blocked);
+    let object = queues::enter(thread, report(agent, thread, object, MonitorEvent::Contending));
+    thread.locks.push(object, false);
+    report(agent, thread, object, MonitorEvent::Entered);
+}
+
+/// Returns where the object is afterwards.
+fn report(agent: &dyn Agent, thread: &Exact, object: ObjRef, event: MonitorEvent) -> ObjRef {
+    thread.locals.scope(|| {
+        let handle = thread.locals.push(Some(object));
+        agent.monitor(thread, object, event);
+        handle.get().expect("the handle is this function's")
+    })
 }
 
 /// The entries past the limit serve to construct the `StackOverflowError`.

@@ -124,16 +124,27 @@ fn block(caller: &Thread, blocked: &SharedThread) {
 pub(crate) extern "C" fn wake_successor(object: ObjRef) {
     let Some(mut queues) = existing_bucket(object).map(Mutex::lock) else { return };
     object.header().fetch_and(!CONTENDED, Relaxed);
-    if let Some(successor) = take_first(&mut queues.entrants, object) {
+    while let Some(successor) = take_first(&mut queues.entrants, object) {
         successor.is_queued.store(false, Release);
-        drop(queues);
+        // One that a debugger has suspended is not on its way.
+        if vm().agent().is_none() || !successor.is_held() {
+            drop(queues);
+            return successor.wake_up.signal();
+        }
         successor.wake_up.signal();
     }
 }
 
-/// Gives up the lock until a notification, an interrupt or the deadline, takes it again, and says whether the thread
-/// was notified.
-pub(super) fn wait(thread: &Exact, object: ObjRef, deadline: Option<Instant>) -> bool {
+/// Wakes another in place of a thread that may have been woken, and has just been suspended.
+pub(crate) fn pass_turn(held: &SharedThread) {
+    if let Some(object) = held.blocked_on().filter(|_| !held.is_queued.load(Acquire)) {
+        wake_successor(object);
+    }
+}
+
+/// Gives up the lock until a notification, an interrupt or the deadline, and takes it again. Returns where the object is
+/// by then, and whether the thread was notified.
+pub(super) fn wait(thread: &Exact, object: ObjRef, deadline: Option<Instant>) -> (ObjRef, bool) {
     let bucket = bucket(thread, object);
     thread.shared.contention.waited.fetch_add(1, Relaxed);
     thread.shared.blocked_on.set(Some(object));
@@ -152,8 +163,7 @@ pub(super) fn wait(thread: &Exact, object: ObjRef, deadline: Option<Instant>) ->
         thread.shared.is_queued.store(false, Relaxed);
     }
     drop(queues);
-    contend(thread, bucket);
-    place.is_none()
+    (contend(thread, bucket), place.is_none())
 }
 
 /// Makes entrants of up to `count` waiters. They sleep on until the caller, which holds the lock, releases it.

@@ -42,7 +42,7 @@ impl Resolver<'_> {
         if claim == 0 || class.is_hidden() {
             return Ok(class);
         }
-        let host = match self.class(class, claim) {
+        let host = match self.class(class.into(), claim) {
             Ok(host) if host.is_in_package_of(class) && lists_member(host, class) => host,
             Ok(_) => class,
             Err(Thrown) => {

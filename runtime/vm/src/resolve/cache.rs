@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{Call, Constant, InvokeKind, Resolver};
-use crate::{Class, Field, Handle, Result, Thread, Thrown, classes, error, fields, vm};
+use crate::{Class, Field, Handle, Result, Thread, Thrown, Version, classes, error, fields, vm};
 
 #[derive(Default)]
 pub(crate) struct PoolCache(Mutex<FxHashMap<Site, Entry>>);
@@ -52,23 +52,23 @@ impl Entry {
 
 impl Resolver<'_> {
     /// Threads may race to run `resolve`; all get the outcome of the first to finish.
-    pub(super) fn cached(self, class: &Class, site: Site, resolve: impl FnOnce() -> Result<Entry>) -> Result<Entry> {
-        let known = class.resolved.0.lock().get(&site).copied();
+    pub(super) fn cached(self, class: Version, site: Site, resolve: impl FnOnce() -> Result<Entry>) -> Result<Entry> {
+        let known = class.resolved().0.lock().get(&site).copied();
         match known {
             Some(entry) => self.outcome(site, entry),
             None => self.record(class, site, resolve()),
         }
     }
 
-    fn record(self, class: &Class, site: Site, attempt: Result<Entry>) -> Result<Entry> {
+    fn record(self, class: Version, site: Site, attempt: Result<Entry>) -> Result<Entry> {
         let entry = attempt.or_else(|_| {
             let error = self.thread()?.catch(&classes::LINKAGE_ERROR).ok_or(Thrown)?;
-            Ok(Entry::Failed(vm().heap.new_group_handle(class.group, Some(error))))
+            Ok(Entry::Failed(vm().heap.new_group_handle(class.root_group(), Some(error))))
         })?;
-        let first = *class.resolved.0.lock().entry(site).or_insert(entry);
+        let first = *class.resolved().0.lock().entry(site).or_insert(entry);
         match entry {
             _ if first.handle() != entry.handle() => {
-                entry.handle().inspect(|&handle| vm().heap.free_group_handle(class.group, handle));
+                entry.handle().inspect(|&handle| vm().heap.free_group_handle(class.root_group(), handle));
                 self.outcome(site, first)
             }
             Entry::Failed(error) => Err(self.thread()?.throw_object(error.get().expect("a failure has its error"))),

@@ -5,7 +5,7 @@ use classfile::descriptor;
 use super::cache::{Entry, Site};
 use super::lookup::{lookup_field, lookup_in_classes, lookup_method};
 use super::{Call, Dispatch, FieldUse, InvokeKind, Resolver};
-use crate::{Class, Field, Method, Name, Result, Thread, Thrown, access, classes, error, vm};
+use crate::{Class, Field, Method, Name, Result, Thread, Thrown, Version, access, classes, error, vm};
 
 /// From this class file version, a final field may be written only by an initializer.
 const STRICT_FINALS_VERSION: u16 = 53;
@@ -60,10 +60,10 @@ pub fn link_method(
 
 impl Resolver<'_> {
     pub(super) fn field(self, user: &'static Method, index: u16, usage: FieldUse) -> Result<Field> {
-        let from = user.class();
-        let entry = self.cached(from, Site::Pool(index), || {
-            let member = from.pool().member(index);
-            let class = self.class(from, member.class_index)?;
+        let (from, version) = (user.class(), user.version());
+        let entry = self.cached(version, Site::Pool(index), || {
+            let member = user.pool().member(index);
+            let class = self.class(version, member.class_index)?;
             let field = self.find_field(class, member.name, member.descriptor)?;
             if !self.can_access_member(from, class, field.class, field.access())? {
                 let what = format!("field {}.{}", field.class, member.name);
@@ -74,12 +74,12 @@ impl Resolver<'_> {
         })?;
         let Entry::Field(field) = entry else { unreachable!("a field entry resolves to a field") };
         let (kind, initializer) = if usage.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
-        let described = || format!("{}.{}", descriptor::dotted(from.pool().member(index).class_name), field.name());
+        let described = || format!("{}.{}", descriptor::dotted(user.pool().member(index).class_name), field.name());
         if field.is_static() != usage.is_static() {
             return Err(self.incompatible(format!("Expected {kind} field {}", described())));
         }
         if usage.is_put() && field.is_final() {
-            let is_strict = from.file().is_some_and(|file| file.major >= STRICT_FINALS_VERSION);
+            let is_strict = version.file().major >= STRICT_FINALS_VERSION;
             let place = match field.class == from {
                 false => format!("class ({from}) than the field's declaring class"),
                 true if is_strict && user.name() != initializer => {
@@ -129,9 +129,9 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    pub(super) fn link_instruction(self, from: &'static Class, kind: InvokeKind, index: u16) -> Result<Call> {
-        let member = from.pool().member(index);
-        let class = self.class(from, member.class_index)?;
+    pub(super) fn link_instruction(self, version: Version, kind: InvokeKind, index: u16) -> Result<Call> {
+        let (from, member) = (version.class, version.pool().member(index));
+        let class = self.class(version, member.class_index)?;
         self.check_class_kind(kind, class)?;
         if member.is_interface != class.is_interface() {
             let method = Method::external_name_of(class, member.name, member.descriptor);
@@ -146,7 +146,9 @@ impl Resolver<'_> {
         if let Some(linker) = method.as_linker(member.descriptor) {
             return Ok(Call::direct(linker));
         }
-        vm().host.link_polymorphic(self.thread()?, from, method.class(), member.name, member.descriptor).map(Call::from)
+        vm().host
+            .link_polymorphic(self.thread()?, version, method.class(), member.name, member.descriptor)
+            .map(Call::from)
     }
 
     fn check_class_kind(self, kind: InvokeKind, class: &Class) -> Result<()> {

@@ -20,7 +20,7 @@ pub use lookup::{lookup_field, lookup_method};
 pub use members::{Accessor, link_field, link_method};
 pub use packages::{check_package_access, has_security_manager};
 
-use crate::{Class, Field, Handle, Linked, Method, ObjRef, Result, Thread, Thrown, Type, error, string, vm};
+use crate::{Class, Field, Handle, Linked, Method, ObjRef, Result, Thread, Thrown, Type, Version, error, string, vm};
 
 /// The instruction that uses a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,12 +111,12 @@ pub enum Constant {
 }
 
 /// The class that the `Class` entry at `index` names.
-pub fn class(thread: &Thread, from: &'static Class, index: u16) -> Result<&'static Class> {
-    Resolver(Some(thread)).class(from, index)
+pub fn class(thread: &Thread, from: impl Into<Version>, index: u16) -> Result<&'static Class> {
+    Resolver(Some(thread)).class(from.into(), index)
 }
 
-pub fn peek_class(from: &'static Class, index: u16) -> Option<&'static Class> {
-    Resolver(None).class(from, index).ok()
+pub fn peek_class(from: impl Into<Version>, index: u16) -> Option<&'static Class> {
+    Resolver(None).class(from.into(), index).ok()
 }
 
 /// The field that an instruction of `user` names.
@@ -130,11 +130,11 @@ pub fn peek_field(user: &'static Method, index: u16, usage: FieldUse) -> Option<
 
 /// The target of an invoke instruction of `caller`.
 pub fn call(thread: &Thread, caller: &'static Method, kind: InvokeKind, index: u16) -> Result<Call> {
-    Resolver(Some(thread)).call(caller.class(), kind, index)
+    Resolver(Some(thread)).call(caller.version(), kind, index)
 }
 
 pub fn peek_call(caller: &'static Method, kind: InvokeKind, index: u16) -> Option<Call> {
-    Resolver(None).call(caller.class(), kind, index).ok()
+    Resolver(None).call(caller.version(), kind, index).ok()
 }
 
 /// The target of the `invokedynamic` at `bci`. Each such instruction is a call site of its own.
@@ -147,11 +147,11 @@ pub fn peek_dynamic_call(caller: &'static Method, bci: u32, index: u16) -> Optio
 }
 
 /// The value of a loadable entry.
-pub fn constant(thread: &Thread, class: &'static Class, index: u16) -> Result<Constant> {
+pub fn constant(thread: &Thread, class: Version, index: u16) -> Result<Constant> {
     Resolver(Some(thread)).constant(class, index)
 }
 
-pub fn peek_constant(class: &'static Class, index: u16) -> Option<Constant> {
+pub fn peek_constant(class: Version, index: u16) -> Option<Constant> {
     Resolver(None).constant(class, index).ok()
 }
 
@@ -169,12 +169,13 @@ impl<'a> Resolver<'a> {
         self.0.map_or(Thrown, |thread| thread.throw(class, message))
     }
 
-    fn class(self, from: &'static Class, index: u16) -> Result<&'static Class> {
-        if from.file().is_some_and(|file| file.this_class == index) {
+    fn class(self, version: Version, index: u16) -> Result<&'static Class> {
+        let from = version.class;
+        if version.file().this_class == index {
             return Ok(from);
         }
-        let entry = self.cached(from, Site::Pool(index), || {
-            let name = from.pool().class_name(index);
+        let entry = self.cached(version, Site::Pool(index), || {
+            let name = version.pool().class_name(index);
             let class = match self.0 {
                 Some(thread) => from.loader().load(thread, name)?,
                 None => from.loader().find(name).ok_or(Thrown)?,
@@ -191,23 +192,23 @@ impl<'a> Resolver<'a> {
 
     fn dynamic_call(self, caller: &'static Method, bci: u32, index: u16) -> Result<Call> {
         let site = Site::Instruction { method: caller.index(), bci: bci as u16 };
-        self.cached_call(caller.class(), site, || {
-            vm().host.link_call_site(self.thread()?, caller.class(), index).map(Call::from)
+        self.cached_call(caller.version(), site, || {
+            vm().host.link_call_site(self.thread()?, caller.version(), index).map(Call::from)
         })
     }
 
-    fn call(self, from: &'static Class, kind: InvokeKind, index: u16) -> Result<Call> {
+    fn call(self, from: Version, kind: InvokeKind, index: u16) -> Result<Call> {
         self.cached_call(from, Site::Call(kind, index), || self.link_instruction(from, kind, index))
     }
 
-    fn cached_call(self, from: &Class, site: Site, link: impl FnOnce() -> Result<Call>) -> Result<Call> {
+    fn cached_call(self, from: Version, site: Site, link: impl FnOnce() -> Result<Call>) -> Result<Call> {
         let Entry::Call(call) = self.cached(from, site, || link().map(Entry::Call))? else {
             unreachable!("a call site resolves to a call")
         };
         Ok(call)
     }
 
-    fn constant(self, class: &'static Class, index: u16) -> Result<Constant> {
+    fn constant(self, class: Version, index: u16) -> Result<Constant> {
         Ok(match class.pool().get(index) {
             PoolEntry::Integer(value) => Constant::Word(value as u64),
             PoolEntry::Float(value) => Constant::Word(value.to_bits().into()),
@@ -225,7 +226,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn make_constant(thread: &Thread, class: &'static Class, index: u16) -> Result<Constant> {
+fn make_constant(thread: &Thread, class: Version, index: u16) -> Result<Constant> {
     let pool = class.pool();
     let object = match pool.get(index) {
         PoolEntry::String { utf8 } => Some(string::intern_mutf8(thread, pool.utf8(utf8))?),
@@ -239,7 +240,7 @@ fn make_constant(thread: &Thread, class: &'static Class, index: u16) -> Result<C
             object
         }
     };
-    Ok(Constant::Reference(vm().heap.new_group_handle(class.group, object)))
+    Ok(Constant::Reference(vm().heap.new_group_handle(class.root_group(), object)))
 }
 
 fn unbox(thread: &Thread, boxed: ObjRef) -> u64 {

@@ -16,7 +16,7 @@ pub struct JavaFrame {
 }
 
 /// Frames of one kind, next to each other.
-enum Run<'a> {
+pub(super) enum Run<'a> {
     Interpreted(Frame),
     Compiled(&'a Anchor),
 }
@@ -43,16 +43,23 @@ impl Thread {
     }
 
     /// The reference in a local of the frame at `depth`, whose method is known to keep that local live.
-    pub fn reference_local(&self, mut depth: usize, slot: usize) -> Option<ObjRef> {
+    pub fn reference_local(&self, depth: usize, slot: usize) -> Option<ObjRef> {
+        match self.run_at(depth)? {
+            (Run::Interpreted(youngest), depth) => youngest.activation().nth(depth)?.reference_local(slot),
+            (Run::Compiled(anchor), depth) => compiled::reference_local(anchor, depth, slot),
+        }
+    }
+
+    /// The run that has the frame at `depth`, and the frame's depth within it.
+    pub(super) fn run_at(&self, mut depth: usize) -> Option<(Run<'_>, usize)> {
         for run in self.runs() {
             let length = match run {
                 Run::Interpreted(youngest) => youngest.activation().take(depth + 1).count(),
                 Run::Compiled(anchor) => compiled::java_frames(anchor).take(depth + 1).count(),
             };
-            match run {
-                _ if length <= depth => depth -= length,
-                Run::Interpreted(youngest) => return youngest.activation().nth(depth)?.reference_local(slot),
-                Run::Compiled(anchor) => return compiled::reference_local(anchor, depth, slot),
+            match depth.checked_sub(length) {
+                Some(deeper) => depth = deeper,
+                None => return Some((run, depth)),
             }
         }
         None
@@ -98,10 +105,11 @@ impl Thread {
         slots
     }
 
-    pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
+    pub fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
         for field in [&self.exception, &self.object, &self.scoped_value_cache, &self.ordered_exception] {
             visitor.slot(field.as_ptr().cast());
         }
+        visitor.slot(self.watch.reported.as_ptr().cast());
         [&self.shared.object, &self.shared.blocked_on].into_iter().for_each(|root| visitor.slot(root.slot()));
         self.locals.visit(|slot| visitor.slot(slot));
         self.locks.visit_roots(visitor);

@@ -19,6 +19,7 @@ mod safepoint;
 mod shared;
 mod stacks;
 mod stress;
+pub mod watch;
 
 use std::cell::{Cell, RefCell};
 use std::io;
@@ -67,6 +68,8 @@ pub struct Thread {
     pub locks: LockStack,
     /// The youngest interpreter frame, as of the last time that the interpreter called out.
     pub(crate) frame: Cell<Frame>,
+    /// A call whose frame starts above this takes the slow path. It is `frame_limit`, or zero to see every call.
+    pub(crate) call_limit: Cell<usize>,
     /// No interpreter frame starts above this.
     pub(crate) frame_limit: Cell<usize>,
     /// For `ScopedValue`.
@@ -80,6 +83,7 @@ pub struct Thread {
     pub(crate) awaiting_supertypes: RefCell<Vec<(usize, Vec<u8>)>>,
     /// The checks of package access that the thread is in: the user, and the class that it names.
     pub(crate) package_checks: RefCell<Vec<(ClassId, ClassId)>>,
+    pub(crate) watch: watch::Watch,
     stacks: stacks::Stacks,
     hash_state: Cell<u32>,
 }
@@ -123,6 +127,7 @@ impl Thread {
             object: Cell::new(None),
             locks: LockStack::new(stacks.lock_area()),
             frame: Cell::new(Frame::bottom(stacks.frame_area())),
+            call_limit: Cell::new(stacks.frame_limit()),
             frame_limit: Cell::new(stacks.frame_limit()),
             scoped_value_cache: Cell::new(None),
             ordered_exception: Cell::new(None),
@@ -130,6 +135,7 @@ impl Thread {
             host_data: Cell::new(0),
             awaiting_supertypes: RefCell::default(),
             package_checks: RefCell::default(),
+            watch: Default::default(),
             stacks,
             hash_state: Cell::new((shared.id as u32).wrapping_mul(0x9E37_79B9) | 1),
             shared: Arc::new(shared),

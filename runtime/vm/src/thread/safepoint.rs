@@ -7,13 +7,15 @@
 //! 3. A safe thread runs again only by exchanging exactly `SAFE` for zero, so never while `STOP` is set. If that
 //!    fails it adds `WAITING` and sleeps.
 //! 4. The stopper clears `STOP`, and makes each waiting thread running, so that pauses in a row cannot starve it.
+//!
+//! A debugger suspends a thread by setting `HELD` while it is safe. Step 3 then keeps it waiting until that is cleared.
 
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 use super::{SharedThread, Thread, futex};
@@ -24,6 +26,7 @@ const STOP: u32 = 0xFF;
 /// The thread does not touch the heap, and its stack can be walked.
 const SAFE: u32 = 1 << 8;
 const WAITING: u32 = 1 << 9;
+const HELD: u32 = 1 << 10;
 
 const SPINS_BEFORE_SLEEP: u32 = 200;
 
@@ -97,12 +100,19 @@ pub(crate) unsafe fn stop_without_pinning<T>(name: &str, pause: impl FnOnce(&Sto
     let threads = &vm().threads;
     let caller = Thread::current().filter(|thread| thread.is_running());
     caller.inspect(|thread| thread.become_safe());
-    let _world = threads.world.lock();
+    let mut world = threads.world.lock();
+    // A thread that was suspended meanwhile would wait at the end, with the lock held.
+    while let Some(held) = caller.filter(|thread| thread.is_held()) {
+        MutexGuard::unlocked(&mut world, || {
+            held.become_running();
+            held.become_safe();
+        });
+    }
     let stopped = threads.stop_all();
     let reached = Instant::now();
     threads.detached.lock().clear();
     let result = pause(&stopped);
-    stopped.threads().iter().for_each(|thread| thread.resume());
+    stopped.threads().iter().for_each(|thread| _ = thread.clear(STOP));
     threads.record(name, stopped.requested, reached);
     caller.inspect(|thread| thread.become_running());
     result
@@ -192,9 +202,24 @@ impl SharedThread {
 
     /// About how many bytes the thread has allocated. None once it has detached.
     pub fn allocated_bytes(&self) -> Option<u64> {
+        self.with_context(|thread| thread.mutator.allocated_bytes())
+    }
+
+    /// Whether a debugger has suspended the thread.
+    pub fn is_held(&self) -> bool {
+        self.with_context(Thread::is_held) == Some(true)
+    }
+
+    /// Undoes [`Thread::hold`], and says whether the thread was held.
+    pub fn let_go(&self) -> bool {
+        self.with_context(|thread| thread.clear(HELD) & HELD != 0) == Some(true)
+    }
+
+    /// `read` uses only what any thread may.
+    fn with_context<T>(&self, read: impl FnOnce(&Thread) -> T) -> Option<T> {
         let _attached = vm().threads.attached.lock();
-        // SAFETY: as above. A mutator lets any thread ask this.
-        NonNull::new(self.context.load(Relaxed)).map(|thread| unsafe { (*thread.as_ptr()).mutator.allocated_bytes() })
+        // SAFETY: as above.
+        unsafe { self.context.load(Relaxed).as_ref() }.map(read)
     }
 }
 
@@ -202,6 +227,23 @@ impl Thread {
     #[inline]
     pub fn is_running(&self) -> bool {
         self.state.load(Relaxed) & SAFE == 0
+    }
+
+    #[inline]
+    pub fn is_held(&self) -> bool {
+        self.state.load(SeqCst) & HELD != 0
+    }
+
+    /// Keeps this thread, which is not the caller, from running after the pause. It keeps its frames as they are.
+    pub fn hold(&self, _: &Stopped) {
+        assert!(!Thread::current().is_some_and(|caller| ptr::eq(caller, self)), "it would keep all pauses out");
+        self.state.fetch_or(HELD, SeqCst);
+        crate::monitor::pass_turn(&self.shared);
+    }
+
+    /// Waits until another thread lets the caller go.
+    pub fn hold_self(&self) {
+        self.blocking(|| self.state.fetch_or(HELD, SeqCst));
     }
 
     #[inline(always)]
@@ -237,8 +279,10 @@ impl Thread {
         if self.state.fetch_update(SeqCst, SeqCst, advance) == Ok(SAFE) {
             return;
         }
-        while self.state.load(SeqCst) & WAITING != 0 {
-            futex::wait(&self.state, SAFE | STOP | WAITING, None);
+        while let state = self.state.load(SeqCst)
+            && state & WAITING != 0
+        {
+            futex::wait(&self.state, state, None);
         }
     }
 
@@ -253,10 +297,14 @@ impl Thread {
         }
     }
 
-    fn resume(&self) {
-        let release = |state| Some(if state & WAITING != 0 { 0 } else { SAFE });
-        if self.state.fetch_update(SeqCst, SeqCst, release).is_ok_and(|state| state & WAITING != 0) {
+    /// Takes away `STOP` or `HELD`, lets the thread run if it waits for nothing else, and returns its former state.
+    fn clear(&self, reason: u32) -> u32 {
+        let is_free = |state: u32| state & !reason == SAFE | WAITING;
+        let release = |state| Some(if is_free(state) { 0 } else { state & !reason });
+        let (Ok(before) | Err(before)) = self.state.fetch_update(SeqCst, SeqCst, release);
+        if is_free(before) {
             futex::wake_all(&self.state);
         }
+        before
     }
 }

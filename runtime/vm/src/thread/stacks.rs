@@ -99,6 +99,11 @@ impl Thread {
         self.frame_limit.get() != self.stacks.frame_limit()
     }
 
+    pub(super) fn set_frame_limit(&self, limit: usize) {
+        self.frame_limit.set(limit);
+        self.call_limit.set(if self.watch.sees_calls() { 0 } else { limit });
+    }
+
     /// Runs `body` with the limits moved past the spare room, unless they are there already.
     pub(crate) fn with_spare_stack<T>(&self, body: impl FnOnce() -> T) -> Option<T> {
         let (native_limit, frame_limit) = (self.stacks.native_limit(), self.stacks.frame_limit());
@@ -106,11 +111,11 @@ impl Thread {
             return None;
         }
         self.stack_limit.set(native_limit - (RESERVE + SPARE).min((native_limit - self.stacks.native.start) / 2));
-        self.frame_limit.set(frame_limit + RESERVE + SPARE + MAX_FRAME_BYTES);
+        self.set_frame_limit(frame_limit + RESERVE + SPARE + MAX_FRAME_BYTES);
         let result = body();
         self.stack_limit.set(native_limit);
         self.compiled.request_stop();
-        self.frame_limit.set(frame_limit);
+        self.set_frame_limit(frame_limit);
         Some(result)
     }
 }

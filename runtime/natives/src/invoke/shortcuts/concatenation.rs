@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use vm::string::{self, Text};
 use vm::{
-    Arguments, Class, Definition, Exact, Hidden, Linked, Method, Name, ObjRef, ReferenceArray, Result, Thread, Type,
-    access, classes, error, vm,
+    Arguments, Definition, Exact, Hidden, Linked, Method, Name, ObjRef, ReferenceArray, Result, Thread, Type, access,
+    classes, error, vm,
 };
 
 use super::assembler::{Assembler, INVOKE_STATIC};
@@ -46,7 +46,7 @@ pub(super) fn link(Site { thread, caller, descriptor: site, arguments, .. }: Sit
     }
     let mut erased = vec![b'('];
     for parameter in parameters {
-        accessible_type(thread, caller, parameter)?;
+        accessible_type(thread, &caller, parameter)?;
         erased.extend(match Type::of(parameter) {
             Type::Reference if parameter != STRING => OBJECT,
             Type::Byte | Type::Short => b"I",
@@ -57,7 +57,7 @@ pub(super) fn link(Site { thread, caller, descriptor: site, arguments, .. }: Sit
     let adapter = adapter(thread, erased)?;
     let make = |piece: &Vec<u16>| (!piece.is_empty()).then(|| string::from_utf16(thread, piece)).transpose();
     let pieces = ReferenceArray::collect(thread, classes::STRING.loaded(), &pieces, make)?;
-    Ok(Some(Linked { adapter, appendix: Some(vm().heap.new_group_handle(caller.group, Some(pieces.object()))) }))
+    Ok(Some(Linked { adapter, appendix: Some(vm().heap.new_group_handle(caller.root_group(), Some(pieces.object()))) }))
 }
 
 /// For a primitive by itself the library calls `String.valueOf`, which for these types may give a shared string.
@@ -67,7 +67,7 @@ fn lone_conversion(site: &Name, pieces: &[Vec<u16>]) -> Option<&'static Method> 
 }
 
 /// The recipe with its constants filled in, split at the arguments.
-fn pieces(caller: &Class, arguments: &[u16]) -> Option<Vec<Vec<u16>>> {
+fn pieces(caller: vm::Version, arguments: &[u16]) -> Option<Vec<Vec<u16>>> {
     let pool = caller.pool();
     let text = |&index| if let Constant::String { utf8 } = pool.get(index) { Some(pool.utf8(utf8)) } else { None };
     let mut constants = arguments.iter().map(text);

@@ -94,10 +94,10 @@ fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result
         return Ok(None);
     };
     // Classes are loaded in the order of the static arguments, so the same error comes first.
-    let factory = Signature::of(thread, caller, site.descriptor)?;
-    Signature::of(thread, caller, erased)?;
+    let factory = Signature::of(thread, &caller, site.descriptor)?;
+    Signature::of(thread, &caller, erased)?;
     let Some(target) = Target::resolve(thread, caller, kind, reference)? else { return Ok(None) };
-    let checked_signature = Signature::of(thread, caller, checked)?;
+    let checked_signature = Signature::of(thread, &caller, checked)?;
     let Some(interfaces) = interfaces(site, factory.result, &extras)? else { return Ok(None) };
 
     let mut class = Nestmate::new(site, &class_suffix());
@@ -105,7 +105,7 @@ fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result
     let descriptors = [&[erased][..], &extras.bridges].concat();
     for (index, &descriptor) in descriptors.iter().enumerate() {
         let conversions =
-            conversions(&factory, &Signature::of(thread, caller, descriptor)?, &checked_signature, &target);
+            conversions(&factory, &Signature::of(thread, &caller, descriptor)?, &checked_signature, &target);
         let Some(conversions) = conversions.filter(|_| !descriptors[..index].contains(&descriptor)) else {
             return Ok(None);
         };
@@ -126,7 +126,7 @@ fn link_with(site @ Site { thread, caller, .. }: Site, extras: Extras) -> Result
     let interfaces: Vec<_> = interfaces.iter().map(|interface| &**interface.name()).collect();
     let Some(adapter) = class.define(&interfaces).map_err(|_| wrap_failure(thread))? else { return Ok(None) };
     let instance = captures.is_empty().then(|| allocate::instance(thread, adapter.class())).transpose()?;
-    Ok(Some(Linked { adapter, appendix: instance.map(|it| vm().heap.new_group_handle(caller.group, Some(it))) }))
+    Ok(Some(Linked { adapter, appendix: instance.map(|it| vm().heap.new_group_handle(caller.root_group(), Some(it))) }))
 }
 
 /// The library wraps whatever defining and initializing the class throws. The wrapper is no `LinkageError`, so the
@@ -167,7 +167,7 @@ fn interfaces(
 
 impl Target {
     /// `None` for a method that the lambda's class could not simply call, or that cannot be resolved.
-    fn resolve(thread: &Thread, caller: &'static Class, kind: u8, reference: u16) -> Result<Option<Target>> {
+    fn resolve(thread: &Thread, caller: vm::Version, kind: u8, reference: u16) -> Result<Option<Target>> {
         let member = caller.pool().member(reference);
         let (invoke, opcode) = match kind {
             reference_kind::INVOKE_STATIC => (InvokeKind::Static, INVOKE_STATIC),
@@ -179,16 +179,16 @@ impl Target {
             _ => return Ok(None),
         };
         let class = resolve::class(thread, caller, member.class_index)?;
-        let mut signature = Signature::of(thread, caller, member.descriptor)?;
-        let accessor = Accessor::of(caller);
+        let mut signature = Signature::of(thread, &caller, member.descriptor)?;
+        let accessor = Accessor::of(caller.class);
         let Ok(call) = resolve::link_method(thread, accessor, invoke, class, member.name, member.descriptor) else {
             return Ok(thread.take_exception().and(None));
         };
         let method = call.method;
         let is_unusual = class.is_array()
             || class.is_interface() != member.is_interface
-            || kind == reference_kind::INVOKE_SPECIAL && !(method.is_private() && method.class() == caller)
-            || method.access() & access::PROTECTED != 0 && !method.class().is_in_package_of(caller)
+            || kind == reference_kind::INVOKE_SPECIAL && !(method.is_private() && method.class() == caller.class)
+            || method.access() & access::PROTECTED != 0 && !method.class().is_in_package_of(&caller)
             || method.hints().contains(Hints::CALLER_SENSITIVE)
             || method.is_signature_polymorphic();
         match opcode {

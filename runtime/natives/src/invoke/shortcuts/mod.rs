@@ -14,7 +14,7 @@ mod switches;
 use assembler::Assembler;
 use classfile::{Constant, descriptor, reference_kind};
 use vm::{
-    Class, Definition, Hidden, Linked, LoaderKind, Method, Name, Result, Thread, Verification, fields, resolve, vm,
+    Definition, Hidden, Linked, LoaderKind, Method, Name, Result, Thread, Verification, Version, fields, resolve, vm,
 };
 
 use super::linking::{accessible_type, bootstrap_method};
@@ -78,14 +78,14 @@ pub fn all() -> impl Iterator<Item = (&'static str, String)> {
 #[derive(Clone, Copy)]
 struct Site<'a> {
     thread: &'a Thread,
-    caller: &'static Class,
+    caller: Version,
     name: &'static Name,
     descriptor: &'static Name,
     /// The entries of its static arguments.
     arguments: &'static [u16],
 }
 
-pub(super) fn link(thread: &Thread, caller: &'static Class, index: u16) -> Result<Option<Linked>> {
+pub(super) fn link(thread: &Thread, caller: Version, index: u16) -> Result<Option<Linked>> {
     let (pool, specifier) = (caller.pool(), bootstrap_method(caller, index));
     let Constant::MethodHandle { kind: reference_kind::INVOKE_STATIC, reference } = pool.get(specifier.method) else {
         return Ok(None);
@@ -103,7 +103,7 @@ pub(super) fn link(thread: &Thread, caller: &'static Class, index: u16) -> Resul
     if caller.loader().kind == LoaderKind::Custom {
         resolve::class(thread, caller, bootstrap.class_index)?;
         for field in descriptor::parameters(bootstrap.descriptor).chain([descriptor::result(bootstrap.descriptor)]) {
-            accessible_type(thread, caller, field)?;
+            accessible_type(thread, &caller, field)?;
         }
     }
     let (name, descriptor) = pool.name_and_type(index);
@@ -133,7 +133,9 @@ impl<'a> Nestmate<'a> {
     /// Defines and initializes the class, and returns its adapter, unless it is too large.
     fn define(self, interfaces: &[&[u8]]) -> Result<Option<&'static Method>> {
         let Site { thread, caller, .. } = self.site;
-        let hidden = Hidden { nest_host: Some(resolve::nest_host(thread, caller)?), strong: true, ..Hidden::default() };
+        // The sites of a redefined class go when their version does.
+        let (nest_host, strong) = (Some(resolve::nest_host(thread, caller.class)?), caller.is_original());
+        let hidden = Hidden { nest_host, strong, ..Hidden::default() };
         let (Some(bytes), source) = (self.code.finish(interfaces), caller.to_string()) else { return Ok(None) };
         let definition = Definition {
             name: Some(Name::new(&self.name)),
@@ -143,7 +145,8 @@ impl<'a> Nestmate<'a> {
             hidden: Some(hidden),
             ..Definition::new(&bytes)
         };
-        let class = thread.locals.scope(|| caller.loader().define(thread, definition))?;
+        let keep = |class: &&vm::Class| class.keep_alive_from(caller.root_group());
+        let class = thread.locals.scope(|| caller.loader().define(thread, definition).inspect(keep))?;
         class.initialize(thread)?;
         Ok(class.methods().iter().find(|method| method.name() == ADAPTER))
     }

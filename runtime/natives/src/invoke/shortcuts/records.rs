@@ -30,7 +30,7 @@ pub(super) fn link(site @ Site { thread, caller, .. }: Site) -> Result<Option<Li
     let Some(components) = components(site, code) else { return Ok(None) };
     // Making a getter's handle loads the type of its field.
     for component in &components {
-        accessible_type(thread, caller, component.descriptor)?;
+        accessible_type(thread, &caller, component.descriptor)?;
     }
     let rest = site.descriptor.strip_prefix(b"(").and_then(|rest| rest.strip_prefix(&*caller.descriptor()));
     match (&**site.name, rest.unwrap_or_default()) {
@@ -53,7 +53,7 @@ pub(super) fn link(site @ Site { thread, caller, .. }: Site) -> Result<Option<Li
 
 /// `None` unless the arguments are the calling class, the names of some of its fields, and their getters.
 fn components(Site { caller, arguments, .. }: Site, code: &mut Assembler) -> Option<Vec<Component>> {
-    let (pool, own) = (caller.pool(), caller.file()?.this_class);
+    let (pool, own) = (caller.pool(), caller.file().this_class);
     let (&[class, names], getters) = arguments.split_first_chunk()?;
     let Constant::String { utf8: names } = pool.get(names) else { return None };
     let record = code.class(caller.name());

@@ -22,7 +22,7 @@ pub(super) fn link(site @ Site { thread, caller, arguments: labels, .. }: Site) 
     {
         return Ok(None);
     }
-    accessible_type(thread, caller, parameters[0])?;
+    accessible_type(thread, &caller, parameters[0])?;
     let mut class = Nestmate::new(site, "$$TypeSwitch");
     let code = &mut class.code;
     code.load(Type::Int, 1);

@@ -70,6 +70,21 @@ pub fn join_group(thread: &Thread, group: ObjRef, object: ObjRef) -> Result<()> 
     Ok(())
 }
 
+/// The groups in a thread group, and perhaps some nulls.
+pub fn subgroups(thread: &Thread, group: ObjRef) -> Result<Option<vm::ReferenceArray>> {
+    static GROUPS: ReferenceField = KnownField::new("java/lang/ThreadGroup", "groups");
+    static LIST: KnownMethod =
+        KnownMethod::new("java/lang/ThreadGroup", "subgroupsAsArray", "()[Ljava/lang/ThreadGroup;");
+    let groups =
+        if jdk().version == Jdk17 { GROUPS.get(group) } else { LIST.call_for_object(thread, &[group.word()])? };
+    Ok(groups.map(vm::ReferenceArray::of))
+}
+
+/// Whether agents are told that a thread in `Object.wait` contends for the monitor.
+pub fn counts_waiting_as_contending() -> bool {
+    jdk().version < Jdk25
+}
+
 /// The address of `symbol` in the libraries that the loader of `method` has loaded, or zero.
 pub fn find_native(thread: &Thread, method: &Method, symbol: &str) -> Result<u64> {
     const LOADER: &str = "java/lang/ClassLoader";

@@ -39,6 +39,7 @@ fn poll_on_edge(at: Cursor) -> Result<Next> {
         let back_edges = &method.interpreted.back_edges;
         back_edges.store(back_edges.load(Relaxed).saturating_add(ITERATIONS_PER_REPORT), Relaxed);
         if site.depth == 0
+            && !(thread.watch.needs_hooks() && program.plain().is_some())
             && let Some(code) = compiled::on_loop(thread, method, site.bci.into())
         {
             let locals = (0..code_of(method).max_locals).map(|local| frame.get(program.slots.local(local)));

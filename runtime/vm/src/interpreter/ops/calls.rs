@@ -38,7 +38,7 @@ pub struct Shape {
 
 impl Shape {
     pub fn of(caller: &Method, instruction: Instruction) -> Shape {
-        let (class, pool) = (caller.class(), caller.class().pool());
+        let (class, pool) = (caller.class(), caller.pool());
         let (kind, index) = match instruction {
             Instruction::Invoke(kind, index) => (Some(kind), index),
             Instruction::InvokeDynamic(index) => (None, index),
@@ -103,6 +103,7 @@ pub fn link(head: Pc, call: &Call, shape: Shape) -> Handler {
         }
     }
     let is_empty = !method.is_synchronized() && method.code().is_some_and(|code| code.bytecode.len() == 1);
+    let is_empty = is_empty && !crate::vm().is_debuggable();
     let choose = match (call.appendix, call.receiver_must_implement, call.dispatch, shape.gap()) {
         (Some(appendix), _, _, gap) if shape.has_extras => {
             extras.set_data(appendix);
@@ -187,7 +188,8 @@ fn call<const N: usize, const MODE: u8, const GAP: usize>(at: Cursor) -> Exit {
         }
         count(tail.counter(WIDE));
         if MODE == mode::EMPTY {
-            let may_have_work = at.object(A).is_some_and(|receiver| Class::of(receiver).has_finalizer());
+            let may_have_work = at.object(A).is_some_and(|receiver| Class::of(receiver).has_finalizer())
+                | tail.data::<&Method>().is_diverted();
             return if may_have_work { at.slow(call_slowly) } else { at.next(tail_index + 1) };
         }
         tail.data()

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::locks;
+use super::{hooks, locks};
 use crate::compiled::CALLS_PER_REPORT;
 use crate::interpreter::cursor::{Cursor, Exit, Handler, Next, Value, handler};
 use crate::interpreter::frame::Frame;
@@ -25,9 +25,11 @@ pub enum Start {
     ObjectConstructor,
     /// Enters the method as a call's fast path would.
     Counted,
+    /// Enters the version that has replaced it.
+    Obsolete,
 }
 
-static STARTS: [Unit; 7] = [
+static STARTS: [Unit; 8] = [
     Unit::new(handler(|at| at.slow(prepare)), 0, 0, 0),
     Unit::new(handler(|at| at.slow(call_compiled)), 0, 0, 0),
     Unit::new(handler(|at| at.slow(call_native)), 0, 0, 0),
@@ -35,6 +37,7 @@ static STARTS: [Unit; 7] = [
     Unit::new(handler(jump_through_linker), 0, 0, 0),
     Unit::new(handler(|at| at.slow(construct_object)), 0, 0, 0),
     Unit::new(handler(|at| start(at.thread, at.frame, at.frame.method())), 0, 0, 0),
+    Unit::new(handler(|at| start(at.thread, at.frame, at.frame.method().current())), 0, 0, 0),
 ];
 
 impl Start {
@@ -48,7 +51,7 @@ impl Start {
 pub fn start(thread: &Exact, frame: Frame, method: &'static Method) -> Exit {
     frame.set_method(method);
     let since_report = calls_since_report(count(&method.interpreted.invocations));
-    if thread.is_due_or_must_stop(since_report) || frame.address() > thread.frame_limit.get() {
+    if thread.is_due_or_must_stop(since_report) || frame.address() > thread.call_limit.get() {
         return Cursor { pc: Start::Prepare.pc(), frame, thread }.slow(poll_on_entry);
     }
     Cursor { pc: method.interpreted.start(), frame, thread }.run()
@@ -60,7 +63,7 @@ fn calls_since_report(calls: u32) -> u8 {
     (calls.wrapping_sub(1) % CALLS_PER_REPORT) as u8
 }
 
-fn poll_on_entry(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
+fn poll_on_entry(at @ Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
     if frame.address() > thread.frame_limit.get() {
         thread.stack_exhausted()?;
     }
@@ -68,6 +71,9 @@ fn poll_on_entry(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
     let is_due = calls_since_report(method.interpreted.invocations.load(Relaxed)) == 0 || !thread.must_stop();
     thread.poll_exact();
     thread.obey()?;
+    if thread.watch.sees_calls() {
+        return hooks::enter(at);
+    }
     if is_due
         && method.code().is_some()
         && method.interpreted.start() != Start::Compiled.pc()
@@ -94,25 +100,30 @@ fn prepare(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
     } else {
         first_instruction(thread, method)?
     };
+    // Asked last, as linking may have let an agent in.
+    let pc = if method.is_obsolete() { Start::Obsolete.pc() } else { pc };
     method.interpreted.prepared(pc);
     Ok(Next { pc, frame })
 }
 
-fn first_instruction(thread: &Exact, method: &'static Method) -> Result<Pc> {
+pub fn first_instruction(thread: &Exact, method: &'static Method) -> Result<Pc> {
     method.class().link(thread)?;
     Ok(Program::of(method).ok_or_else(|| thread.throw_without_message(error::STACK_OVERFLOW))?.main.start())
 }
 
 fn construct_object(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
     allocate::register_finalizer(thread, frame.object(0).expect("a receiver is not null"))?;
-    Ok(Next::returning(frame.caller(), 0))
+    match frame.method() {
+        method if method.version().is_original() && !method.is_marked() => Ok(Next::returning(frame.caller(), 0)),
+        method => Ok(Next { pc: first_instruction(thread, method)?, frame }),
+    }
 }
 
 #[inline(always)]
 fn try_kernel(at: Cursor) -> Exit {
     let method = at.frame.method();
     // SAFETY: the frame's first slots are the arguments.
-    let result = method.kernel().map(|kernel| (kernel, unsafe { (kernel.run)(at.frame.slot(0)) }));
+    let result = method.kernel.map(|kernel| (kernel, unsafe { (kernel.run)(at.frame.slot(0)) }));
     match result.filter(|&(kernel, word)| word != Kernel::declined(method.result()) || kernel.effect == Effect::None) {
         Some((_, word)) => at.go_to(Next::returning(at.frame.caller(), word)),
         None => at.slow(run_declined),
@@ -151,6 +162,11 @@ fn call_compiled(at: Cursor) -> Result<Next> {
 
 #[inline(always)]
 fn call_native(at: Cursor) -> Result<Next> {
+    run_native(at).map(|result| Next::returning(at.frame.caller(), result))
+}
+
+#[inline(always)]
+pub fn run_native(at: Cursor) -> Result<u64> {
     let Cursor { frame, thread, .. } = at;
     let method = frame.method();
     let native = method.link_native(thread)?;
@@ -163,7 +179,7 @@ fn call_native(at: Cursor) -> Result<Next> {
     if let Some(height) = lock_height {
         monitor::exit_down_to(thread, height);
     }
-    Ok(Next::returning(frame.caller(), result?))
+    result
 }
 
 /// Reuses the frame, whose arguments are those of the target and perhaps a `MemberName`.

@@ -6,6 +6,7 @@ pub(super) mod branches;
 pub(super) mod calls;
 pub(super) mod entry;
 pub(super) mod fields;
+pub(super) mod hooks;
 pub(super) mod locks;
 pub(super) mod moves;
 pub(super) mod objects;

@@ -74,6 +74,9 @@ impl Translator<'_> {
         let sizes = receiver.into_iter().chain(descriptor::parameters(descriptor).map(|it| Type::of(it).slots()));
         let sizes: smallvec::SmallVec<[usize; 8]> = sizes.collect();
         let base = self.below_top(sizes.iter().sum());
+        if self.is_debuggable {
+            self.place_below(base);
+        }
         let mut depth = base;
         let mut inputs = smallvec::SmallVec::<[Slot; 8]>::new();
         for size in sizes {
@@ -108,6 +111,7 @@ impl Translator<'_> {
         self.emit_as(role, Unit::data(0, home, distance as Slot, 0));
         if let Some(kind) = result {
             self.replace_with_result(depth, kind, self.units.len() - 1);
+            self.last_result.take_if(|_| self.is_debuggable);
         }
     }
 

@@ -14,7 +14,7 @@ use crate::interpreter::program::DEFERRABLE_SLOTS;
 use crate::interpreter::unit::{A, Slot, Unit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Entry {
+pub(in crate::interpreter) enum Entry {
     InPlace,
     /// The second slot of a long or double.
     Padding,
@@ -159,6 +159,7 @@ impl Translator<'_> {
             Some((unit, result)) if result == depth && self.stack[depth] == Entry::InPlace => {
                 self.units[unit].set_operand(A, destination);
                 self.last_result = None;
+                self.drop_restart();
             }
             _ => self.copy_to(destination, depth),
         }
