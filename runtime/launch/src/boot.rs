@@ -44,7 +44,11 @@ pub fn create(setup: Setup) -> Option<&'static vm::Exact> {
     let Setup { jdk, options, settings, tools, commands, hooks, on_start, on_exit } = setup;
     let mut extensions: Vec<Box<dyn Extension>> =
         vec![Box::new(Exit::new(on_exit, hooks)), Box::new(Signals), Box::new(crash::Wishes::of(&tools))];
-    extensions.extend(tools::extensions(tools::Options { load_agent: Some(jvmti::attach), ..tools }, commands, crash::report));
+    extensions.extend(tools::extensions(
+        tools::Options { load_agent: Some(jvmti::attach), ..tools },
+        commands,
+        crash::report,
+    ));
     extensions.push(Box::new(jvmti::Agents));
     let host = natives::host::create(jdk, settings, extensions, crash::fatal_error_in_native);
     crash::install();

@@ -3,10 +3,10 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use vm::Exact;
+use vm::Thread;
 
 /// Loads an agent into the running VM. It gives what `Agent_OnAttach` returned, or why the library could not be used.
-pub type AgentLoader = fn(&Exact, library: &OsStr, is_absolute: bool, options: &OsStr) -> Result<i32, String>;
+pub type AgentLoader = fn(&Thread, library: &OsStr, is_absolute: bool, options: &OsStr) -> Result<i32, String>;
 
 /// The flags of the same names. `None` selects the default.
 #[derive(Clone, Default)]

@@ -159,7 +159,7 @@ pub(crate) fn load_agent(
     options: &OsStr,
 ) -> std::result::Result<String, String> {
     let load = flags::options().load_agent.ok_or("minijvm does not support agents")?;
-    thread.pinning(|thread| load(thread, library, is_absolute, options)).map(|code| format!("return code: {code}\n"))
+    load(thread, library, is_absolute, options).map(|code| format!("return code: {code}\n"))
 }
 
 fn load_named_agent(thread: &Thread, arguments: &Arguments) -> Result<String> {

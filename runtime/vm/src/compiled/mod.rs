@@ -46,7 +46,9 @@ pub(crate) use frames::{java_frames, monitor_counts, reference_local, references
 use heap::RootVisitor;
 pub use policy::Task;
 pub(crate) use policy::{CALLS_PER_REPORT, ITERATIONS_PER_REPORT, MethodState, on_invocations, on_loop};
-pub use registry::{allocate, count_unresolved_run, inspect, install, installed_count, invalidate_frames, invalidate_running};
+pub use registry::{
+    allocate, count_unresolved_run, inspect, install, installed_count, invalidate_frames, invalidate_running,
+};
 pub(crate) use registry::{invalidate_methods, unload};
 pub use stubs::Stub;
 pub(crate) use stubs::{call, call_osr, interpreter_entry};
