@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 
+import agents
 import collector
 import density
 import safepoints
@@ -17,7 +18,7 @@ Part = Callable[[Setup], None]
 MAIN_PARTS: list[Part] = [speed.startup, speed.warm, speed.interpreter, speed.threads, speed.apps, speed.cache]
 OTHER_PARTS: list[Part] = [density.density, density.code, density.transforms, density.compile_time]
 OTHER_PARTS += [collector.gc_cache, collector.gc_clearing, collector.gc_throughput, collector.gc_footprint]
-OTHER_PARTS += [collector.gc_churn, scaling.scaling, safepoints.safepoints, spark.spark]
+OTHER_PARTS += [collector.gc_churn, scaling.scaling, safepoints.safepoints, spark.spark, agents.agents, agents.debugger]
 
 
 def main() -> None:

@@ -56,10 +56,10 @@ def find_jdk(*release: str) -> Path:
     return Path(found.stdout.strip())
 
 
-def compile_java(sources: Iterable[Path], into: Path, class_path: str = ".") -> None:
-    """Compile for the oldest supported JDK, so that the classes run on all."""
-    options = ["--release", "17", "-nowarn", "-proc:none", "-encoding", "UTF-8", "-cp", class_path, "-d", str(into)]
-    subprocess.run([find_jdk() / "bin/javac", *options, *sources], check=True)
+def compile_java(sources: Iterable[Path], into: Path, class_path: str = ".", release: int = 17) -> None:
+    """Compile for the oldest supported JDK or an older one, so that the classes run on all."""
+    options = ["--release", str(release), "-nowarn", "-proc:none", "-encoding", "UTF-8", "-cp", class_path]
+    subprocess.run([find_jdk() / "bin/javac", *options, "-d", into, *sources], check=True)
 
 
 @functools.cache

@@ -283,7 +283,7 @@ fn bad_options_are_explained() {
         (&["-Xlog:gc:\"gc.log"], &["a quote is not closed"]),
         (&["-Xlog:jit=loud"], &["'loud' is not a level"]),
         (&["-Djava.ext.dirs=lib"], &["class path"]),
-        (&["-javaagent:agent.jar"], &["agents", "leave the option out"]),
+        (&["-XX:StartFlightRecording"], &["flight recorder", "leave the option out"]),
         (&["-cp", "-ea"], &["-cp needs a value"]),
         (&["@missing"], &["could not open", "missing"]),
     ];

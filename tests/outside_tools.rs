@@ -1,4 +1,4 @@
-//! Programs from Debian that drive a JVM or read its files: Maven, Ant, JPype and VisualVM. `make test-tools` runs these.
+//! Others' programs that drive a JVM, change its classes or read its files. `make test-tools` runs these.
 
 mod support;
 
@@ -6,6 +6,7 @@ use std::fs;
 use std::process::Command;
 
 use support::made::MadeJdk;
+use support::program::java_files;
 use support::server::Server;
 use support::{Jdk, Run, minijvm, repository};
 
@@ -17,10 +18,19 @@ fn build(tool: &str, arguments: &[&str], least_vms: usize) -> String {
     let logs = made.scratch.path().join("logs");
     fs::create_dir(&logs).unwrap();
     let logging = format!("-Xlog:gc+init:file={}/%p", logs.display());
-    let output = made.command(tool).args(arguments).env("JAVA_TOOL_OPTIONS", logging).succeed().stdout;
+    let command = || {
+        let mut command = made.command(tool);
+        command.env("GRADLE_USER_HOME", made.scratch.path().join("gradle"));
+        command
+    };
+    let outcome = command().args(arguments).env("JAVA_TOOL_OPTIONS", logging).run();
+    if tool == "gradle" {
+        assert!(command().arg("--stop").succeed().stdout.contains("1 Daemon stopped"));
+    }
+    assert_eq!(outcome.status, Some(0), "{outcome}");
     let vms: Vec<_> = logs.read_dir().unwrap().map(|log| fs::read_to_string(log.unwrap().path()).unwrap()).collect();
     assert!(vms.len() >= least_vms && vms.iter().all(|log| log.contains("Version: minijvm")), "{vms:?}");
-    output
+    outcome.stdout
 }
 
 #[test]
@@ -34,6 +44,47 @@ fn maven_forks_its_compiler_and_its_tests() {
 fn ant_forks_its_compiler_and_its_tests() {
     let output = build("ant", &[], 3);
     assert!(output.contains("Tests run: 2, Failures: 0, Errors: 0"), "{output}");
+}
+
+#[test]
+fn gradle_builds_and_tests_with_its_daemon() {
+    let output = build("gradle", &["--offline", "--daemon", "build"], 3);
+    assert!(output.contains("adds PASSED") && output.contains("runsInAFork PASSED"), "{output}");
+}
+
+/// What a program of `tests/outside_tools` prints on minijvm and on `java`, each in a folder of its own. `then` runs
+/// there afterwards, on `java`.
+fn on_both(arguments: &[&str], then: Option<&[&str]>) -> [String; 2] {
+    let jars = ["junit4", "hamcrest", "mockito-core", "byte-buddy", "byte-buddy-agent", "objenesis", "org.jacoco.core"];
+    let (sources, classes) = (repository("tests/outside_tools"), tempfile::tempdir().unwrap());
+    let jars = jars.map(|jar| format!("/usr/share/java/{jar}.jar")).join(":");
+    let path = format!("{}:{}:{jars}:/usr/share/java/asm-all.jar", classes.path().display(), sources.display());
+    let mut javac = Jdk::current().tool("javac");
+    javac.args(["--release", "10", "-cp", &path, "-d"]).arg(classes.path()).args(java_files(&sources)).succeed();
+    [minijvm(), Jdk::current().java()].map(|mut vm| {
+        let folder = tempfile::tempdir().unwrap();
+        let mut jar = Jdk::current().tool("jar");
+        jar.current_dir(&folder).args(["xf", "/usr/share/java/org.jacoco.agent.jar", "jacocoagent.jar"]).succeed();
+        let run = |vm: &mut Command, arguments| {
+            // Debian's Byte Buddy is older than the newer JDKs.
+            vm.args(["-Dnet.bytebuddy.experimental=true", "-cp", &path]).args(arguments);
+            vm.current_dir(&folder).succeed().stdout
+        };
+        run(&mut vm, arguments) + &then.map(|then| run(&mut Jdk::current().java(), then)).unwrap_or_default()
+    })
+}
+
+#[test]
+fn mockito_mocks_final_classes_while_jacoco_measures_the_same_coverage() {
+    let [ours, theirs] =
+        on_both(&["-javaagent:jacocoagent.jar=includes=Shop*", "ShopTest"], Some(&["Coverage", "jacoco.exec"]));
+    assert!(theirs.starts_with("8 tests, 0 failures") && theirs.contains("Shop[true"), "{theirs}");
+    assert_eq!(ours, theirs);
+}
+
+#[test]
+fn byte_buddy_advises_string_and_hash_map_while_they_are_hot() {
+    assert_eq!(on_both(&["Advised"], None), ["before [11]\nadvised [22]\nreset [11]\n"; 2]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 // Retransforms a class again and again while four threads run it. Each version agrees with itself, and no call gets
-// a version older than the last that was finished before it.
+// a version older than the last that was finished before it. It prints its peak memory in KiB as an error.
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 
@@ -45,5 +47,6 @@ public class Churn {
         isDone = true;
         for (Thread thread : threads) thread.join();
         System.out.println("wrong: " + wrong + ", last: " + Versioned.version(new int[1]) + ", seen: " + (changes.get() > 4));
+        System.err.println(Files.readString(Path.of("/proc/self/status")).replaceAll("(?s).*VmHWM:\\s*(\\d+).*", "$1"));
     }
 }

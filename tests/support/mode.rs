@@ -12,7 +12,11 @@ impl Mode {
     /// The modes that `MINIJVM_TEST_MODES` names, with commas between; without it, the usual ones.
     pub fn chosen() -> Vec<Mode> {
         let names = std::env::var("MINIJVM_TEST_MODES").unwrap_or(USUAL.into());
-        names.split(',').map(|name| Mode(name.into())).collect()
+        names.split(',').map(Mode::named).collect()
+    }
+
+    pub fn named(name: &str) -> Mode {
+        Mode(name.into())
     }
 
     /// Whether a part's name starts with `start`.
@@ -33,7 +37,11 @@ impl Mode {
                 format!("-XX:+VerifyAfterGC -XX:StressGCEvery={stress_every} -XX:GCCardSizeInBytes={card_size}")
             }
         };
-        self.0.split('-').map(options).collect::<Vec<_>>().join(" ").split_whitespace().map(String::from).collect()
+        let words = |part| match part {
+            "agent" => vec![super::agents::option("Unsettling")],
+            _ => options(part).split_whitespace().map(String::from).collect(),
+        };
+        self.0.split('-').flat_map(words).collect()
     }
 }
 

@@ -51,6 +51,20 @@ impl Extension for Agents {
         state().properties.lock().clone()
     }
 
+    fn note_out_of_memory(&self, thread: &Thread, message: &str) {
+        const HEAP: u64 = 2;
+        post_exhaustion(thread, if message == "Metaspace" { 0 } else { HEAP }, message);
+    }
+
+    fn note_refused_thread(&self, thread: &Thread, message: &str) {
+        const THREADS: u64 = 4;
+        post_exhaustion(thread, THREADS, message);
+    }
+
+    fn note_dump_request(&self, thread: &Thread) {
+        aside(thread, || thread.blocking(|| events::post_plainly(Event::DATA_DUMP)));
+    }
+
     fn note_start(&self, thread: &Thread) {
         watch_new_threads();
         post_life(thread, [Event::THREAD_START, Event::VIRTUAL_THREAD_START]);
@@ -62,6 +76,14 @@ impl Extension for Agents {
 
     fn note_end(&self, thread: &Thread) {
         state().environments().into_iter().for_each(|env| _ = env.listening.lock().threads.remove(&thread.shared.id));
+    }
+}
+
+fn post_exhaustion(thread: &Thread, resource: u64, message: &str) {
+    const WILL_THROW: u64 = 1;
+    for listener in listeners(Event::EXHAUSTED, Some(thread)) {
+        let message = CString::new(message).unwrap_or_default();
+        send(thread, listener, || [WILL_THROW | resource, 0, address(message.as_ptr())]);
     }
 }
 

@@ -53,5 +53,6 @@ pub fn answer_quit_signal(thread: &Thread) -> Result<()> {
     }
     // A closed pipe must not stop the program.
     let _ = thread.blocking(|| vm().options.output().write_all(text.as_bytes()));
+    natives::state::host().extensions.iter().for_each(|extension| extension.note_dump_request(thread));
     Ok(())
 }

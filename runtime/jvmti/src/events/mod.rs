@@ -5,7 +5,7 @@ pub mod marks;
 mod send;
 pub mod transform;
 
-pub use frames::watch_threads;
+pub use frames::{place, watch_threads};
 use rustc_hash::FxHashSet;
 pub use send::{aside, listeners, object, post, post_plainly, send, send_deferred};
 use vm::compiled::Code;

@@ -4,11 +4,13 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use heap::ARRAY_DATA_OFFSET;
 use parking_lot::MutexGuard;
-use vm::{Class, ObjRef, Thread, Type, classes, stop_the_world, string, vm};
+use natives::threads;
+use vm::{Class, JavaFrame, ObjRef, Thread, Type, classes, stop_the_world, string, vm};
 
 use super::entry::Call;
 use super::references::{Graph, Reference, kind};
 use crate::c::{Callback, Error, List, Result, address};
+use crate::events::place;
 use crate::state::Tags;
 
 /// A `jvmtiHeapCallbacks`.
@@ -103,9 +105,16 @@ impl Walker<'_> {
         self.show(callback, object, &[self.class_tag(object), size(object)], after)
     }
 
-    fn show_reference(&mut self, Reference { kind, index, from, to }: Reference) -> ControlFlow<(), bool> {
+    /// A `jvmtiHeapReferenceInfoStackLocal`. The local's number is not known.
+    fn describe_local(&self, (thread, depth, frame): (ObjRef, usize, JavaFrame)) -> [u64; 6] {
+        let [method, location] = place(frame);
+        [self.tags.get(thread) as u64, threads::ID.get(thread) as u64, depth as u64, method, location, u64::MAX]
+    }
+
+    fn show_reference(&mut self, Reference { kind, index, from, to, frame }: Reference) -> ControlFlow<(), bool> {
         let Some(callback) = self.callbacks.reference.filter(|_| self.shows(to)) else { return Continue(true) };
-        let info = index.as_ref().map_or(0, |index| address(index));
+        let info = frame.map(|frame| self.describe_local(frame)).or(index.map(|index| [index as u64; 6]));
+        let info = info.as_ref().map_or(0, |info| address(info));
         let before = [kind, info, self.class_tag(to), from.map_or(0, |from| self.class_tag(from)), size(to)];
         unless_aborted(match from {
             None => self.show(callback, to, &before, &[0, length(to)]),
@@ -214,34 +223,36 @@ pub fn iterate_instances(
 }
 
 pub fn iterate_from(call: Call, start: ObjRef, of_object: Callback, user_data: usize) -> Result<()> {
-    follow_the_old_way(call, Some(start), None, Some(of_object), user_data)
+    follow_the_old_way(call, Some(start), [None, None, Some(of_object)], user_data)
 }
 
-/// The roots in frames are shown as roots of another kind, so the callback for those is not used.
 pub fn iterate_reachable(
     call: Call,
     of_root: Option<Callback>,
-    _of_frame: Option<Callback>,
+    of_frame: Option<Callback>,
     of_object: Option<Callback>,
     user_data: usize,
 ) -> Result<()> {
-    follow_the_old_way(call, None, of_root, of_object, user_data)
+    follow_the_old_way(call, None, [of_root, of_frame, of_object], user_data)
 }
 
 fn follow_the_old_way(
     call: Call,
     start: Option<ObjRef>,
-    of_root: Option<Callback>,
-    of_object: Option<Callback>,
+    [of_root, of_frame, of_object]: [Option<Callback>; 3],
     user_data: usize,
 ) -> Result<()> {
     const ROOT_KINDS_START: u64 = 20;
-    let visit = |walker: &mut Walker, Reference { kind, index, from, to }| {
-        let Some(callback) = (if from.is_none() { of_root } else { of_object }) else {
+    let visit = |walker: &mut Walker, Reference { kind, index, from, to, frame }| {
+        let Some(callback) = from.map_or(frame.map_or(of_root, |_| of_frame), |_| of_object) else {
             return Continue(of_object.is_some());
         };
         let (kind, after) = match from {
-            None => (kind - ROOT_KINDS_START, Vec::new()),
+            None => {
+                let local = frame.map(|frame| walker.describe_local(frame));
+                let after = local.map(|[thread, _, depth, method, _, slot]| vec![thread, depth, method, slot]);
+                (kind - ROOT_KINDS_START, after.unwrap_or_default())
+            }
             Some(from) => {
                 let after = vec![walker.tags.get(from) as u64, index.unwrap_or(-1) as u64];
                 (if kind == kind::SUPERCLASS { kind::CLASS } else { kind }, after)

@@ -2,9 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use heap::RootVisitor;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vm::{Class, Field, GroupId, ObjRef, ReferenceArray, Stopped, Thread, Type, classes, fields, vm};
+use vm::{Class, Field, GroupId, JavaFrame, ObjRef, ReferenceArray, Stopped, Thread, Type, classes, fields, vm};
 
 use super::entry::class_of;
 
@@ -20,6 +19,7 @@ pub mod kind {
     pub const STATIC_FIELD: u64 = 8;
     pub const SUPERCLASS: u64 = 10;
     pub const SYSTEM_CLASS: u64 = 22;
+    pub const STACK_LOCAL: u64 = 24;
     pub const THREAD: u64 = 26;
     pub const OTHER_ROOT: u64 = 27;
 }
@@ -32,6 +32,8 @@ pub struct Reference {
     /// None for a root.
     pub from: Option<ObjRef>,
     pub to: ObjRef,
+    /// For a root in a frame: the thread, the frame's depth, and the frame.
+    pub frame: Option<(ObjRef, usize, JavaFrame)>,
 }
 
 type Fields = std::rc::Rc<[(i32, Field)]>;
@@ -41,17 +43,6 @@ pub struct Graph<'a> {
     thread: &'a Thread,
     /// By class, and whether they are the static ones.
     fields: FxHashMap<(&'static Class, bool), Fields>,
-}
-
-struct Roots(Vec<ObjRef>);
-
-impl RootVisitor for Roots {
-    fn slot(&mut self, slot: *mut u64) {
-        // SAFETY: a root's slot holds null or an object.
-        self.0.extend(unsafe { ObjRef::from_word(*slot) });
-    }
-
-    fn group(&mut self, _: GroupId) {}
 }
 
 /// What keeps a version of a class alive is the VM's own, and stands for no class.
@@ -80,22 +71,29 @@ impl<'a> Graph<'a> {
     }
 
     fn roots(&self) -> Vec<Reference> {
-        let root = |kind| move |to| Reference { kind, index: None, from: None, to };
+        let root = |kind| move |to| Reference { kind, index: None, from: None, to, frame: None };
         let permanent = Class::all().into_iter().filter(|class| class.group == GroupId::PERMANENT);
         let named = permanent.filter_map(|class| class.mirror.get()).map(root(kind::SYSTEM_CLASS));
         let threads = self.stopped.threads().iter().filter_map(|thread| thread.object()).map(root(kind::THREAD));
-        let named: Vec<_> = named.chain(threads).collect();
-        let mut others = Roots(vm().heap.handled_objects());
-        self.stopped.threads().iter().for_each(|thread| thread.visit_roots(&mut others));
+        let (mut named, mut others) = (Vec::from_iter(named.chain(threads)), vm().heap.handled_objects());
+        for thread in self.stopped.threads() {
+            let frames: Vec<_> = thread.frames().collect();
+            for (object, depth) in self.stopped.references_of(thread) {
+                match thread.object().zip(depth).map(|(thread, depth)| (thread, depth, frames[depth])) {
+                    None => others.push(object),
+                    frame => named.push(Reference { frame, ..root(kind::STACK_LOCAL)(object) }),
+                }
+            }
+        }
         let mut seen: FxHashSet<_> = named.iter().map(|root| root.to.address()).collect();
-        let others = others.0.into_iter().filter(|object| seen.insert(object.address()));
+        let others = others.into_iter().filter(|object| seen.insert(object.address()));
         named.into_iter().chain(others.map(root(kind::OTHER_ROOT))).collect()
     }
 
     fn references_from(&mut self, object: ObjRef) -> Vec<Reference> {
         let (class, mut all) = (Class::of(object), Vec::new());
         let mut add = |kind, index, to: Option<ObjRef>| {
-            all.extend(to.map(|to| Reference { kind, index, from: Some(object), to }))
+            all.extend(to.map(|to| Reference { kind, index, from: Some(object), to, frame: None }))
         };
         match class_of(object) {
             Ok(mirrored) => {

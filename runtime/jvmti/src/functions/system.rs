@@ -69,11 +69,11 @@ pub fn set_verbose(_: Env, flag: i32, is_on: bool) -> Result<()> {
 }
 
 fn property_value(name: &OsStr) -> Option<OsString> {
-    properties::all().into_iter().rfind(|property| property.0 == name).map(|property| property.1)
+    properties::for_agents().into_iter().rfind(|property| property.0 == name).map(|property| property.1)
 }
 
 pub fn property_names(_: Env, count: Out<i32>, out: Out<*mut *mut c_char>) -> Result<()> {
-    let names: std::collections::BTreeSet<_> = properties::all().into_iter().map(|property| property.0).collect();
+    let names: std::collections::BTreeSet<_> = properties::for_agents().into_iter().map(|property| property.0).collect();
     out.set_list(count, names.iter().map(|name| text(name.as_bytes())))
 }
 

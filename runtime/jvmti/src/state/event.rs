@@ -33,6 +33,7 @@ impl Event {
     pub const MONITOR_WAITED: Event = Event(74);
     pub const MONITOR_CONTEND: Event = Event(75);
     pub const MONITOR_ENTERED: Event = Event(76);
+    pub const EXHAUSTED: Event = Event(80);
     pub const COLLECTION_START: Event = Event(81);
     pub const COLLECTION_FINISH: Event = Event(82);
     pub const OBJECT_FREE: Event = Event(83);
@@ -45,7 +46,7 @@ impl Event {
     /// The event with this number, and the capability that it takes.
     pub fn numbered(number: u32) -> Option<(Event, Capabilities)> {
         let needs = match Event(number) {
-            Event(50..=57) | Event::GENERATED_CODE | Event::DATA_DUMP => NONE,
+            Event(50..=57) | Event::GENERATED_CODE | Event::DATA_DUMP | Event::EXHAUSTED => NONE,
             Event::EXCEPTION | Event::CATCH => EXCEPTIONS,
             Event::STEP => STEPS,
             Event::FRAME_POP => FRAME_POPS,
@@ -59,8 +60,8 @@ impl Event {
             Event::COLLECTION_START | Event::COLLECTION_FINISH => COLLECTIONS,
             Event::OBJECT_FREE => OBJECT_FREES,
             Event::VIRTUAL_THREAD_START | Event::VIRTUAL_THREAD_END => VIRTUAL_THREADS,
-            // Binding natives, exhausted resources, and the two about allocation.
-            Event(67 | 80 | 84 | 86) => ABSENT,
+            // Binding natives, and the two about allocation.
+            Event(67 | 84 | 86) => ABSENT,
             _ => return None,
         };
         Some((Event(number), needs))

@@ -55,7 +55,7 @@ fn identity() -> [(&'static str, OsString); 6] {
 }
 
 /// All that are known before the class library runs. A later one replaces an earlier one.
-pub fn all() -> Vec<(OsString, OsString)> {
+fn all() -> Vec<(OsString, OsString)> {
     let owned = |(key, value): (&str, OsString)| (key.into(), value);
     let added = host().extensions.iter().flat_map(|extension| extension.properties());
     let given = settings().properties.iter().cloned().chain(added);
@@ -70,12 +70,20 @@ pub fn version_constant(thread: &Thread, name: &str) -> Result<String> {
     Ok(string::to_rust(text.expect("a constant of every JDK")))
 }
 
+/// Libraries parse it as a Java version, and ours fits in the optional part.
+fn vm_version(of_library: &str) -> (OsString, OsString) {
+    ("java.vm.version".into(), format!("{of_library}-minijvm-{}", env!("CARGO_PKG_VERSION")).into())
+}
+
+/// Those of `all`, and the VM's version as far as it is known without the class library.
+pub fn for_agents() -> Vec<(OsString, OsString)> {
+    let version = crate::jdk::in_release_file(&jdk().home, "JAVA_RUNTIME_VERSION");
+    all().into_iter().chain([vm_version(&version.unwrap_or_else(|| jdk().version.feature().to_string()))]).collect()
+}
+
 /// Keys and values in turn.
 pub(crate) fn as_array(thread: &Thread) -> Result<ReferenceArray> {
-    // Libraries parse it as a Java version, and ours fits in the optional part.
-    let version =
-        format!("{}-minijvm-{}", version_constant(thread, "java_runtime_version")?, env!("CARGO_PKG_VERSION"));
     let mut all = all();
-    all.push(("java.vm.version".into(), version.into()));
+    all.push(vm_version(&version_constant(thread, "java_runtime_version")?));
     platform_strings(thread, all.iter().flat_map(|(key, value)| [key, value]).map(OsString::as_os_str))
 }

@@ -28,6 +28,12 @@ pub trait Extension: Any + Send + Sync {
     /// As [`vm::Host::note_out_of_memory`].
     fn note_out_of_memory(&self, _thread: &Thread, _message: &str) {}
 
+    /// The system has refused a new thread, and an error with this message is about to be thrown.
+    fn note_refused_thread(&self, _thread: &Thread, _message: &str) {}
+
+    /// SIGQUIT has had the threads dumped.
+    fn note_dump_request(&self, _thread: &Thread) {}
+
     /// A thread other than the main one is alive, and about to do its work.
     fn note_start(&self, _thread: &Thread) {}
 

@@ -193,7 +193,10 @@ pub fn start_with(thread: &Exact, object: ObjRef, body: impl FnOnce(&Exact) + Se
         };
         thread.blocking_exact(|| spawn(stack_size, life).is_ok() && is_alive.recv().is_ok())
     });
-    if started { Ok(()) } else { Err(thread.throw(error::OUT_OF_MEMORY, REFUSED)) }
+    started.then_some(()).ok_or_else(|| {
+        host().extensions.iter().for_each(|extension| extension.note_refused_thread(thread, REFUSED));
+        thread.throw(error::OUT_OF_MEMORY, REFUSED)
+    })
 }
 
 fn begin(thread: &Thread, object: ObjRef) {

@@ -105,7 +105,7 @@ impl Thread {
         slots
     }
 
-    pub fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
+    pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
         for field in [&self.exception, &self.object, &self.scoped_value_cache, &self.ordered_exception] {
             visitor.slot(field.as_ptr().cast());
         }
