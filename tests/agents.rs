@@ -106,7 +106,16 @@ fn ten_thousand_versions_of_a_running_class_are_right_and_are_freed() {
 #[test]
 fn a_debugger_sees_the_same_in_methods_that_were_hot() {
     let debug = |vm: &std::path::Path, options: &[String]| {
-        Jdk::current().java().arg("-cp").arg(classes()).arg("Debugger").arg(vm).args(options).arg("-cp").arg(classes()).run()
+        Jdk::current()
+            .java()
+            .arg("-cp")
+            .arg(classes())
+            .arg("Debugger")
+            .arg(vm)
+            .args(options)
+            .arg("-cp")
+            .arg(classes())
+            .run()
     };
     let theirs = debug(&Jdk::current().home.join("bin/java"), &[]);
     assert!(theirs.status == Some(0) && theirs.stdout.contains("leaving gives"), "{theirs}");

@@ -156,9 +156,8 @@ pub fn field_name(
     plain: Option<Text>,
     generic: Option<Text>,
 ) -> Result<()> {
-    let version = field.class.latest();
     set_text(name, Some(field.name())).and(set_text(plain, Some(field.descriptor())))?;
-    set_text(generic, version.pool().try_utf8(version.attributes_of(field).0))
+    set_text(generic, field.class.pool().try_utf8(field.record.signature))
 }
 
 pub fn field_class(Call { thread, .. }: Call, _: &'static Class, field: Field, out: Out<JObject>) -> Result<()> {

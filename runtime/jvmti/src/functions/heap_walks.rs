@@ -3,8 +3,8 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use heap::ARRAY_DATA_OFFSET;
-use parking_lot::MutexGuard;
 use natives::threads;
+use parking_lot::MutexGuard;
 use vm::{Class, JavaFrame, ObjRef, Thread, Type, classes, stop_the_world, string, vm};
 
 use super::entry::Call;

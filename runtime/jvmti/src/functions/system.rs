@@ -73,7 +73,8 @@ fn property_value(name: &OsStr) -> Option<OsString> {
 }
 
 pub fn property_names(_: Env, count: Out<i32>, out: Out<*mut *mut c_char>) -> Result<()> {
-    let names: std::collections::BTreeSet<_> = properties::for_agents().into_iter().map(|property| property.0).collect();
+    let names: std::collections::BTreeSet<_> =
+        properties::for_agents().into_iter().map(|property| property.0).collect();
     out.set_list(count, names.iter().map(|name| text(name.as_bytes())))
 }
 

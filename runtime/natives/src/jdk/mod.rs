@@ -58,7 +58,8 @@ impl Jdk {
     pub fn open(home: &Path) -> Result<Jdk, String> {
         let no_jdk = |error| format!("{} is not a JDK ({error})", home.display());
         // The file comes first, as the image of an unknown release may not be safe to read. Some images leave it out.
-        let number = in_release_file(home, "JAVA_VERSION").map_or_else(|| version_in_image(home), Ok).map_err(no_jdk)?;
+        let number =
+            in_release_file(home, "JAVA_VERSION").map_or_else(|| version_in_image(home), Ok).map_err(no_jdk)?;
         let version = match number.split(|c: char| !c.is_ascii_digit()).next() {
             Some("17") => Version::Jdk17,
             Some("21") => Version::Jdk21,
@@ -86,7 +87,10 @@ impl Jdk {
 /// A setting in a JDK's `release` file.
 pub(crate) fn in_release_file(home: &Path, name: &str) -> Option<String> {
     let release = std::fs::read_to_string(home.join("release")).ok()?;
-    release.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')).map(|it| it.trim().trim_matches('"').into())
+    release
+        .lines()
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix('='))
+        .map(|it| it.trim().trim_matches('"').into())
 }
 
 fn version_in_image(home: &Path) -> Result<String, String> {

@@ -146,8 +146,8 @@ pub(crate) fn field_object(thread: &Thread, field: Field) -> Result<ObjRef> {
     let Field { class, index, record } = field;
     let modifiers = record.access & FIELD_MODIFIERS;
     let (latest, _retained) = (class.latest(), class.latest().retain(thread));
-    let (signature, annotations) = latest.attributes_of(field);
-    let object = FIELD.make(thread, (latest, index), modifiers, signature, annotations)?;
+    let object =
+        FIELD.make(thread, (class.into(), index), modifiers, record.signature, latest.annotations_of(field))?;
     set!(thread, object, FIELD_CLASS, "name", Some(string::intern_mutf8(thread, field.name())?));
     set!(thread, object, FIELD_CLASS, "type", Some(class.loader().load_type(thread, field.descriptor())?.object()));
     TRUSTED_FINAL.set(thread, object, is_trusted_final(&field));
@@ -256,5 +256,5 @@ fn method_type_annotations(thread: &Thread, executable: ObjRef) -> Result<Option
 fn field_type_annotations(thread: &Thread, field: ObjRef) -> Result<Option<ObjRef>> {
     let field = field_of(field);
     let (latest, _retained) = (field.class.latest(), field.class.latest().retain(thread));
-    optional_bytes(thread, latest.attributes_of(field).1.and_then(|it| it.types.as_deref()))
+    optional_bytes(thread, latest.annotations_of(field).and_then(|it| it.types.as_deref()))
 }

@@ -84,7 +84,7 @@ pub struct JdkHost {
     pub(crate) fatal_error: fn(&dyn Display) -> !,
     /// Carries out `DestroyJavaVM`, if C code created the VM.
     pub(crate) destroy: OnceLock<fn(&Exact)>,
-    pub(crate) extensions: Vec<Box<dyn Extension>>,
+    pub extensions: Vec<Box<dyn Extension>>,
 }
 
 /// C code calls in with no context, so there has to be one static way to the host.

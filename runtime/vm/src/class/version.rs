@@ -130,11 +130,11 @@ impl Version {
         self.file().body_of(&self.file().methods[self.place_of(method.index())])
     }
 
-    /// The entry of a declared field's generic signature, and its annotations.
-    pub fn attributes_of(self, field: Field) -> (u16, Option<&'static Annotations>) {
+    /// A declared field's annotations. As in `java`, its generic signature stays that of the first version.
+    pub fn annotations_of(self, field: Field) -> Option<&'static Annotations> {
         match self.redefinition.and_then(|it| it.file.fields.get(usize::from(field.index))) {
-            Some(info) => (info.signature, info.annotations.as_deref()),
-            None => (field.record.signature, self.class.field_annotations(field.index)),
+            Some(info) => info.annotations.as_deref(),
+            None => self.class.field_annotations(field.index),
         }
     }
 
