@@ -129,7 +129,9 @@ fn a_debugger_sees_the_same_in_methods_that_were_hot() {
 
 /// What `jdb` answers to each line of `script.jdb`, and then the program's own output.
 fn jdb_transcript(mut vm: Command) -> String {
-    vm.args(["-agentlib:jdwp=transport=dt_socket,server=y,address=127.0.0.1:0", "-cp"]).arg(classes()).arg("Debuggee");
+    vm.args(["-agentlib:jdwp=transport=dt_socket,server=y,address=127.0.0.1:0", "-cp"])
+        .arg(classes())
+        .args(["Debuggee", "short"]);
     let mut debuggee = vm.stdout(Stdio::piped()).spawn().unwrap();
     let (mut output, mut listening) = (BufReader::new(debuggee.stdout.take().unwrap()), String::new());
     output.read_line(&mut listening).unwrap();
@@ -160,7 +162,7 @@ fn jdb_transcript(mut vm: Command) -> String {
 #[test]
 fn jdb_gives_the_same_transcript_and_the_program_outlives_it() {
     let theirs = jdb_transcript(Jdk::current().java());
-    assert!(theirs.contains("Step completed") && theirs.contains("leaving gives"), "{theirs}");
+    assert!(theirs.contains("Step completed") && theirs.contains("invoking gives"), "{theirs}");
     let mut vm = minijvm();
     vm.arg("-Xbatch");
     let ours = Outcome { status: Some(0), stdout: jdb_transcript(vm), stderr: String::new() };

@@ -1,5 +1,8 @@
-// What the debuggers look at. Each scene runs until it is compiled, and calls `ready` before its last round.
+// What the debuggers look at. Each scene runs until it is compiled, and calls `ready` before its last round. With
+// an argument it leaves out the scenes that only a debugger can end.
 import java.util.*;
+import java.util.concurrent.*;
+import java.util.function.IntUnaryOperator;
 
 public class Debuggee {
     static class Point {
@@ -86,6 +89,40 @@ public class Debuggee {
         return name.repeat(times);
     }
 
+    static String linked(int n) {
+        IntUnaryOperator add = x -> x + n;
+        IntUnaryOperator reference = Debuggee::leaf;
+        String text = n + " and " + List.of(add.applyAsInt(1));
+        return text + reference.applyAsInt(Math.max(n, 3));
+    }
+
+    static int looping() {
+        Point point = new Point(1, 2);
+        int limit = 0;
+        while (limit == 0 || point.x == 1) turns++;
+        return limit + point.x;
+    }
+
+    /** Calls `ready` while another thread is in a compiled loop. */
+    static void beside(String name, Callable<?> body) throws Exception {
+        FutureTask<?> task = new FutureTask<>(body);
+        turns = 0;
+        new Thread(task, name).start();
+        while (turns < 3_000_000) Thread.sleep(10);
+        ready(name);
+        try {
+            System.out.println(name + " gives " + task.get());
+        } catch (ExecutionException thrown) {
+            System.out.println(name + " throws " + thrown.getCause());
+        }
+    }
+
+    static void virtually() {
+        int result = leaf(4);
+        Thread.yield();
+        System.out.println("a virtual thread gives " + result);
+    }
+
     interface Scene { Object play(int round) throws Exception; }
 
     static void run(String name, int lastRound, Scene scene) throws Exception {
@@ -136,7 +173,16 @@ public class Debuggee {
         run("returning", 4, n -> 1000 + counted(n, "label") + " " + greet("a", n % 5) + Thread.holdsLock(Debuggee.class));
         kept.add(new Point(1, 2));
         run("invoking", 0, n -> Swapped0.text());
+        if (args.length > 0) return;
         threads();
+        run("linking", 2, Debuggee::linked);
+        run("stand-ins", 2, Debuggee::linked);
+        for (String name : List.of("changed", "returned", "stopped")) beside(name, Debuggee::looping);
+        if (Runtime.version().feature() >= 21) {
+            ready("virtual");
+            Runnable body = Debuggee::virtually;
+            ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, body)).join();
+        }
         run("leaving", 5, n -> middle(n, 3, 0.5));
     }
 }

@@ -50,6 +50,9 @@ public class Debugger {
         returning();
         invoking();
         threads();
+        linking();
+        loops();
+        if (Runtime.version().feature() >= 21) virtual();
         scene();
         breakAt("leaf", 0);
         say(where(next()));
@@ -113,7 +116,7 @@ public class Debugger {
 
     static void step(int size, int depth) throws Exception {
         StepRequest request = requests.createStepRequest(main, size, depth);
-        request.addClassExclusionFilter("java.*");
+        List.of("java.*", "jdk.*", "sun.*").forEach(request::addClassExclusionFilter);
         request.addCountFilter(1);
         request.enable();
         say(where(next()));
@@ -244,6 +247,48 @@ public class Debugger {
         vm.redefineClasses(Map.of(swapped, Agent.replace(Agent.fileOf(Debuggee.Swapped0.class), "old", "3rd")));
         say("obsolete", main.frame(0).location().method().isObsolete());
         main.popFrames(main.frame(0));
+    }
+
+    static void linking() throws Exception {
+        scene();
+        runTo("linked", 0);
+        for (int i = 0; i < 10; i++) step(StepRequest.STEP_LINE, StepRequest.STEP_INTO);
+        scene();
+        runTo("linked", 3);
+        Method intrinsic = vm.classesByName("java.lang.Math").get(0).methodsByName("max", "(II)I").get(0);
+        BreakpointRequest request = requests.createBreakpointRequest(intrinsic.location());
+        request.addThreadFilter(main);
+        request.enable();
+        say(where(next()), main.frame(0).getArgumentValues());
+        requests.deleteEventRequest(request);
+    }
+
+    /** The only ways out of the loop. */
+    static void loops() throws Exception {
+        scene();
+        StackFrame frame = thread("changed").frame(0);
+        ObjectReference point = (ObjectReference) frame.getValue(frame.visibleVariableByName("point"));
+        frame.setValue(frame.visibleVariableByName("limit"), vm.mirrorOf(50));
+        point.setValue(point.referenceType().fieldByName("x"), vm.mirrorOf(7));
+        scene();
+        thread("returned").forceEarlyReturn(vm.mirrorOf(42));
+        scene();
+        ClassType error = (ClassType) vm.classesByName("java.lang.Error").get(0);
+        Method constructor = error.concreteMethodByName("<init>", "()V");
+        thread("stopped").stop(error.newInstance(main, constructor, List.of(), ClassType.INVOKE_SINGLE_THREADED));
+    }
+
+    static void virtual() throws Exception {
+        scene();
+        ThreadReference platform = main;
+        BreakpointRequest request = breakAt("leaf", 0);
+        main = ((BreakpointEvent) next()).thread();
+        requests.deleteEventRequest(request);
+        say(main.status(), main.threadGroup().name());
+        step(StepRequest.STEP_LINE, StepRequest.STEP_OUT);
+        for (int i = 0; i < 2; i++) step(StepRequest.STEP_LINE, StepRequest.STEP_OVER);
+        setLocal(0, "result", vm.mirrorOf(-9));
+        main = platform;
     }
 
     static ThreadReference thread(String name) {

@@ -35,13 +35,14 @@ pub unsafe fn value(thread: &Thread, ty: Type, word: u64) -> u64 {
     if ty == Type::Reference { object(thread, unsafe { ObjRef::from_word(word) }) } else { word }
 }
 
-/// The adapters that call sites are linked to have no counterpart in `java`, and a debugger would stop in them.
+/// Where `java` has the library's frames, which debuggers filter by name, a call site has an adapter. Its steps are still
+/// sent: a debugger stops stepping at the first one that is too deep, and goes on when that very frame returns.
 fn is_shown(method: &Method) -> bool {
     method.name() != "<adapter>"
 }
 
 pub fn post_at(thread: &Thread, event: Event, frame: JavaFrame) {
-    if is_shown(frame.method) {
+    if event == Event::STEP || is_shown(frame.method) {
         post(thread, event, || place(frame));
     }
 }

@@ -25,6 +25,7 @@ impl Agent for Events {
     }
 
     fn linked(&self, thread: &Thread, class: &'static Class) {
+        state().classes.lock().note_methods(class);
         marks::mark_new_class(class);
         post(thread, Event::CLASS_PREPARE, || [object(thread, class.object())]);
     }

@@ -11,8 +11,9 @@ use crate::events::marks;
 use crate::events::transform::{Subject, let_read_agents};
 use crate::state::{Files, file_in_image, rebuilt_file, state};
 
+/// As in `java`, the class that switches stacks is left alone.
 fn can_change(class: &Class) -> bool {
-    class.file().is_some() && !class.is_hidden()
+    class.file().is_some() && !class.is_hidden() && class.name() != "jdk/internal/vm/Continuation"
 }
 
 pub fn is_modifiable(_: Call, class: &'static Class, out: Out<bool>) -> Result<()> {

@@ -30,6 +30,8 @@ pub(crate) struct Watch {
     pub flags: Cell<u32>,
     /// The thread is linking an instruction, which is no part of the program's steps.
     pub hides_steps: Cell<bool>,
+    /// The next hook is to report no step.
+    pub skips_step: Cell<bool>,
     /// The exception that was last reported as thrown, until it is caught.
     pub reported: Cell<Option<ObjRef>>,
     request: RefCell<Option<Request>>,

@@ -32,6 +32,7 @@ pub(super) const INSTANCE_OF: u8 = 0xC1;
 pub(super) const IF_NULL: u8 = 0xC6;
 pub(super) const IF_NOT_NULL: u8 = 0xC7;
 const INT_LOAD: u8 = 0x15;
+const INT_LOAD_0: u8 = 0x1A;
 const RETURN: u8 = 0xB1;
 
 const VERSION: u16 = 61;
@@ -164,7 +165,11 @@ impl Assembler {
     /// Pushes the local at `slot`, and returns the next slot.
     pub(super) fn load(&mut self, value_type: Type, slot: u8) -> u8 {
         let kind = value_type.kind().unwrap_or(Kind::Int);
-        self.code.extend([INT_LOAD + kind as u8, slot]);
+        // As the library writes it, so that a debugger sees the same places.
+        match slot {
+            0..4 => self.code.push(INT_LOAD_0 + 4 * kind as u8 + slot),
+            _ => self.code.extend([INT_LOAD + kind as u8, slot]),
+        }
         slot.wrapping_add(kind.slots() as u8)
     }
 

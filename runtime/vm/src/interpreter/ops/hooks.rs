@@ -62,8 +62,12 @@ pub fn enter(at @ Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
 }
 
 fn entered(at: Cursor) {
-    if at.thread.watch.has(CALLS) {
+    let watch = &at.thread.watch;
+    if watch.has(CALLS) {
+        let was_stepping = watch.has(STEPS);
         agent().entered(at.thread, described(at.frame));
+        // A debugger that starts stepping now has just been shown the first bytecode.
+        watch.skips_step.set(!was_stepping && watch.has(STEPS) && !at.frame.method().is_native());
     }
 }
 
@@ -78,7 +82,7 @@ pub fn leaving(thread: &Exact, frame: Frame, result: Option<u64>) {
 fn before_bytecode(at @ Cursor { pc, frame, thread }: Cursor) -> Result<Next> {
     let reports: [&dyn Fn(); 3] = [
         &|| {
-            if thread.watch.has(STEPS) && !thread.watch.hides_steps.get() {
+            if !thread.watch.skips_step.take() && thread.watch.has(STEPS) && !thread.watch.hides_steps.get() {
                 agent().stepped(thread, described(frame));
             }
         },
