@@ -80,10 +80,18 @@ fn an_agent_that_cannot_start_gives_the_message_and_status_of_java() {
     ];
     for option in options {
         let outcomes = [minijvm(), Jdk::current().java()].map(|vm| run(vm, &[&option, "Attaching"]));
-        // Each VM has its own frames below the agent's.
+        // Each VM has its own report of a fatal error.
         let [ours, theirs] = outcomes.map(|Outcome { status, stdout, stderr }| {
-            let lines = stdout.lines().chain(stderr.lines()).filter(|line| !line.starts_with('\t'));
-            (status, Vec::from_iter(lines.map(String::from)))
+            let before = |text: &str, report| text.split(report).next().unwrap().trim_end().to_owned();
+            (
+                status,
+                before(&stdout, "Native frames:"),
+                before(
+                    &stderr,
+                    "
+minijvm 0.",
+                ),
+            )
         });
         assert_ne!(theirs.0, Some(0), "{option}");
         assert_eq!(ours, theirs, "{option}");
@@ -150,7 +158,7 @@ fn jdb_transcript(mut vm: Command) -> String {
         }
         // The prompt of a running program comes before an event or after it.
         let words = answer.split_whitespace().filter(|&word| word != ">");
-        let words = words.map(|word| word.split("(id=").next().unwrap());
+        let words = words.map(|word| word.split("id=").next().unwrap());
         transcript += &format!("{line}: {}\n", Vec::from_iter(words).join(" "));
     }
     jdb.kill().and_then(|()| jdb.wait()).unwrap();

@@ -109,8 +109,9 @@ fn locate(pc: usize) -> String {
     }
 }
 
-/// JNI's `FatalError`.
+/// JNI's `FatalError`. Agents that cannot start end so, and their message goes first to where `java` prints it.
 pub(crate) fn fatal_error_in_native(message: &dyn Display) -> ! {
+    let _ = writeln!(vm::vm().options.output(), "FATAL ERROR in native method: {message}");
     report(format_args!("FATAL ERROR in native method: {message}"))
 }
 
