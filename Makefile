@@ -18,8 +18,8 @@ test:
 	$(WITH_JDK) cargo test --workspace --locked --no-fail-fast
 
 # It needs these packages of Debian 12: maven, libmaven-compiler-plugin-java, libmaven-resources-plugin-java,
-# libsurefire-java, ant, ant-optional, junit4, python3-jpype, visualvm, libmockito-java and libjacoco-java; and Gradle
-# 9.1 or later on the PATH.
+# libsurefire-java, ant, ant-optional, junit4, visualvm, libmockito-java and libjacoco-java. On the PATH it needs
+# Gradle 9.1 or later, and a python3 that has jpype1.
 test-tools:
 	$(WITH_JDK) cargo test --workspace --locked --test outside_tools
 

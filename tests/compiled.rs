@@ -211,14 +211,38 @@ public class Churn {
 }
 
 #[test]
-fn the_perf_map_names_compiled_methods() {
-    let mut command = minijvm();
-    command.args(["-Xbatch", "-XX:+DumpPerfMap", "-cp"]).arg(compile_source("Stores", STORES)).arg("Stores");
-    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
-    assert!(child.wait().unwrap().success());
-    let path = format!("/tmp/perf-{}.map", child.id());
+fn frame_pointers_lead_from_c_to_the_callers_that_the_perf_map_names() {
+    const JAVA: &str = "public class Walk {
+    static native void walk(boolean prints);
+    static void inner(boolean prints) { walk(prints); }
+    static void outer(boolean prints) { inner(prints); }
+    public static void main(String[] args) {
+        System.load(args[0]);
+        System.out.println(ProcessHandle.current().pid());
+        for (int left = 50_000; left >= 0; left--) outer(left == 0);
+    }
+}";
+    const C: &str = r#"#include <stdio.h>
+void Java_Walk_walk(void *env, void *class, unsigned char prints) {
+    void **frame = __builtin_frame_address(0);
+    for (int i = 0; prints && i < 5; i++, frame = frame[0]) printf("%zu\n", (size_t) frame[1]);
+}"#;
+    let folder = tempfile::tempdir().unwrap();
+    let [source, library] = ["walk.c", "libwalk.so"].map(|name| folder.path().join(name));
+    fs::write(&source, C).unwrap();
+    support::Jdk::current().c_compiler(&source, &library).succeed();
+    let mut vm = minijvm();
+    vm.args(["-Xbatch", "-XX:+DumpPerfMap", "-XX:CompileCommand=dontinline,Walk::*", "-cp"]);
+    let output = vm.arg(compile_source("Walk", JAVA)).arg("Walk").arg(library).succeed().stdout;
+    let mut numbers = output.lines().filter_map(|line| line.parse::<usize>().ok());
+    let path = format!("/tmp/perf-{}.map", numbers.next().unwrap());
     let map = fs::read_to_string(&path).unwrap();
     fs::remove_file(path).unwrap();
-    let line = map.lines().find(|line| line.ends_with(" Stores::store")).unwrap_or_else(|| panic!("{map}"));
-    assert!(line.split(' ').take(2).all(|number| usize::from_str_radix(number, 16).is_ok_and(|it| it > 0)), "{line}");
+    let name_at = |address: usize| {
+        map.lines().map(|line| Vec::from_iter(line.splitn(3, ' '))).rev().find_map(|words| {
+            let [start, size] = [0, 1].map(|index| usize::from_str_radix(words[index], 16).unwrap());
+            (start..start + size).contains(&address).then_some(words[2])
+        })
+    };
+    assert_eq!(Vec::from_iter(numbers.filter_map(name_at)), ["Walk::inner", "Walk::outer"], "{output}");
 }

@@ -35,8 +35,7 @@ fn build(tool: &str, arguments: &[&str], least_vms: usize) -> String {
 
 #[test]
 fn maven_forks_its_compiler_and_its_tests() {
-    let output =
-        build("mvn", &["--offline", "--batch-mode", "--settings", "/etc/maven/settings-debian.xml", "test"], 4);
+    let output = build("mvn", &["--offline", "--batch-mode", "-Dmaven.repo.local=/usr/share/maven-repo", "test"], 4);
     assert!(output.contains("Tests run: 2, Failures: 0, Errors: 0"), "{output}");
 }
 
@@ -90,7 +89,7 @@ fn byte_buddy_advises_string_and_hash_map_while_they_are_hot() {
 #[test]
 fn jpype_calls_java_and_is_called_back() {
     let made = MadeJdk::new();
-    let outcome = made.command("/usr/bin/python3").arg(repository("tests/made_jdk/callbacks.py")).run();
+    let outcome = made.command("python3").arg(repository("tests/made_jdk/callbacks.py")).run();
     let expected = "minijvm 64-Bit VM\n[fig, pear, banana] 59997\nfrom a pool\nFor input string: \"many\"\n";
     assert_eq!(outcome.difference_from(0, expected), None);
 }

@@ -27,7 +27,7 @@ public class ReadDump {
         for (; !step.isGCRoot(); step = step.getNearestGCRootPointer()) {
             path.add(step.getJavaClass().getName());
         }
-        System.out.println("held through " + path.subList(0, 3));
+        System.out.println("held through " + path);
 
         var large = (PrimitiveArrayInstance) server.getValueOfStaticField("LARGE");
         System.out.println(large.getLength() + " longs, the last " + large.getValues().get(large.getLength() - 1));

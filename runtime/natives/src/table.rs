@@ -48,7 +48,10 @@ macro_rules! natives {
             class: $class,
             methods: &[$($crate::table::Native {
                 names: &[$($name),+],
-                function: |thread, method, words| $crate::table::Adapt::call($function, thread, method, words),
+                function: |thread, method, words| {
+                    vm::keep_frame_pointer();
+                    $crate::table::Adapt::call($function, thread, method, words)
+                },
                 parameters: || $crate::table::Adapt::parameters($function),
             }),*],
         }),*]

@@ -62,7 +62,7 @@ pub use loader::{Loader, LoaderKind};
 pub use machine::{Vm, vm};
 pub use method::{Linker, Method};
 pub use module::{Audience, Declaration, Module};
-pub use native::{Arguments, NativeFn};
+pub use native::{Arguments, NativeFn, keep_frame_pointer};
 pub use options::{ExecutionMode, Options, Verification};
 pub use retained::{Retained, Unloadable};
 use thread::{Anchor, AnchorKind};

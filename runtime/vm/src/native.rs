@@ -45,3 +45,18 @@ impl<'a> Arguments<'a> {
         unsafe { ObjRef::from_word(self.word(index)) }
     }
 }
+
+/// Gives the calling function a frame pointer, so that a profiler's walk from a native method reaches its Java callers.
+///
+/// Rust has a switch only for all functions, which would slow the interpreter's handlers. A function that must align its
+/// stack has one anyway.
+#[inline(always)]
+pub fn keep_frame_pointer() {
+    #[repr(align(32))]
+    struct Aligned {
+        _byte: u8,
+    }
+    let local = std::mem::MaybeUninit::<Aligned>::uninit();
+    // SAFETY: it is only a comment.
+    unsafe { std::arch::asm!("/* {} */", in(reg) local.as_ptr(), options(readonly, nostack, preserves_flags)) };
+}

@@ -74,6 +74,7 @@ impl Arguments {
             u64, u64, u64, u64, u64, u64, f64, f64, f64, f64, f64, f64, f64, f64, StackWords<N>,
         ) -> Returned;
 
+        vm::keep_frame_pointer();
         let mut stack = StackWords([0; N]);
         stack.0.iter_mut().zip(&self.stack).for_each(|(slot, word)| *slot = *word);
         let ([a, b, c, d, e, f], [p, q, r, s, t, u, v, w]) = (self.integers, self.floats);

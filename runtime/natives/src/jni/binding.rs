@@ -109,6 +109,7 @@ fn class_to_c(method: &Method) -> u64 {
 }
 
 fn call(thread: &Exact, method: &'static Method, words: vm::Arguments) -> Result<u64> {
+    vm::keep_frame_pointer();
     let (env, binding) = (Env::of(thread), Binding::of(method));
     let function = binding.function(thread, method)?;
     let mut arguments = Arguments::default();
@@ -128,6 +129,7 @@ fn call(thread: &Exact, method: &'static Method, words: vm::Arguments) -> Result
 
 /// The usual case, and the quicker: every argument has an integer register.
 fn call_with_integers(thread: &Exact, method: &'static Method, words: vm::Arguments) -> Result<u64> {
+    vm::keep_frame_pointer();
     let (env, binding) = (Env::of(thread), Binding::of(method));
     let function = binding.function(thread, method)?;
     let mut registers = [std::ptr::from_ref(env) as u64, class_to_c(method), 0, 0, 0, 0];
@@ -153,6 +155,7 @@ fn run_c(env: &Env, method: &Method, function: impl FnOnce() -> Returned) -> Res
 
 /// The functions of `StrictMath` are quick, and use neither the environment nor the class.
 fn call_mathematics(thread: &Exact, method: &'static Method, words: vm::Arguments) -> Result<u64> {
+    vm::keep_frame_pointer();
     type Mathematics = unsafe extern "C" fn(*mut c_void, *mut c_void, f64, f64) -> f64;
     let function = Binding::of(method).function(thread, method)?;
     let (x, y) = (f64::from_bits(words.word(0)), f64::from_bits(words.word(method.argument_count() - 1)));

@@ -33,6 +33,7 @@ fn arguments<'a>(stub: Link, count: usize) -> &'a [u64] {
 
 /// Runs a method that has no compiled code.
 pub(super) extern "C" fn interpret(thread: &Exact, method: &'static Method, stub: Link) -> Outcome {
+    crate::keep_frame_pointer();
     let arguments = stubs::arguments(stub);
     if method.linker().is_some() {
         let words = self::arguments(stub, method.argument_count());
@@ -50,6 +51,7 @@ pub(super) extern "C" fn interpret(thread: &Exact, method: &'static Method, stub
 }
 
 pub(super) extern "C" fn routine(thread: &Exact, word: usize, stub: Link) -> Outcome {
+    crate::keep_frame_pointer();
     // SAFETY: compiled code passes a routine's word.
     let (routine, count) = unsafe { abi::split_routine_word(word) };
     Outcome::result(stub.anchored(thread, None, || routine(thread, arguments(stub, count))))
