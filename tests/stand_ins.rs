@@ -16,8 +16,14 @@ fn absent_from(release: u32) -> &'static [&'static str] {
             "Math.unsignedMultiplyHigh",
             "StrictMath.unsignedMultiplyHigh",
             "Thread.currentCarrierThread",
+            "Thread.setCurrentThread",
+            "Thread.scopedValueCache",
+            "Thread.setScopedValueCache",
+            "VirtualThread.notifyJvmtiMount",
+            "VirtualThread.notifyJvmtiUnmount",
+            "VirtualThread.notifyJvmtiDisableSuspend",
         ],
-        21 => &[],
+        21 => &["VirtualThread.notifyJvmtiDisableSuspend"],
         _ => &[],
     }
 }

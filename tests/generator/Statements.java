@@ -34,6 +34,7 @@ final class Statements {
         StringBuilder text = new StringBuilder();
         for (int i = 0; i < count && scope.afford(1); i++) {
             text.append(depth > 0 && scope.below(5) < 2 ? compound(depth - 1) : simple()).append('\n');
+            if (text.length() % 7 == 0) text.append("Threads.mayYield();\n");
         }
         return text.toString();
     }

@@ -41,8 +41,13 @@ pub fn remember(key: &str, make: impl FnOnce(&Path) -> String) -> (PathBuf, Stri
 
 /// Runs `javac` once. Local variables keep their names, which `NullPointerException`'s messages use.
 pub fn javac(sources: &[PathBuf], classes: &Path) {
+    javac_with(&[], sources, classes);
+}
+
+pub fn javac_with(language_options: &[String], sources: &[PathBuf], classes: &Path) {
+    let source = format!("--source={}", Jdk::current().feature_release());
     let options = ["-g", "-parameters", "-encoding", "UTF-8", "-proc:none", "-d"];
-    Jdk::current().tool("javac").args(options).arg(classes).args(sources).succeed();
+    Jdk::current().tool("javac").arg(source).args(language_options).args(options).arg(classes).args(sources).succeed();
 }
 
 /// Compiles Java files, and returns the folder of their classes. Other tests may share it: do not change it.

@@ -20,6 +20,8 @@ pub struct Program {
     main_class: String,
     options: Vec<String>,
     minijvm_options: Vec<String>,
+    /// For `javac` too, which then compiles the program apart from those with other options.
+    language_options: Vec<String>,
     exit_status: i32,
     min_jdk: u32,
     max_jdk: Option<u32>,
@@ -79,6 +81,7 @@ impl Program {
         match name {
             "options" => self.options.extend(words(value)),
             "minijvm-options" => self.minijvm_options.extend(words(value)),
+            "language" => self.language_options.extend(words(value)),
             "exit" => self.exit_status = value.parse().ok()?,
             "min-jdk" => self.min_jdk = value.parse().ok()?,
             "max-jdk" => self.max_jdk = Some(value.parse().ok()?),
@@ -134,7 +137,8 @@ impl Program {
             vm.env("LD_PRELOAD", env::join_paths(self.preloaded.iter().map(find)).unwrap());
             vm.arg(format!("-Djava.library.path={}", folder.display()));
         }
-        vm.current_dir(&scratch).args(&self.options).arg("-cp").arg(classes()).arg(&self.main_class).args(case).run()
+        vm.current_dir(&scratch).args(&self.options).args(&self.language_options);
+        vm.arg("-cp").arg(classes()).arg(&self.main_class).args(case).run()
     }
 
     /// Where `libName.so` is, if there is a `Name.c` beside the program.
@@ -166,11 +170,12 @@ fn classes() -> &'static Path {
         let _lock = cache::lock(&classes);
         let stamp = |program: &Program| classes.join(format!("{}.key", program.main_class));
         let is_stale = |program: &&Program| !fs::read_to_string(stamp(program)).is_ok_and(|key| key == program.key);
-        let stale: Vec<_> = Program::all().iter().filter(is_stale).collect();
-        if !stale.is_empty() {
-            let sources: Vec<_> = stale.iter().map(|program| program.source.clone()).chain(support_sources()).collect();
-            cache::javac(&sources, &classes);
-            for program in stale {
+        let mut stale: Vec<_> = Program::all().iter().filter(is_stale).collect();
+        stale.sort_by_key(|program| &program.language_options);
+        for alike in stale.chunk_by(|one, other| one.language_options == other.language_options) {
+            let sources: Vec<_> = alike.iter().map(|program| program.source.clone()).chain(support_sources()).collect();
+            cache::javac_with(&alike[0].language_options, &sources, &classes);
+            for program in alike {
                 fs::write(stamp(program), &program.key).unwrap();
             }
         }

@@ -17,6 +17,8 @@ const MAIN_CLASS: &str = "generator.runtime.Batch";
 pub struct Batch {
     first: u32,
     end: u32,
+    /// Whether its threads are virtual, and yield at random.
+    is_virtual: bool,
 }
 
 impl Batch {
@@ -27,7 +29,8 @@ impl Batch {
         let (first, end): (u32, u32) = bounds.expect("MINIJVM_TEST_SEEDS is a range such as 0..5000");
         (first..end)
             .step_by(BATCH_SIZE as usize)
-            .map(|first| Batch { first, end: end.min(first + BATCH_SIZE) })
+            .flat_map(|first| [false, true].map(|is_virtual| Batch { first, end: end.min(first + BATCH_SIZE), is_virtual }))
+            .filter(|batch| !batch.is_virtual || Jdk::current().feature_release() >= 21)
             .collect()
     }
 
@@ -40,6 +43,10 @@ impl Batch {
         // and initializers end while methods are in its queue.
         if self.first / BATCH_SIZE % 4 != 3 && !mode.has("deopt") {
             options.push("-Xbatch".into());
+        }
+        if self.is_virtual {
+            // Some threads spin, and keep their carriers.
+            options.extend(["-Dvirtual=true", "-Djdk.virtualThreadScheduler.parallelism=8"].map(String::from));
         }
         options.extend(["-cp".into(), class_path, MAIN_CLASS.into()]);
         options.extend(self.bounds());
@@ -73,6 +80,6 @@ impl Batch {
 
 impl fmt::Display for Batch {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}..{}", self.first, self.end)
+        write!(out, "{}{}..{}", if self.is_virtual { "virtual/" } else { "" }, self.first, self.end)
     }
 }

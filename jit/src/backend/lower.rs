@@ -227,6 +227,9 @@ impl<'a> Lowering<'a> {
         if let Some(lowered) = self.values[value].expand() {
             return lowered;
         }
+        if self.graph[value].op == Op::CurrentThread {
+            return self.ins().get_pinned_reg(types::I64);
+        }
         if let Some(holds) = self.subtype_condition(value, Condition::Ne) {
             return self.ins().uextend(types::I32, holds);
         }
@@ -316,7 +319,7 @@ impl<'a> Lowering<'a> {
                 self.supertypes[value] = self.find_supertype(value).into();
                 return self.liveness.is_tracked(value).then(|| self.get(value));
             }
-            Op::CurrentThread => self.ins().get_pinned_reg(types::I64),
+            Op::CurrentThread => return None,
             Op::Load(access) => self.load(value, access),
             Op::Atomic(access, op) => self.atomic(value, access, op),
             Op::New(class) => self.new_instance(value, class),

@@ -157,6 +157,7 @@ impl Backend {
             groups: tables.groups.into(),
             failures: Default::default(),
             state: Default::default(),
+            keeper: Default::default(),
         })
     }
 

@@ -147,7 +147,7 @@ pub enum Op {
     /// `[class id, class id]`: 1 if the first is assignable to the second, else 0. The second is
     /// usually a [`Constant::Class`], of any kind: class, interface or array.
     IsSubtype,
-    /// The `&Thread`, as an `I64`.
+    /// The `&Thread`, as an `I64`. Each use reads it anew, since a virtual thread may change carriers at a safepoint.
     CurrentThread,
 
     /// `[address..]`.

@@ -74,6 +74,12 @@ impl Extension for Agents {
         post_life(thread, [Event::THREAD_END, Event::VIRTUAL_THREAD_END]);
     }
 
+    fn note_virtual(&self, thread: &Thread, is_starting: bool) {
+        if state().is_in(phase::LIVE) {
+            post(thread, if is_starting { Event::VIRTUAL_THREAD_START } else { Event::VIRTUAL_THREAD_END }, || []);
+        }
+    }
+
     fn note_end(&self, thread: &Thread) {
         state().environments().into_iter().for_each(|env| _ = env.listening.lock().threads.remove(&thread.shared.id));
     }

@@ -22,6 +22,7 @@ mod change;
 mod class;
 mod collector;
 pub mod compiled;
+pub mod continuation;
 pub mod error;
 mod exhaustion;
 mod field;
@@ -65,10 +66,10 @@ pub use module::{Audience, Declaration, Module};
 pub use native::{Arguments, NativeFn, keep_frame_pointer};
 pub use options::{ExecutionMode, Options, Verification};
 pub use retained::{Retained, Unloadable};
-use thread::{Anchor, AnchorKind};
+use thread::{Anchor, AnchorKind, StubUse};
 pub use thread::{
     Contention, Exact, JavaFrame, LocalHandles, LocalsMark, MOST_BYTES_AT_ONCE, MOST_REFERENCES_AT_ONCE, OsThread,
-    SafepointTotals, SharedThread, Stopped, Thread, ThreadStatus, stop_the_world, watch,
+    SafepointTotals, SharedThread, Stack, Stopped, Thread, ThreadStatus, stop_the_world, watch,
 };
 
 /// The argument word for a reference.

@@ -8,11 +8,20 @@ public final class Batch {
 
     private Batch() {}
 
-    public static void main(String[] args) throws ReflectiveOperationException {
-        Threads.start(Batch::watch);
+    public static void main(String[] args) throws Exception {
+        Threads.start(Thread::new, Batch::watch);
+        if (Threads.ARE_VIRTUAL) {
+            Threads.start(() -> runAll(args)).get();
+        } else {
+            runAll(args);
+        }
+    }
+
+    private static Void runAll(String[] args) throws ReflectiveOperationException {
         for (running = Integer.parseInt(args[0]); running < Integer.parseInt(args[1]); running++) {
             Class.forName("P" + running).getMethod("main", String[].class).invoke(null, (Object) args);
         }
+        return null;
     }
 
     /** Allocates nothing while it waits, since a program may have filled the heap. */

@@ -7,6 +7,7 @@ public final class Journal {
     private Journal() {}
 
     public static void note(Object event) {
+        Threads.mayYield();
         LINE.append(' ').append(event instanceof Throwable thrown ? classes(thrown) : event);
     }
 

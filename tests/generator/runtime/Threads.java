@@ -9,18 +9,48 @@ import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.IntConsumer;
 
 /** Runs the threads of generated programs. */
 public final class Threads {
+    static final boolean ARE_VIRTUAL = Boolean.getBoolean("virtual");
+    private static final ThreadFactory FACTORY = ARE_VIRTUAL ? virtualFactory() : Thread::new;
+    private static int chance = 1;
+
     private Threads() {}
 
+    /** JDK 17 compiles this class too. */
+    private static ThreadFactory virtualFactory() {
+        try {
+            Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
+            return (ThreadFactory) Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
+        } catch (ReflectiveOperationException unexpected) {
+            throw new AssertionError(unexpected);
+        }
+    }
+
     static <T> Future<T> start(Callable<T> work) {
+        return start(FACTORY, work);
+    }
+
+    static <T> Future<T> start(ThreadFactory factory, Callable<T> work) {
         FutureTask<T> task = new FutureTask<>(work);
-        Thread thread = new Thread(task);
+        Thread thread = factory.newThread(task);
         thread.setDaemon(true);
         thread.start();
         return task;
+    }
+
+    /** Now and then unmounts a virtual thread. */
+    public static void mayYield() {
+        if (ARE_VIRTUAL && (chance = chance * 1664525 + 1013904223) >>> 26 == 0) {
+            try {
+                Thread.yield();
+            } catch (OutOfMemoryError | StackOverflowError noRoom) {
+                chance++;
+            }
+        }
     }
 
     public static VarHandle field(MethodHandles.Lookup owner, String name, Class<?> type) {

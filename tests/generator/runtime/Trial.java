@@ -23,6 +23,7 @@ public final class Trial {
         int digest = 0;
         for (int i = 0; i < calls; i++) {
             inputs.beginCall(isWild);
+            Threads.mayYield();
             Object outcome;
             try {
                 outcome = call.on(inputs);

@@ -8,6 +8,8 @@
 use super::effects::{ALL_REGISTERS, ARGUMENTS, Effect, Kind, Locations, REGISTERS, VOLATILE};
 use super::{BlockIndex, Draft, Instruction, Listing, Operand};
 
+const THREAD_REGISTER: u8 = 15;
+
 /// Returns, by block, what may be read from its start on before it is overwritten.
 pub(super) fn remove_needless(listing: &mut Listing, draft: &Draft) -> Vec<Locations> {
     let handlers = add_calls_and_sites(listing, draft);
@@ -30,7 +32,8 @@ fn add_calls_and_sites(listing: &mut Listing, draft: &Draft) -> Vec<(u32, BlockI
         }
         if let Some(site) = site {
             effect.reads |= site.named;
-            effect.writes |= site.references;
+            // A virtual thread may come back on another carrier.
+            effect.writes |= site.references | 1 << THREAD_REGISTER;
             handlers.extend(site.handler.map(|handler| (origin, listing.block_at(handler))));
         }
         listing.instructions[index].effect = effect;

@@ -21,10 +21,12 @@ const INTEGERS: &str = "numberOfLeadingZeros numberOfTrailingZeros bitCount reve
     divideUnsigned remainderUnsigned";
 const CLASS: &str =
     "cast isInstance isAssignableFrom isInterface isArray isPrimitive isHidden getModifiers getSuperclass";
+const THREAD: &str =
+    "onSpinWait currentThread currentCarrierThread setCurrentThread scopedValueCache setScopedValueCache";
 const UNSAFE: &str = "jdk/internal/misc/Unsafe";
 
 /// A class, and the names of its methods with spaces between. An expansion sees every overload.
-static LIST: [(&str, &str, Family); 21] = [
+static LIST: &[(&str, &str, Family)] = &[
     ("java/lang/Math", MATH, Family::Math),
     ("java/lang/StrictMath", MATH, Family::Math),
     ("java/lang/Integer", INTEGERS, Family::Bits),
@@ -33,7 +35,8 @@ static LIST: [(&str, &str, Family); 21] = [
     ("java/lang/Double", "doubleToRawLongBits doubleToLongBits longBitsToDouble", Family::Bits),
     ("java/lang/Object", "<init> getClass hashCode clone", Family::Objects),
     ("java/lang/System", "identityHashCode arraycopy", Family::Objects),
-    ("java/lang/Thread", "onSpinWait currentThread currentCarrierThread", Family::Objects),
+    ("java/lang/Thread", THREAD, Family::Objects),
+    ("java/lang/VirtualThread", "notifyJvmtiMount notifyJvmtiUnmount notifyJvmtiDisableSuspend", Family::Objects),
     ("java/lang/ref/Reference", "reachabilityFence refersTo0", Family::Objects),
     ("java/lang/ref/PhantomReference", "refersTo0", Family::Objects),
     ("java/lang/Class", CLASS, Family::Classes),

@@ -1,14 +1,18 @@
 //! What any object has, and threads and references.
 
 use heap::header;
+use vm::compiled::abi;
 use vm::{Class, Method, classes, fields};
 
 use super::{Builder, Expansion, Site, Step};
 use crate::builder::paths::{Arm, Arms};
 use crate::ir::{
-    Access, Assumption, BinaryOp, Callee, Condition, Fence, Identity, Location, Op, Reference, Storage, Test, Type,
-    Value,
+    Access, Assumption, Barriers, BinaryOp, Callee, Condition, Fence, Identity, Location, Op, Reference, Storage, Test,
+    Type, Value,
 };
+
+/// No class has this id. Calls and monitors, where a virtual thread may change carriers, write every field.
+const THREAD_FIELD: Location = Location::Field(1);
 
 impl Builder<'_> {
     /// `Object`, `System`, `Thread` and `Reference`.
@@ -29,12 +33,16 @@ impl Builder<'_> {
             b"hashCode" | b"identityHashCode" => return self.unless_null(arguments[0], |it| it.identity_hash(site)),
             b"clone" => return self.clone_object(site),
             b"arraycopy" => return self.array_copy(site),
-            b"currentThread" | b"currentCarrierThread" => {
-                let thread = self.op(Op::CurrentThread, Type::I64, &[]);
-                let object = self.load_immutable(Storage::WideRef, thread, vm::compiled::abi::THREAD_OBJECT);
-                self.ssa.graph.declared[object] = Reference::instance_of(Identity(classes::THREAD.loaded()));
-                object
+            b"currentThread" => self.thread_object(abi::CURRENT_OBJECT),
+            b"currentCarrierThread" => self.thread_object(abi::THREAD_OBJECT),
+            b"scopedValueCache" => {
+                let cache = self.thread_root(abi::SCOPED_VALUE_CACHE);
+                self.declare(cache, method.class(), classfile::descriptor::result(method.descriptor()));
+                cache
             }
+            b"setCurrentThread" => return self.set_thread_root(abi::CURRENT_OBJECT, arguments[1]),
+            b"setScopedValueCache" => return self.set_thread_root(abi::SCOPED_VALUE_CACHE, arguments[0]),
+            _ if name.starts_with(b"notifyJvmti") => return self.gives_nothing(),
             b"refersTo0" => {
                 let referent = self.load_anything(Storage::Ref, arguments[0], fields::REFERENT.offset().bytes());
                 self.op(Op::Compare(Condition::Eq), Type::I32, &[referent, arguments[1]])
@@ -42,6 +50,24 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         self.gives(result)
+    }
+
+    fn thread_object(&mut self, offset: usize) -> Value {
+        let object = self.thread_root(offset);
+        self.ssa.graph.declared[object] = Reference::instance_of(Identity(classes::THREAD.loaded()));
+        object
+    }
+
+    fn thread_root(&mut self, offset: usize) -> Value {
+        let thread = self.op(Op::CurrentThread, Type::I64, &[]);
+        self.op(Op::Load(Access::plain(Storage::WideRef, THREAD_FIELD, offset)), Type::Ref, &[thread])
+    }
+
+    fn set_thread_root(&mut self, offset: usize, value: Value) -> Expansion {
+        let (thread, access) =
+            (self.op(Op::CurrentThread, Type::I64, &[]), Access::plain(Storage::WideRef, THREAD_FIELD, offset));
+        self.op(Op::Store(access, Barriers::NONE), Type::Void, &[thread, value]);
+        self.gives_nothing()
     }
 
     /// `Object`'s constructor has work to do only for a class with a finalizer, and that is the interpreter's.

@@ -58,7 +58,7 @@ pub fn post_if<const N: usize>(
 ) {
     for listener in listeners(event, Some(thread)).into_iter().filter(|it| is_concerned(it.0)) {
         send(thread, listener, || {
-            let mut all = [object(thread, thread.object()); 8];
+            let mut all = [object(thread, thread.current_object.get()); 8];
             all[1..=N].copy_from_slice(&arguments());
             all
         });

@@ -26,7 +26,7 @@ pub fn all(Call { thread, .. }: Call, count: Out<i32>, out: Out<*mut JObject>) -
 }
 
 pub fn current(Call { thread, .. }: Call, out: Out<JObject>) -> Result<()> {
-    out.set(local(thread, thread.object()))
+    out.set(local(thread, thread.current_object.get()))
 }
 
 /// The library's `threadStatus` has the specification's bits.

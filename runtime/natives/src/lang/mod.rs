@@ -15,6 +15,7 @@ mod system;
 mod thread;
 pub mod throwable;
 mod unsafe_access;
+mod virtual_thread;
 
 use crate::table::Table;
 
@@ -22,6 +23,7 @@ pub(crate) static TABLES: &[Table] = &[
     object::NATIVES,
     system::NATIVES,
     thread::NATIVES,
+    virtual_thread::NATIVES,
     throwable::NATIVES,
     class_loader::NATIVES,
     module::NATIVES,

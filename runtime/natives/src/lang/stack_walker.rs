@@ -4,13 +4,15 @@
 //! names a walk by its *anchor*: here, its place among the thread's walks, counted from 1. These two natives take their
 //! words raw, as each JDK gives them other parameters.
 
-use vm::{Arguments, Class, Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, error};
+use vm::{
+    Arguments, Class, Hints, JavaFrame, KnownField, KnownMethod, Method, ObjRef, Result, Thread, continuation, error,
+};
 
 use crate::invoke::init_method_member;
 use crate::library::differences::walks::{self, WalkBuffer};
 use crate::library::objects::ReferenceField;
 use crate::library::{absent, objects, stack};
-use crate::table::{Table, natives, nothing};
+use crate::table::{Table, natives};
 use crate::threads::{self, Walk};
 
 /// The bits of a walk's mode.
@@ -32,7 +34,7 @@ pub(super) const NATIVES: Table = natives! {
     "java/lang/StackStreamFactory$AbstractStackWalker" {
         "callStackWalk" => walk,
         "fetchStackFrames" => fetch,
-        "setContinuation" => nothing,
+        "setContinuation" => set_continuation,
     }
     "java/lang/StackFrameInfo" {
         "expandStackFrameInfo" => expand,
@@ -53,8 +55,23 @@ fn frames_below(thread: &Thread, mode: u64, younger_walks: usize) -> impl Iterat
     let mut frames = thread.frames();
     let starts_walk = |frame: &JavaFrame| frame.method.name() == "callStackWalk" && is_walker(frame.method.class());
     frames.by_ref().filter(starts_walk).nth(younger_walks);
-    let shows_hidden = mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0;
-    frames.skip_while(is_machinery).filter(move |frame| shows_hidden || stack::is_shown(frame.method))
+    frames.skip_while(is_machinery).filter(move |frame| is_shown(mode, frame))
+}
+
+fn is_shown(mode: u64, frame: &JavaFrame) -> bool {
+    mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0 || stack::is_shown(frame.method)
+}
+
+/// Those that it shows of a continuation, which the library keeps from running meanwhile.
+fn suspended_frames(continuation: ObjRef, mode: u64) -> Vec<JavaFrame> {
+    continuation::stack_of(continuation).frames.into_iter().filter(|frame| is_shown(mode, frame)).collect()
+}
+
+/// The walk goes on in the continuation that the last one was part of.
+fn set_continuation(thread: &Thread, _: ObjRef, anchor: u64, _: Option<ObjRef>, continuation: ObjRef) {
+    if let Some(walk) = threads::state(thread).walks.borrow_mut().get_mut((anchor as usize).wrapping_sub(1)) {
+        walk.frames = suspended_frames(continuation, walk.mode).into_iter().rev().collect();
+    }
 }
 
 fn walk(thread: &Thread, _: &'static Method, words: Arguments) -> Result<u64> {
@@ -63,7 +80,10 @@ fn walk(thread: &Thread, _: &'static Method, words: Arguments) -> Result<u64> {
         return Err(absent::refuse(thread, "showing frames' locals and operands"));
     }
     let buffer = WalkBuffer::from_arguments(thread, words)?;
-    let mut frames: Vec<_> = frames_below(thread, mode, 0).take(buffer.end - buffer.start).collect();
+    let suspended = walks::continuation(words).map(|continuation| suspended_frames(continuation, mode));
+    let is_own = suspended.is_none();
+    let mut frames =
+        suspended.unwrap_or_else(|| frames_below(thread, mode, 0).take(buffer.end - buffer.start).collect());
     if let Some(first) = frames.first().filter(|_| mode & FOR_CALLER_CLASS != 0)
         && first.method.hints().contains(Hints::CALLER_SENSITIVE)
     {
@@ -74,7 +94,7 @@ fn walk(thread: &Thread, _: &'static Method, words: Arguments) -> Result<u64> {
     frames.reverse();
 
     let walks = &threads::state(thread).walks;
-    walks.borrow_mut().push(Walk { first_batch: Some(frames.len()), frames });
+    walks.borrow_mut().push(Walk { first_batch: is_own.then_some(frames.len()), frames, mode });
     let anchor = walks.borrow().len();
     let result = fill(thread, mode, anchor, &buffer).and_then(|count| {
         let (start, end) = (buffer.start as u64, (buffer.start + count) as u64);

@@ -1,19 +1,21 @@
-//! `Thread`. A virtual thread is an OS thread too, as the library arranges when continuations are not supported.
+//! `Thread`.
 
 use std::time::Duration;
 
-use vm::{Exact, Handle, JavaFrame, KnownClass, ObjRef, ReferenceArray, Result, SharedThread, Stopped, Thread};
+use vm::{Exact, Handle, JavaFrame, KnownClass, ObjRef, ReferenceArray, Result, SharedThread, Stack, Stopped, Thread};
 use vm::{classes, compiled, error, monitor, stop_the_world};
 
 use crate::library::stack;
 use crate::state::host;
-use crate::table::{Table, natives, nothing, zero};
+use crate::table::{Table, natives, nothing};
 use crate::threads;
 
 pub(super) const NATIVES: Table = natives! {
     "java/lang/Thread" {
         "registerNatives" | "clearInterruptEvent" | "ensureMaterializedForStackWalk" => nothing,
-        "currentThread" | "currentCarrierThread" => |thread: &Thread| thread.object(),
+        "currentThread" => |thread: &Thread| thread.current_object.get(),
+        "currentCarrierThread" => |thread: &Thread| thread.object(),
+        "setCurrentThread" => |thread: &Thread, _: ObjRef, current: ObjRef| thread.current_object.set(Some(current)),
         "start0" => threads::start,
         "yield" | "yield0" => |thread: &Exact| thread.blocking_exact(std::thread::yield_now),
         "sleep" => |thread: &Exact, millis: i64| sleep(thread, millis, Duration::from_millis),
@@ -37,17 +39,6 @@ pub(super) const NATIVES: Table = natives! {
     "sun/management/ThreadImpl" {
         "getThreads" => all_threads,
     }
-    // It has no instances, but the library may initialize it, and then starts a thread to wait for blocked ones.
-    "java/lang/VirtualThread" {
-        "registerNatives" => nothing,
-        "takeVirtualThreadListToUnblock" => wait_for_ever,
-    }
-    "jdk/internal/vm/ContinuationSupport" {
-        "isSupported0" => zero,
-    }
-    "jdk/internal/vm/Continuation" {
-        "registerNatives" | "pin" | "unpin" => nothing,
-    }
 };
 
 pub(super) fn check_timeout(thread: &Thread, amount: i64) -> Result<u64> {
@@ -60,14 +51,6 @@ fn sleep(thread: &Exact, amount: i64, unit: fn(u64) -> Duration) -> Result<()> {
         thread.blocking_exact(std::thread::yield_now);
     }
     thread.sleep(unit(amount))
-}
-
-fn wait_for_ever(thread: &Exact) {
-    thread.blocking_exact(|| {
-        loop {
-            std::thread::park()
-        }
-    })
 }
 
 fn set_native_name(thread: &Thread, object: ObjRef, name: ObjRef) {
@@ -90,7 +73,7 @@ fn all_threads(thread: &Thread) -> Result<ReferenceArray> {
 
 /// All the frames of a thread that is alive, as a dump shows them.
 fn frames_of(stopped: &Stopped, keeper: &Thread, object: Option<ObjRef>) -> Option<Vec<JavaFrame>> {
-    Some(stack::snapshot(keeper, threads::context_of(stopped, object?)?.frames()))
+    Some(stack::snapshot(keeper, threads::context_of(stopped, object?)?.carrier_stack().frames.into_iter()))
 }
 
 fn dump_threads(thread: &Thread, objects: ReferenceArray) -> Result<ReferenceArray> {
@@ -107,10 +90,14 @@ fn dump_threads(thread: &Thread, objects: ReferenceArray) -> Result<ReferenceArr
 /// Unlike a dump, this shows what a throwable would.
 fn stack_trace(thread: &Thread, object: ObjRef) -> Result<Option<ReferenceArray>> {
     thread.locals.scope(|| {
-        let trace = |target: &Thread| {
-            stack::snapshot(thread, target.frames().filter(|it| stack::is_shown(it.method)).take(stack::max_depth()))
+        let trace = |target: Stack| {
+            let shown = target.frames.into_iter().filter(|it| stack::is_shown(it.method));
+            stack::snapshot(thread, shown.take(stack::max_depth()))
         };
-        let frames = stop_the_world("ThreadDump", |stopped| threads::context_of(stopped, object).map(trace));
+        let frames = stop_the_world("ThreadDump", |stopped| match threads::carrier_of(stopped, object) {
+            Some(carrier) => Some(trace(carrier.stack())),
+            None => threads::context_of(stopped, object).map(Thread::carrier_stack).map(trace),
+        });
         frames.map(|frames| stack::elements(thread, &frames)).transpose()
     })
 }

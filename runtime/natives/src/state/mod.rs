@@ -43,6 +43,9 @@ pub trait Extension: Any + Send + Sync {
     /// A thread's life in Java is over.
     fn note_end(&self, _thread: &Thread) {}
 
+    /// The virtual thread that is mounted has just started, or else is about to end.
+    fn note_virtual(&self, _thread: &Thread, _is_starting: bool) {}
+
     /// What `GetEnv` gives for a version that is not JNI's.
     fn interface(&self, _version: i32) -> Option<NonNull<c_void>> {
         None

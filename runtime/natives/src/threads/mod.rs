@@ -6,6 +6,7 @@
 //! 4. `detach` undoes `attach`.
 
 mod state;
+pub mod virtual_threads;
 
 use std::ffi::CString;
 use std::io;
@@ -18,7 +19,7 @@ use vm::{
     Class, Exact, KnownClass, KnownField, KnownMethod, Method, ObjRef, Result, SharedThread, Stopped, Thread,
     ThreadStatus,
 };
-use vm::{allocate, classes, error, monitor, string, vm};
+use vm::{allocate, classes, continuation, error, monitor, string, vm};
 
 use crate::library::differences::{self, ThreadField};
 use crate::library::objects::ReferenceField;
@@ -60,6 +61,12 @@ pub fn vm_thread(object: ObjRef) -> Option<Arc<SharedThread>> {
 /// The execution context of a `java.lang.Thread` that is alive.
 pub(crate) fn context_of(stopped: &Stopped, object: ObjRef) -> Option<&Thread> {
     stopped.context_of(&*vm_thread(object)?)
+}
+
+/// The context that runs the frames of a virtual thread now.
+pub fn carrier_of(stopped: &Stopped, object: ObjRef) -> Option<&Thread> {
+    let carries = |thread: &&Thread| thread.current_object.get() == Some(object) && continuation::is_mounted(thread);
+    stopped.threads().iter().copied().find(carries)
 }
 
 /// The `java.lang.Thread` of a thread that is alive.

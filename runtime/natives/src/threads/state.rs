@@ -36,6 +36,7 @@ pub(crate) struct Walk {
     pub frames: Vec<JavaFrame>,
     /// Most walks end within their first batch, so only that is found at first. This is its size, until the rest are.
     pub first_batch: Option<usize>,
+    pub mode: u64,
 }
 
 impl State {

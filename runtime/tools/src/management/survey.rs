@@ -5,10 +5,11 @@ use std::sync::Arc;
 use natives::jni;
 use natives::library::objects::ReferenceField;
 use natives::library::stack;
-use natives::threads;
+use natives::threads::{self, virtual_threads};
 use rustc_hash::FxHashMap;
 use vm::{
-    Handle, JavaFrame, KnownClass, KnownField, ObjRef, SharedThread, Stopped, Thread, ThreadStatus, stop_the_world,
+    Handle, JavaFrame, KnownClass, KnownField, ObjRef, SharedThread, Stack, Stopped, Thread, ThreadStatus,
+    continuation, stop_the_world,
 };
 
 use super::thread_times::{self, Waits};
@@ -45,6 +46,7 @@ pub(super) struct Obstacle {
 /// One thread. The handles are local ones of the thread that took the survey.
 pub(super) struct Surveyed {
     pub object: Handle,
+    /// For an unmounted virtual thread, that of the thread that took the survey.
     pub shared: Arc<SharedThread>,
     pub id: i64,
     pub status: i32,
@@ -56,6 +58,8 @@ pub(super) struct Surveyed {
     pub monitors: Vec<(Handle, Option<usize>)>,
     pub synchronizers: Vec<Handle>,
     pub waits: Waits,
+    /// The virtual thread that it carries.
+    pub mounted: Option<Box<Surveyed>>,
 }
 
 /// Surveys the live threads whose objects `is_wanted` accepts. The caller releases its local handles afterwards.
@@ -64,6 +68,18 @@ pub(super) fn take(surveyor: &Thread, detail: Detail, is_wanted: impl Fn(ObjRef)
         let survey = Survey::new(surveyor, stopped, detail);
         let live = stopped.threads().iter().filter_map(|&thread| Some((thread, threads::live_object(&thread.shared)?)));
         live.filter(|&(_, object)| is_wanted(object)).map(|(thread, object)| survey.of(thread, object)).collect()
+    })
+}
+
+/// Surveys a virtual thread that runs on a continuation and is alive, and gives its carrier too.
+pub(super) fn take_virtual(surveyor: &Thread, detail: Detail, object: ObjRef) -> Option<(Surveyed, Option<Handle>)> {
+    stop_the_world("ThreadDump", |stopped| {
+        let (survey, carrier) = (Survey::new(surveyor, stopped, detail), threads::carrier_of(stopped, object));
+        let stack = carrier.map_or_else(|| virtual_threads::unmounted_stack(object), Thread::stack);
+        let status = virtual_threads::status(object, carrier.and_then(Thread::object));
+        let surveyed = survey.of_stack(carrier.unwrap_or(surveyor), object, status, stack, Vec::new());
+        let is_alive = status != 0 && status != ThreadStatus::Terminated as i32;
+        is_alive.then(|| (surveyed, carrier.and_then(Thread::object).map(|it| survey.keep(it))))
     })
 }
 
@@ -76,16 +92,12 @@ struct Survey<'a> {
     synchronizers: FxHashMap<ObjRef, Vec<ObjRef>>,
 }
 
-/// The monitors that a thread is inside, youngest first, each with the depth of its frame.
-fn held_monitors(thread: &Thread) -> impl Iterator<Item = (ObjRef, Option<usize>)> {
-    let entries = thread.monitors_by_frame().into_iter().map(|(object, depth)| (object, Some(depth)));
-    entries.chain(thread.locks.unstructured().into_iter().map(|object| (object, None)))
-}
-
 impl<'a> Survey<'a> {
     fn new(surveyor: &'a Thread, stopped: &Stopped, detail: Detail) -> Survey<'a> {
         let mut owners = FxHashMap::default();
-        for (thread, owner) in stopped.threads().iter().filter_map(|thread| Some((thread, thread.object()?))) {
+        for (thread, owner) in
+            stopped.threads().iter().filter_map(|thread| Some((thread, thread.current_object.get()?)))
+        {
             let entered = (0..thread.locks.height()).map(|index| thread.locks.get(index));
             let held = entered.chain(thread.locks.unstructured()).filter(|&it| thread.shared.blocked_on() != Some(it));
             owners.extend(held.map(|object| (object, owner)));
@@ -106,29 +118,51 @@ impl<'a> Survey<'a> {
     }
 
     fn of(&self, thread: &Thread, object: ObjRef) -> Surveyed {
-        let status = threads::STATUS.get(object);
-        let is_shown = |frame: &JavaFrame| self.detail.hidden_frames || stack::is_shown(frame.method);
-        let shown_depth = |depth: usize| match self.detail.hidden_frames {
-            true => depth,
-            false => thread.frames().take(depth).filter(is_shown).count(),
+        let (status, unstructured) = (threads::STATUS.get(object), thread.locks.unstructured());
+        let Some(mounted) = thread.current_object.get().filter(|_| continuation::is_mounted(thread)) else {
+            return self.of_stack(thread, object, status, thread.stack(), unstructured);
         };
-        let monitors = held_monitors(thread).filter(|&(monitor, _)| thread.shared.blocked_on() != Some(monitor));
+        let mounted = Some(Box::new(self.of_stack(thread, mounted, status, thread.stack(), unstructured)));
+        // The beans show a carrier as waiting for its virtual thread.
+        let waiting = ThreadStatus::Waiting as i32;
+        let carrier = self.of_stack(thread, object, waiting, thread.carrier_stack(), Vec::new());
+        let obstacle =
+            mounted.as_ref().map(|it| Obstacle { wish: Wish::Notification, object: it.object, owner: Some(it.object) });
+        Surveyed { mounted, obstacle, ..carrier }
+    }
+
+    /// `unstructured` are the monitors that JNI has entered.
+    fn of_stack(
+        &self,
+        thread: &Thread,
+        object: ObjRef,
+        status: i32,
+        stack: Stack,
+        unstructured: Vec<ObjRef>,
+    ) -> Surveyed {
+        let Stack { frames, monitors, blocked_on } = stack;
+        let is_shown = |frame: &JavaFrame| self.detail.hidden_frames || stack::is_shown(frame.method);
+        let shown_depth = |depth: usize| frames.iter().copied().take(depth).filter(is_shown).count();
+        let monitors = monitors.into_iter().map(|(monitor, depth)| (monitor, Some(depth)));
+        let monitors = monitors.chain(unstructured.into_iter().map(|monitor| (monitor, None)));
+        let monitors = monitors.filter(|&(monitor, _)| blocked_on != Some(monitor));
         Surveyed {
             object: self.keep(object),
             shared: thread.shared.clone(),
             id: threads::ID.get(object),
             status,
-            is_in_c: thread.frames().next().is_some_and(|frame| jni::is_bound(frame.method)),
+            is_in_c: frames.first().is_some_and(|frame| jni::is_bound(frame.method)),
             is_suspended: thread.shared.is_suspended(),
-            frames: stack::snapshot(self.surveyor, thread.frames().filter(is_shown).take(self.detail.max_depth)),
-            obstacle: self.obstacle(thread, object, status),
+            frames: stack::snapshot(self.surveyor, frames.iter().copied().filter(is_shown).take(self.detail.max_depth)),
+            obstacle: self.obstacle(blocked_on, object, status),
             monitors: monitors.map(|(monitor, depth)| (self.keep(monitor), depth.map(shown_depth))).collect(),
             synchronizers: self.synchronizers.get(&object).into_iter().flatten().map(|&it| self.keep(it)).collect(),
             waits: thread_times::waits(&thread.shared),
+            mounted: None,
         }
     }
 
-    fn obstacle(&self, thread: &Thread, object: ObjRef, status: i32) -> Option<Obstacle> {
+    fn obstacle(&self, blocked_on: Option<ObjRef>, object: ObjRef, status: i32) -> Option<Obstacle> {
         use ThreadStatus::*;
         let is = |statuses: &[ThreadStatus]| statuses.iter().any(|&it| it as i32 == status);
         let (wish, object, owner) = if is(&[Parked, TimedParked]) {
@@ -136,7 +170,7 @@ impl<'a> Survey<'a> {
             let owner = SYNCHRONIZER_CLASS.is_instance(blocker).then(|| SYNCHRONIZER_OWNER.get(blocker)).flatten();
             (Wish::Permit, blocker, owner)
         } else {
-            let monitor = thread.shared.blocked_on().filter(|_| is(&[Blocked, Waiting, TimedWaiting]))?;
+            let monitor = blocked_on.filter(|_| is(&[Blocked, Waiting, TimedWaiting]))?;
             let wish = if is(&[Blocked]) { Wish::Lock } else { Wish::Notification };
             (wish, monitor, self.owners.get(&monitor).copied())
         };

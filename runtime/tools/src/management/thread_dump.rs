@@ -70,10 +70,24 @@ fn write_thread(out: &mut String, thread: &Surveyed) -> fmt::Result {
     let (seconds, tid) = (os.attached.elapsed().as_secs_f64(), Arc::as_ptr(&thread.shared) as usize);
     write!(out, "\"{name}\" {number}{daemon} prio={priority} os_prio=0 cpu={millis:.2}ms elapsed={seconds:.2}s ")?;
     writeln!(out, "tid={tid:#018x} nid={nid} {}", activity(state))?;
-    writeln!(out, "   java.lang.Thread.State: {state}")?;
+    match &thread.mounted {
+        Some(mounted) => writeln!(out, "   Carrying virtual thread #{}", mounted.id)?,
+        None => writeln!(out, "   java.lang.Thread.State: {state}")?,
+    }
+    write_frames(out, thread)?;
+    if let Some(mounted) = thread.mounted.as_ref().filter(|_| differences::dumps_mounted_threads()) {
+        writeln!(out, "   Mounted virtual thread #{}", mounted.id)?;
+        write_frames(out, mounted)?;
+    }
+    writeln!(out)
+}
+
+fn write_frames(out: &mut String, thread: &Surveyed) -> fmt::Result {
     for (depth, &frame) in thread.frames.iter().enumerate() {
         writeln!(out, "\tat {}", stack::describe(frame))?;
-        if let Some(Obstacle { wish, object, .. }) = thread.obstacle.as_ref().filter(|_| depth == 0) {
+        if let Some(Obstacle { wish, object, .. }) =
+            thread.obstacle.as_ref().filter(|_| depth == 0 && thread.mounted.is_none())
+        {
             let doing = match wish {
                 Wish::Lock => "waiting to lock",
                 Wish::Notification => "waiting on",
@@ -85,7 +99,7 @@ fn write_thread(out: &mut String, thread: &Surveyed) -> fmt::Result {
             writeln!(out, "\t- locked {}", identify(*monitor))?;
         }
     }
-    writeln!(out)
+    Ok(())
 }
 
 /// The words that end a thread's first line.

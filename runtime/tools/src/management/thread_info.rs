@@ -116,7 +116,11 @@ fn snapshot(thread: &Thread, target: ObjRef) -> Result<Option<ObjRef>> {
     static LOCK: KnownClass = KnownClass::new("jdk/internal/vm/ThreadSnapshot$ThreadLock");
     thread.locals.scope(|| {
         let detail = Detail { max_depth: usize::MAX, ..Detail::default() };
-        let Some(surveyed) = survey::take(thread, detail, |object| object == target).pop() else { return Ok(None) };
+        let surveyed = match threads::virtual_threads::has_continuation(target) {
+            true => survey::take_virtual(thread, detail, target),
+            false => survey::take(thread, detail, |object| object == target).pop().map(|it| (it, None)),
+        };
+        let Some((surveyed, carrier)) = surveyed else { return Ok(None) };
         let lock_class = LOCK.initialized(thread)?;
         let locks = ReferenceArray::collect(thread, lock_class, &surveyed.monitors, |(monitor, depth)| {
             let lock = allocate::instance(thread, lock_class)?;
@@ -131,8 +135,9 @@ fn snapshot(thread: &Thread, target: ObjRef) -> Result<Option<ObjRef>> {
         let snapshot = allocate::instance(thread, SNAPSHOT.initialized(thread)?)?;
         let (name, status) = (vm::word(threads::NAME.get(target)), surveyed.status as u64);
         objects::fill(thread, snapshot, [("name", name), ("threadStatus", status)]);
+        objects::fill(thread, snapshot, [("carrierThread", vm::word(carrier.and_then(vm::Handle::get)))]);
         objects::fill(thread, snapshot, [("stackTrace", trace.object().word()), ("locks", locks.object().word())]);
-        if let Some(obstacle) = surveyed.obstacle {
+        if let Some(obstacle) = surveyed.obstacle.filter(|_| surveyed.mounted.is_none()) {
             // The ordinals of the library's `BlockerLockType`.
             let kind = match obstacle.wish {
                 Wish::Permit => 0,

@@ -36,6 +36,8 @@ const INJECTED: &[InjectedField] = &[
     inject("java/lang/invoke/MemberName", "vmtarget", "J"),
     inject("java/lang/invoke/MemberName", "vmindex", "J"),
     inject("java/lang/invoke/ResolvedMethodName", "vmindex", "J"),
+    inject("jdk/internal/vm/StackChunk", "vmwords", "Ljava/lang/Object;"),
+    inject("jdk/internal/vm/StackChunk", "vmreferences", "Ljava/lang/Object;"),
 ];
 
 /// The injected field whose record has this `name`.

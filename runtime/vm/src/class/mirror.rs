@@ -51,6 +51,13 @@ impl Class {
         }
     }
 
+    /// A new object that keeps a group alive, which the caller keeps meanwhile. Java code must not see it.
+    pub(crate) fn keeper_of_group(thread: &Thread, group: GroupId) -> Result<ObjRef> {
+        let keeper = allocate(thread, Default::default())?.expect("java.lang.Class is loaded");
+        GROUP.set(thread, keeper, group.0);
+        Ok(keeper)
+    }
+
     pub(super) fn adopt_mirror(&'static self, thread: &Thread, mirror: ObjRef) {
         fields::CLASS_RECORD.set(thread, mirror, std::ptr::from_ref(self) as u64);
         GROUP.set(thread, mirror, self.group.0);

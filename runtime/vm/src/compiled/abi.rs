@@ -11,8 +11,10 @@ pub const FENCE_WORD: usize = offset_of!(Thread, compiled.fence_word);
 /// A byte that is not zero while a pause waits for the thread.
 pub const STOP_REQUESTED: usize = offset_of!(Thread, state);
 pub const PENDING_EXCEPTION: usize = offset_of!(Thread, exception);
-/// The `java.lang.Thread`.
+/// The `java.lang.Thread` of the platform thread, and the current one.
 pub const THREAD_OBJECT: usize = offset_of!(Thread, object);
+pub const CURRENT_OBJECT: usize = offset_of!(Thread, current_object);
+pub const SCOPED_VALUE_CACHE: usize = offset_of!(Thread, scoped_value_cache);
 pub const MUTATOR: usize = offset_of!(Thread, mutator);
 pub const LOCK_TOP: usize = offset_of!(Thread, locks) + LockStack::TOP_OFFSET;
 pub const LOCK_LIMIT: usize = offset_of!(Thread, locks) + LockStack::LIMIT_OFFSET;

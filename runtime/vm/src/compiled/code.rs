@@ -1,6 +1,6 @@
 //! One compiled method, and what the numbers in its metadata mean.
 
-use std::sync::atomic::{AtomicU8, AtomicU32};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
 
 use streams::compiled::{Metadata, Notes, Safepoint};
 use unsigned5::{unzigzag, zigzag};
@@ -45,6 +45,8 @@ pub struct Code {
     pub failures: AtomicU32,
     /// Zero at first; the registry's to change.
     pub state: AtomicU8,
+    /// Zero at first; then the weak handle of the object through which continuations keep it.
+    pub keeper: AtomicUsize,
 }
 
 /// Where a value lies at a site.

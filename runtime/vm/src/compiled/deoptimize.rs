@@ -16,7 +16,7 @@ use super::{capture, instance_fields, registry};
 use crate::field::store_word;
 use crate::interpreter::{self, Ending, ResumedFrame, Resumption};
 use crate::watch::Kept;
-use crate::{Class, Exact, Handle, Method, ObjRef, Result, Retained, Thread, allocate, monitor};
+use crate::{Class, Exact, Handle, Method, ObjRef, Result, Retained, StubUse, Thread, allocate, monitor};
 
 #[derive(Clone, Copy)]
 pub(super) enum Cause {
@@ -178,14 +178,16 @@ fn step_before_lock(activations: &mut Vec<Activation>) {
 
 /// Goes on with the method in the interpreter. The outcome is its result, or a loop's locals and entry.
 pub(super) extern "C" fn resume(thread: &Exact, mut deoptimization: Box<Deoptimization>, stub: Link) -> Outcome {
-    let ending = stub.anchored(thread, None, || {
+    let ending = stub.anchored_for(StubUse::Resume, thread, None, || {
         let slots = thread.locals.scope(|| deoptimization.rebuild(thread)).ok()?;
-        let Deoptimization { activations, resumption, .. } = *deoptimization;
-        let frames = activations.iter().zip(&slots).map(|(activation, slots)| {
+        let frames = deoptimization.activations.iter().zip(slots).map(|(activation, slots)| {
             let Activation { method, bci, ref monitors, .. } = *activation;
             ResumedFrame { method, bci, slots, monitors: monitors.len() as u32 }
         });
-        (!activations.is_empty()).then(|| interpreter::resume(thread, &frames.collect::<Vec<_>>(), resumption))
+        let (frames, resumption) = (frames.collect::<Vec<_>>(), deoptimization.resumption);
+        // A continuation that is suspended meanwhile does not come back here.
+        drop(deoptimization);
+        (!frames.is_empty()).then(|| interpreter::resume(thread, frames, resumption))
     });
     match ending.unwrap_or(Ending::Result(0)) {
         Ending::Result(word) => Outcome { word, entry: 0 },

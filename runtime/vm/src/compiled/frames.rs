@@ -6,7 +6,7 @@ use streams::compiled::{Safepoint, Value};
 use super::code::SAVED_INTEGERS;
 use super::recent::Summary;
 use super::{Code, Place, cache, stubs};
-use crate::{Anchor, AnchorKind, Method, ObjRef, Thread, Type};
+use crate::{Anchor, AnchorKind, Method, ObjRef, StubUse, Thread, Type};
 
 /// A frame pointer. It points to the caller's frame pointer, and above that lies the return address.
 #[derive(Clone, Copy)]
@@ -49,7 +49,19 @@ impl Link {
     /// Runs `body` on behalf of the stub with this frame. With a `callee`, the stub holds that method's arguments.
     #[inline(always)]
     pub(super) fn anchored<T>(self, thread: &Thread, callee: Option<&'static Method>, body: impl FnOnce() -> T) -> T {
-        thread.with_anchor(&mut Anchor { fp: self.0, callee, ..Anchor::new(AnchorKind::Compiled) }, body)
+        self.anchored_for(StubUse::Other, thread, callee, body)
+    }
+
+    /// The same, for a helper that a continuation may be suspended in.
+    #[inline(always)]
+    pub(super) fn anchored_for<T>(
+        self,
+        stub_use: StubUse,
+        thread: &Thread,
+        callee: Option<&'static Method>,
+        body: impl FnOnce() -> T,
+    ) -> T {
+        thread.with_anchor(&mut Anchor { fp: self.0, callee, stub_use, ..Anchor::new(AnchorKind::Compiled) }, body)
     }
 }
 
@@ -69,6 +81,12 @@ impl Frame {
     pub fn site(&self) -> Safepoint<'static> {
         let missing = || panic!("{:?} has no site at offset {}", self.code.method, self.offset);
         self.code.metadata.find(self.offset).unwrap_or_else(missing)
+    }
+
+    /// Makes a frame of invalid code deoptimize before it runs another instruction.
+    pub fn trap_on_return(&self) {
+        // SAFETY: the byte is in the code's block, and the code runs again only to trap at such a return address.
+        unsafe { ((self.code.entry() + self.offset as usize) as *mut u8).write_volatile(super::INVALID_OPCODE) };
     }
 
     /// The inverse of [`Place::slot`].

@@ -8,7 +8,7 @@ use super::deoptimize::{Cause, Deoptimization};
 use super::frames::Link;
 use super::stubs::{self, Outcome, Transfer};
 use super::{Guess, Stub, abi, cache, registry, unwind};
-use crate::{Arguments, Class, ClassId, Exact, Method, ObjRef, Result, allocate, interpreter, monitor, vm};
+use crate::{Arguments, Class, ClassId, Exact, Method, ObjRef, Result, StubUse, allocate, interpreter, monitor, vm};
 
 type Exit = MaybeUninit<Transfer>;
 
@@ -43,10 +43,14 @@ pub(super) extern "C" fn interpret(thread: &Exact, method: &'static Method, stub
     Outcome::result(match method.linked_native() {
         Some(native) if !method.is_synchronized() => {
             // SAFETY: the anchor makes the arguments roots.
-            stub.anchored(thread, Some(method), || native(thread, method, unsafe { Arguments::new(method, arguments) }))
+            let arguments = unsafe { Arguments::new(method, arguments) };
+            stub.anchored_for(StubUse::Call, thread, Some(method), || native(thread, method, arguments))
         }
-        // SAFETY: compiled code passes the arguments that the method's descriptor asks for.
-        _ => Ok(stub.anchored(thread, None, || unsafe { interpreter::enter(thread, method, arguments) })),
+        _ => {
+            // SAFETY: compiled code passes the arguments that the method's descriptor asks for.
+            let enter = || unsafe { interpreter::enter(thread, method, arguments) };
+            Ok(stub.anchored_for(StubUse::Call, thread, None, enter))
+        }
     })
 }
 
@@ -106,7 +110,8 @@ pub(super) extern "C" fn call(thread: &Exact, stub: Link, exit: &mut Exit) -> bo
     let result = unsafe {
         let entry = through.map_or_else(|| (*method).entry.load(Acquire), Stub::function);
         let arguments = stubs::operands(stub)[0].add(1);
-        let result = stub.anchored(thread, None, || stubs::call_entry(method, thread, arguments, count, entry));
+        let result = stub
+            .anchored_for(StubUse::Detour, thread, None, || stubs::call_entry(method, thread, arguments, count, entry));
         *stubs::operands(stub)[1] = result;
         result
     };
@@ -156,7 +161,8 @@ fn leave_detour(stub: Link, exit: &mut Exit, cause: Cause) -> bool {
 /// The code has pushed the lock stack's entry, but failed to take the lock.
 pub(super) extern "C" fn monitor_enter(thread: &Exact, stub: Link, exit: &mut Exit) -> bool {
     thread.locks.pop();
-    let entered = stub.anchored(thread, None, || monitor::enter_exact(thread, object(operands(stub)[0])));
+    let entered =
+        stub.anchored_for(StubUse::Lock, thread, None, || monitor::enter_exact(thread, object(operands(stub)[0])));
     entered.is_err() && leave_detour(stub, exit, Cause::FailedToLock)
 }
 

@@ -8,8 +8,7 @@ use parking_lot::MutexGuard;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Assumption, Block, CacheUsage, Code, Compiler, Guess, INVALID_OPCODE, Task, cache, engine, frames, state,
-    tables_are_full,
+    Assumption, Block, CacheUsage, Code, Compiler, Guess, Task, cache, engine, frames, state, tables_are_full,
 };
 use crate::{Class, GroupId, Method, Stopped, Thread, stop_the_world, vm};
 
@@ -214,10 +213,7 @@ pub(super) fn invalidate(stopped: &Stopped, codes: &[&'static Code]) {
         registry.forget_assumptions(code);
         code.state.store(INVALID, Relaxed);
     }
-    for frame in running(stopped).filter(|frame| frame.code.is_invalid()) {
-        // SAFETY: the byte is in the code's block, and the code runs again only to trap at such a return address.
-        unsafe { ((frame.code.entry() + frame.offset as usize) as *mut u8).write_volatile(INVALID_OPCODE) };
-    }
+    running(stopped).filter(|frame| frame.code.is_invalid()).for_each(|frame| frame.trap_on_return());
     registry.sweep(stopped);
 }
 
@@ -261,7 +257,8 @@ impl Registry {
 
     fn sweep(&mut self, stopped: &Stopped) -> bool {
         let active: FxHashSet<_> = running(stopped).map(|frame| frame.code.entry()).collect();
-        let idle: Vec<_> = self.discarded.extract_if(.., |code| !active.contains(&code.entry())).collect();
+        let idle: Vec<_> =
+            self.discarded.extract_if(.., |code| !active.contains(&code.entry()) && !code.may_be_frozen()).collect();
         self.garbage_bytes = 0;
         self.reclaimed += idle.len();
         for &code in &idle {
@@ -269,6 +266,7 @@ impl Registry {
             self.all.remove(&code.entry());
             self.forget_assumptions(code);
             code.objects.free();
+            code.free_keeper();
             // SAFETY: `install` made the box. No method leads to the code, no frame runs it, and no list has it.
             drop(unsafe { Box::from_raw(std::ptr::from_ref(code).cast_mut()) });
         }

@@ -11,7 +11,7 @@
 //! ```
 
 use std::arch::naked_asm;
-use std::mem::offset_of;
+use std::mem::{MaybeUninit, offset_of};
 use std::sync::atomic::Ordering::Acquire;
 
 use heap::header;
@@ -19,7 +19,7 @@ use heap::header;
 use super::code::SAVED_INTEGERS;
 use super::frames::Link;
 use super::{abi, deoptimize, helpers, unwind};
-use crate::{Class, Method, Thread};
+use crate::{Class, Method, StubUse, Thread};
 
 macro_rules! stubs {
     ($($(#[$doc:meta])* $stub:ident => $function:ident,)*) => {
@@ -76,9 +76,9 @@ stubs! {
 
 /// Where a stub goes when it does not return.
 #[repr(C)]
-pub(super) struct Transfer {
+pub(crate) struct Transfer {
     pub pc: usize,
-    pub fp: Link,
+    pub(super) fp: Link,
     pub sp: usize,
     /// Passed in `rsi`.
     pub argument: usize,
@@ -95,6 +95,9 @@ pub(super) struct Outcome {
 
 /// The general registers take an even number of words.
 const INTEGER_WORDS: u32 = SAVED_INTEGERS + 1;
+
+/// What a stub that keeps every register puts below its frame pointer.
+pub(super) const SAVED_BYTES: usize = 8 * INTEGER_WORDS as usize + 16 * 16;
 
 pub(super) fn saved_integer(stub: Link, index: u32) -> *mut u64 {
     stub.word(-1 - index as isize)
@@ -162,23 +165,32 @@ macro_rules! saving_stubs {
                 ".endr",
                 "mov rdi, r15", "mov rsi, rbp", "mov rdx, rsp",
                 "call {helper}",
-                "test al, al", "jnz {transfer}",
-                ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
-                "movups xmm\\n, [rbp - {integer_bytes} - 16 - 16 * \\n]",
-                ".endr",
-                "lea rsp, [rbp - {integer_bytes} + 8]",
-                ".irp register, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbx, rdx, rcx, rax",
-                "pop \\register",
-                ".endr",
-                "pop rbp", "ret {dropped}",
+                "test al, al", "jz {restore}", "jmp {transfer}",
                 transfer_bytes = const size_of::<Transfer>(),
                 integer_bytes = const 8 * INTEGER_WORDS,
                 helper = sym $helper,
                 transfer = sym transfer,
-                dropped = const $dropped,
+                restore = sym restore::<$dropped>,
             )
         }
     )*};
+}
+
+/// The end of such a stub.
+#[unsafe(naked)]
+unsafe extern "C" fn restore<const DROPPED: usize>() {
+    naked_asm!(
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
+        "movups xmm\\n, [rbp - {integer_bytes} - 16 - 16 * \\n]",
+        ".endr",
+        "lea rsp, [rbp - {integer_bytes} + 8]",
+        ".irp register, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbx, rdx, rcx, rax",
+        "pop \\register",
+        ".endr",
+        "pop rbp", "ret {dropped}",
+        integer_bytes = const 8 * INTEGER_WORDS,
+        dropped = const DROPPED,
+    )
 }
 
 saving_stubs! {
@@ -375,6 +387,42 @@ pub(super) unsafe extern "C" fn call_entry(
         "ja 4b",
         "jmp 2b",
     )
+}
+
+/// Takes so many bytes of stack, has `fill` put frames there that return to this function, and makes its transfer.
+#[unsafe(naked)]
+pub(super) unsafe extern "C" fn reenter(
+    context: *mut (),
+    bytes: usize,
+    fill: extern "C" fn(*mut (), *mut u64, usize, usize, &mut MaybeUninit<Transfer>),
+    thread: &Thread,
+) -> u64 {
+    naked_asm!(
+        "push rbp", "mov rbp, rsp", "push rbx", "push r12", "push r13", "push r14", "push r15", "push rax",
+        "mov r15, rcx", "mov rax, rdx", "sub rsp, rsi",
+        "mov rsi, rsp", "mov rdx, rbp", "lea rcx, [rip + 2f]",
+        "sub rsp, {transfer_bytes}", "mov r8, rsp",
+        "call rax", "jmp {transfer}",
+        "2:", "lea rsp, [rbp - 40]", "pop r15", "pop r14", "pop r13", "pop r12", "pop rbx", "pop rbp", "ret",
+        transfer_bytes = const size_of::<Transfer>(),
+        transfer = sym transfer,
+    )
+}
+
+/// The code that leaves a stub's frame, with any result in `rsi`.
+pub(super) fn way_out(stub_use: StubUse) -> usize {
+    #[unsafe(naked)]
+    unsafe extern "C" fn give<const DROPPED: usize>() {
+        naked_asm!("mov rax, rsi", "leave", "ret {dropped}", dropped = const DROPPED)
+    }
+    let way: unsafe extern "C" fn() = match stub_use {
+        StubUse::Call => give::<40>,
+        StubUse::Resume => give::<0>,
+        StubUse::Detour => restore::<0>,
+        StubUse::Lock => restore::<16>,
+        StubUse::Other => unreachable!("it pins a continuation"),
+    };
+    way as usize
 }
 
 /// The `entry` of a method that has no compiled code.

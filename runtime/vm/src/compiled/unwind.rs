@@ -14,7 +14,7 @@ pub(super) extern "C" fn find_handler(thrower: Link, exit: &mut MaybeUninit<Tran
     exit.write(handler_above(thrower));
 }
 
-fn handler_above(mut thrower: Link) -> Transfer {
+pub(super) fn handler_above(mut thrower: Link) -> Transfer {
     // Only the interpreter reports to a debugger.
     if vm().is_debuggable()
         && Thread::current().is_some_and(|thread| thread.watch.is_on())

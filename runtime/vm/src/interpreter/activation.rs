@@ -60,12 +60,11 @@ pub unsafe fn enter(thread: &Exact, method: &'static Method, arguments: *const u
 }
 
 /// A frame that deoptimization has recovered.
-#[derive(Clone, Copy)]
-pub(crate) struct ResumedFrame<'a> {
+pub(crate) struct ResumedFrame {
     pub method: &'static Method,
     pub bci: u32,
     /// The locals and then the stack, by JVM slot, with zero in the dead ones.
-    pub slots: &'a [u64],
+    pub slots: Vec<u64>,
     /// How many entries of the lock stack are this frame's.
     pub monitors: u32,
 }
@@ -89,7 +88,7 @@ pub(crate) enum Ending {
 }
 
 /// Runs `frames`, outermost first. Their slots are copied before any safepoint.
-pub(crate) fn resume(thread: &Exact, frames: &[ResumedFrame], resumption: Resumption) -> Ending {
+pub(crate) fn resume(thread: &Exact, frames: Vec<ResumedFrame>, resumption: Resumption) -> Ending {
     activation(thread, &LEAVE_RESUMED, |entry_frame| {
         let mut frame = entry_frame;
         let mut lock_height = thread.locks.height() - frames.iter().map(|frame| frame.monitors).sum::<u32>();
@@ -99,6 +98,7 @@ pub(crate) fn resume(thread: &Exact, frames: &[ResumedFrame], resumption: Resump
             frame.set_lock_height(lock_height);
             lock_height += resumed.monitors;
         }
+        drop(frames);
         thread.frame.set(frame);
         let Next { pc, frame } = match resumption {
             Resumption::Reexecute => Next { pc: frame.pc(), frame },
@@ -110,6 +110,26 @@ pub(crate) fn resume(thread: &Exact, frames: &[ResumedFrame], resumption: Resump
             true => Ending::Loop { entry: word as usize, locals: entry_frame.push(None).slot(0) },
             false => Ending::Result(word),
         }
+    })
+}
+
+/// Goes on with an activation of a continuation. `fill` copies its frames to the address that it is given, makes them the
+/// thread's, and returns once the youngest has its monitor, or the result of its call.
+///
+/// # Safety
+/// `fill` does so.
+#[inline(always)]
+pub(crate) unsafe fn reenter(thread: &Exact, is_locking: bool, fill: impl FnOnce(*mut u64) -> u64) -> u64 {
+    activation(thread, &LEAVE, |entry_frame| {
+        thread.frame.set(entry_frame);
+        let result = fill(entry_frame.end() as *mut u64);
+        let frame = thread.frame.get();
+        let Next { pc, frame } = match thread.exception() {
+            Some(_) => unwind(thread),
+            None if is_locking => Next { pc: frame.pc().plus(1), frame },
+            None => Next::returning(if frame.method().is_native() { frame.caller() } else { frame }, result),
+        };
+        Cursor { pc, frame, thread }.run().0
     })
 }
 

@@ -7,6 +7,7 @@
 //!
 //! Each activation starts with an *entry frame*, which has no method and one slot, for the result.
 
+use std::ops::Range;
 use std::ptr::NonNull;
 
 use heap::RootVisitor;
@@ -63,7 +64,7 @@ impl Frame {
     }
 
     #[inline(always)]
-    pub(super) fn address(self) -> usize {
+    pub(crate) fn address(self) -> usize {
         self.0.as_ptr() as usize
     }
 
@@ -159,6 +160,31 @@ impl Frame {
     /// This frame and its callers, as far as the activation's entry frame.
     pub(crate) fn activation(self) -> impl Iterator<Item = Frame> {
         std::iter::successors(Some(self), |frame| Some(frame.caller())).take_while(|frame| !frame.is_entry())
+    }
+
+    /// The addresses of those frames, if there are any.
+    pub(crate) fn extent(self) -> Option<Range<usize>> {
+        Some(self.activation().last()?.address() - size_of::<Header>()..self.end())
+    }
+
+    /// Mends a copy of such an extent, and returns the youngest frame, which is at this offset in it.
+    ///
+    /// # Safety
+    /// The frames have been copied from the one address to the other.
+    pub(crate) unsafe fn moved(from: usize, to: *mut u64, youngest: u32, entry_frame: Frame, lock_shift: u32) -> Frame {
+        // SAFETY: the offset is that of one of the frames.
+        let at = |offset: usize| Frame(unsafe { NonNull::new_unchecked(to.byte_add(offset)) });
+        let mut offset = youngest as usize;
+        loop {
+            let header = at(offset).header();
+            header.lock_height = header.lock_height.wrapping_add(lock_shift);
+            if offset == size_of::<Header>() {
+                header.caller = entry_frame;
+                return at(youngest as usize);
+            }
+            offset = header.caller.address() - from;
+            header.caller = at(offset);
+        }
     }
 
     /// Where the frame is in its method. It is nowhere while the method is being entered, or if that is native.

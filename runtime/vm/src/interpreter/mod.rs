@@ -26,7 +26,7 @@ mod unwind;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::*};
 
-pub(crate) use activation::{Ending, ResumedFrame, Resumption, resume, returned_object};
+pub(crate) use activation::{Ending, ResumedFrame, Resumption, reenter, resume, returned_object};
 pub use activation::{call, call_for_object, enter};
 pub(crate) use frame::{Frame, MAX_FRAME_BYTES};
 use ops::entry::Start;

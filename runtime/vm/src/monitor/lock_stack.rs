@@ -67,8 +67,37 @@ impl LockStack {
     }
 
     pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
-        self.entries().iter().for_each(|entry| visitor.slot(entry.as_ptr().cast()));
+        self.visit_from(0, visitor);
         self.unstructured.borrow_mut().iter_mut().for_each(|object| visitor.slot(std::ptr::from_mut(object).cast()));
+    }
+
+    pub(crate) fn visit_from(&self, height: u32, visitor: &mut dyn RootVisitor) {
+        self.entries()[height as usize..].iter().for_each(|entry| visitor.slot(entry.as_ptr().cast()));
+    }
+
+    pub(crate) fn has_unstructured(&self) -> bool {
+        !self.unstructured.borrow().is_empty()
+    }
+
+    /// Whether another thread could take over the entries from `height` up.
+    pub(crate) fn can_part_at(&self, height: u32) -> bool {
+        let (below, above) = self.entries().split_at(height as usize);
+        let is_shared = |entry: &Cell<LockEntry>| above.iter().any(|it| it.get().object == entry.get().object);
+        !self.has_unstructured() && !below.iter().any(is_shared)
+    }
+
+    /// The addresses of the entries from `height` up.
+    pub(crate) fn extent_from(&self, height: u32) -> Range<usize> {
+        self.base.wrapping_add(height as usize).addr()..self.top.get().addr()
+    }
+
+    pub(crate) fn has_room_at(&self, height: u32) -> bool {
+        self.base.wrapping_add(height as usize) <= self.limit
+    }
+
+    /// Gives up entries without unlocking their objects, or takes in those that have been copied past the top.
+    pub(crate) fn set_height(&self, height: u32) {
+        self.top.set(self.base.wrapping_add(height as usize));
     }
 
     fn entries(&self) -> &[Cell<LockEntry>] {

@@ -12,6 +12,7 @@
 
 mod lock_stack;
 mod queues;
+mod unmounted;
 
 use std::arch::asm;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -20,6 +21,8 @@ use std::time::{Duration, Instant};
 use heap::header::{CONTENDED, LOCKED};
 pub use lock_stack::{LockEntry, LockStack};
 pub(crate) use queues::{SideTable, pass_turn, wake_successor};
+pub use unmounted::take_unblocked;
+pub(crate) use unmounted::{Unmounted, resume};
 
 use crate::{Agent, Exact, MonitorEvent, ObjRef, Result, Stopped, Thread, ThreadStatus, Thrown, error, vm};
 
@@ -115,8 +118,8 @@ pub(crate) fn insert_elided(thread: &Thread, index: u32, object: ObjRef) {
 
 /// JNI's `MonitorEnter`: the monitor belongs to no frame.
 pub fn enter_for_jni(thread: &Thread, object: ObjRef) {
-    if !holds(thread, object) {
-        thread.pinning(|thread| acquire(thread, object));
+    if !holds(thread, object) && !acquire_soon(object) {
+        thread.pinning(|thread| queues::enter(thread, object));
     }
     thread.locks.add_unstructured(object);
 }
@@ -158,10 +161,15 @@ pub fn wait(thread: &Exact, object: ObjRef, timeout: Option<Duration>) -> Result
     if thread.take_interrupt() {
         return Err(thread.throw_without_message(error::INTERRUPTED));
     }
+    let object = if unmounted::is_possible(thread) { unmounted::wait(thread, object, timeout) } else { object };
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     thread.set_status(if timeout.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting });
     // A thread that was notified returns normally even if it was interrupted too, or the notification would be lost.
     let (object, was_notified) = queues::wait(thread, object, deadline);
+    finish_wait(thread, object, was_notified)
+}
+
+fn finish_wait(thread: &Exact, object: ObjRef, was_notified: bool) -> Result<()> {
     if let Some(agent) = vm().agent() {
         report(agent, thread, object, MonitorEvent::Waited { timed_out: !was_notified && !thread.is_interrupted() });
     }
@@ -192,19 +200,32 @@ fn throw_not_owner(thread: &Thread) -> Thrown {
 
 fn enter_with_room(thread: &Exact, object: ObjRef) {
     let nested = holds(thread, object);
-    match vm().agent().filter(|_| !nested && is_locked(object)) {
-        Some(agent) if !spin(object) => enter_contended(agent, thread, object),
-        _ => thread.locks.push(if nested { object } else { acquire(thread, object) }, nested),
+    if nested || acquire_soon(object) {
+        return thread.locks.push(object, nested);
+    }
+    let mut object = object;
+    if let Some(agent) = vm().agent() {
+        thread.shared.blocked_on.set(Some(object));
+        thread.set_status(ThreadStatus::Blocked);
+        object = report(agent, thread, object, MonitorEvent::Contending);
+        thread.shared.blocked_on.set(None);
+    }
+    // The frame of a synchronized native method has more to do than to go on.
+    match unmounted::is_possible(thread) && thread.frames().next().is_some_and(|frame| !frame.method.is_native()) {
+        true => {
+            thread.set_status(ThreadStatus::Runnable);
+            unmounted::enter(thread, object)
+        }
+        false => finish_entry(thread, queues::enter(thread, object)),
     }
 }
 
-#[cold]
-fn enter_contended(agent: &dyn Agent, thread: &Exact, object: ObjRef) {
-    thread.shared.blocked_on.set(Some(object));
-    thread.set_status(ThreadStatus::Blocked);
-    let object = queues::enter(thread, report(agent, thread, object, MonitorEvent::Contending));
+/// The thread has had to wait for the lock, and has it now.
+fn finish_entry(thread: &Exact, object: ObjRef) {
     thread.locks.push(object, false);
-    report(agent, thread, object, MonitorEvent::Entered);
+    if let Some(agent) = vm().agent() {
+        report(agent, thread, object, MonitorEvent::Entered);
+    }
 }
 
 /// Returns where the object is afterwards.
@@ -244,13 +265,10 @@ fn spin(object: ObjRef) -> bool {
     })
 }
 
-/// Locks an object that the thread does not hold, and returns where it is by then.
-fn acquire(thread: &Exact, object: ObjRef) -> ObjRef {
+/// Locks an object that the thread does not hold, if that takes no more than a little spinning.
+fn acquire_soon(object: ObjRef) -> bool {
     let has_sleepers = || object.header().load(Relaxed) & CONTENDED != 0;
-    match try_acquire(object) || !has_sleepers() && spin(object) && try_acquire(object) {
-        true => object,
-        false => queues::enter(thread, object),
-    }
+    try_acquire(object) || !has_sleepers() && spin(object) && try_acquire(object)
 }
 
 #[inline(always)]

@@ -18,6 +18,7 @@ use crate::Method;
 pub(crate) struct Anchor {
     pub previous: *const Anchor,
     pub kind: AnchorKind,
+    pub stub_use: StubUse,
     /// For `Compiled`: the frame pointer of the stub that compiled code called. For `Interpreted`: the youngest
     /// interpreter frame outside the activation.
     pub fp: usize,
@@ -33,6 +34,25 @@ pub(crate) enum AnchorKind {
     Compiled,
     /// Ends a run of Rust frames that may hold references.
     Pinning,
+    /// Starts a continuation.
+    Entered,
+    /// Starts the continuation of a virtual thread.
+    Mounted,
+}
+
+/// What the stub of a `Compiled` anchor waits for, and so how it goes on in a continuation that has been moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StubUse {
+    /// Something that pins a continuation.
+    Other,
+    /// The result of an interpreted or native method.
+    Call,
+    /// That of the deoptimized frame whose place it has taken.
+    Resume,
+    /// That of a call from a detour.
+    Detour,
+    /// A monitor.
+    Lock,
 }
 
 /// The callee-saved registers lie above the anchor, so in the range that is scanned.
@@ -45,7 +65,7 @@ struct PinningAnchor {
 impl Anchor {
     #[inline(always)]
     pub fn new(kind: AnchorKind) -> Anchor {
-        Anchor { previous: null(), kind, fp: 0, callee: None }
+        Anchor { previous: null(), kind, stub_use: StubUse::Other, fp: 0, callee: None }
     }
 }
 
@@ -80,7 +100,7 @@ impl Thread {
     }
 
     /// The anchors, youngest first. The thread is the caller, or stopped.
-    pub(crate) fn anchors(&self) -> impl Iterator<Item = &Anchor> {
+    pub(crate) fn anchors(&self) -> impl Iterator<Item = &Anchor> + Clone {
         // SAFETY: an anchor is unlinked before its frame is left.
         let follow = |anchor: *const Anchor| unsafe { anchor.as_ref() };
         std::iter::successors(follow(self.anchor.get()), move |anchor| follow(anchor.previous))

@@ -27,14 +27,16 @@ use std::ptr::null;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-pub(crate) use anchor::{Anchor, AnchorKind};
+pub(crate) use anchor::{Anchor, AnchorKind, StubUse};
 pub(crate) use bulk::Bulk;
 pub use bulk::{MOST_BYTES_AT_ONCE, MOST_REFERENCES_AT_ONCE};
 pub use exact::Exact;
-pub use frames::JavaFrame;
+pub(crate) use frames::Run;
+pub use frames::{JavaFrame, Stack};
 use heap::{Mutator, header};
 pub use local_handles::{LocalHandles, LocalsMark};
 pub use os::OsThread;
+pub(crate) use parking::Event;
 pub use safepoint::{SafepointTotals, Stopped, stop_the_world};
 pub(crate) use safepoint::{Threads, stop_without_pinning};
 pub use shared::{Contention, SharedThread};
@@ -64,6 +66,8 @@ pub struct Thread {
     pub exception: Cell<Option<ObjRef>>,
     /// A copy of the shared one, which compiled code reads in one step.
     pub(crate) object: Cell<Option<ObjRef>>,
+    /// `Thread.currentThread`: that object, or the virtual thread that is mounted.
+    pub current_object: Cell<Option<ObjRef>>,
     pub shared: Arc<SharedThread>,
     pub locks: LockStack,
     /// The youngest interpreter frame, as of the last time that the interpreter called out.
@@ -84,6 +88,7 @@ pub struct Thread {
     /// The checks of package access that the thread is in: the user, and the class that it names.
     pub(crate) package_checks: RefCell<Vec<(ClassId, ClassId)>>,
     pub(crate) watch: watch::Watch,
+    pub(crate) carrier: crate::continuation::Carrier,
     stacks: stacks::Stacks,
     hash_state: Cell<u32>,
 }
@@ -125,6 +130,7 @@ impl Thread {
             anchor: Cell::new(null()),
             exception: Cell::new(None),
             object: Cell::new(None),
+            current_object: Cell::new(None),
             locks: LockStack::new(stacks.lock_area()),
             frame: Cell::new(Frame::bottom(stacks.frame_area())),
             call_limit: Cell::new(stacks.frame_limit()),
@@ -136,6 +142,7 @@ impl Thread {
             awaiting_supertypes: RefCell::default(),
             package_checks: RefCell::default(),
             watch: Default::default(),
+            carrier: Default::default(),
             stacks,
             hash_state: Cell::new((shared.id as u32).wrapping_mul(0x9E37_79B9) | 1),
             shared: Arc::new(shared),
@@ -159,7 +166,7 @@ impl Thread {
         os::mounted()
     }
 
-    /// The `java.lang.Thread`.
+    /// The `java.lang.Thread` of the platform thread.
     #[inline]
     pub fn object(&self) -> Option<ObjRef> {
         self.object.get()
@@ -167,6 +174,7 @@ impl Thread {
 
     pub fn set_object(&self, object: Option<ObjRef>) {
         self.object.set(object);
+        self.current_object.set(object);
         self.shared.object.set(object);
     }
 

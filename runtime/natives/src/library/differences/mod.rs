@@ -115,6 +115,11 @@ pub fn properties() -> &'static [(&'static str, &'static str)] {
     if jdk().version >= Jdk25 { &[("sun.font.layout.ffm", "false")] } else { &[] }
 }
 
+/// Whether a virtual thread stays on its carrier while it holds a monitor or waits for one.
+pub fn monitors_pin() -> bool {
+    jdk().version < Jdk25
+}
+
 pub fn numbers_lambda_classes() -> bool {
     jdk().version == Jdk17
 }
@@ -127,6 +132,10 @@ pub fn marks_lambda_bridges() -> bool {
 /// Whether thread dumps give the kernel's id of a thread in decimal.
 pub fn shows_decimal_thread_ids() -> bool {
     jdk().version >= Jdk21
+}
+
+pub fn dumps_mounted_threads() -> bool {
+    jdk().version >= Jdk25
 }
 
 pub fn has_concurrent_collector_bean() -> bool {

@@ -2,7 +2,7 @@
 
 use vm::{Arguments, KnownField, Method, ObjRef, Result, Thread, error};
 
-use crate::jdk::Version::Jdk25;
+use crate::jdk::Version::{Jdk17, Jdk25};
 use crate::library::objects::ReferenceField;
 use crate::state::jdk;
 
@@ -32,6 +32,11 @@ impl WalkBuffer {
     pub fn fetched(&self, count: usize) -> u64 {
         (if jdk().version >= Jdk25 { count } else { self.start + count }) as u64
     }
+}
+
+/// The suspended continuation that `callStackWalk` is to walk, if any.
+pub(crate) fn continuation(words: Arguments) -> Option<ObjRef> {
+    (jdk().version > Jdk17).then(|| words.reference(4))?
 }
 
 const FRAME_INFO: &str = "java/lang/StackFrameInfo";

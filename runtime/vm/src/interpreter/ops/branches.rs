@@ -47,8 +47,10 @@ fn poll_on_edge(at: Cursor) -> Result<Next> {
             if let Some(next) = activation::hand_over_loop(frame, code, &locals) {
                 return Ok(next);
             }
+            // The frame holds them, as a continuation that is suspended in the loop does not come back here.
+            locals.into_iter().zip(0..).for_each(|(word, slot)| frame.set(slot, word));
             // SAFETY: the code was compiled for this loop, and there has been no safepoint since it was chosen.
-            return entry::replace_frame(at, || unsafe { compiled::call_osr(thread, code, locals.as_ptr()) });
+            return entry::replace_frame(at, || unsafe { compiled::call_osr(thread, code, frame.slot(0)) });
         }
     }
     Ok(Next { pc: edge.data(), frame })

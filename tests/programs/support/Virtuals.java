@@ -1,0 +1,41 @@
+package support;
+
+/** Starts virtual threads. JDK 17 compiles this class too. */
+public final class Virtuals {
+    private Virtuals() {}
+
+    /** Starts one, which prints what it throws. */
+    public static Thread start(String name, Show.Action action) {
+        Runnable body = () -> {
+            try {
+                action.run();
+            } catch (Throwable thrown) {
+                Show.show(name, thrown);
+            }
+        };
+        try {
+            Thread thread = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, body);
+            thread.setName(name);
+            return thread;
+        } catch (ReflectiveOperationException unexpected) {
+            throw new AssertionError(unexpected);
+        }
+    }
+
+    /** Starts one, and returns once it is in that state. */
+    public static Thread startUntil(Thread.State state, String name, Show.Action action) throws InterruptedException {
+        Thread thread = start(name, action);
+        if (!Await.until(() -> thread.getState() == state)) Show.show(name + " is not " + state, thread.getState());
+        return thread;
+    }
+
+    /** Does the work on so many at once. */
+    public static void together(int count, Await.Work work) throws InterruptedException {
+        Thread[] threads = new Thread[count];
+        for (int i = 0; i < count; i++) {
+            int index = i;
+            threads[i] = start("worker", () -> work.run(index));
+        }
+        for (Thread thread : threads) thread.join();
+    }
+}
