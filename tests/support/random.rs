@@ -29,7 +29,9 @@ impl Batch {
         let (first, end): (u32, u32) = bounds.expect("MINIJVM_TEST_SEEDS is a range such as 0..5000");
         (first..end)
             .step_by(BATCH_SIZE as usize)
-            .flat_map(|first| [false, true].map(|is_virtual| Batch { first, end: end.min(first + BATCH_SIZE), is_virtual }))
+            .flat_map(|first| {
+                [false, true].map(|is_virtual| Batch { first, end: end.min(first + BATCH_SIZE), is_virtual })
+            })
             .filter(|batch| !batch.is_virtual || Jdk::current().feature_release() >= 21)
             .collect()
     }

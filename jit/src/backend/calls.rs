@@ -26,7 +26,7 @@ pub struct Shape {
 impl Shape {
     /// At most so many of the parameters are passed on the stack.
     pub fn stack_arguments(&self) -> usize {
-        self.parameters.len().saturating_sub(6)
+        self.parameters.iter().filter(|ty| ty.is_int()).count().saturating_sub(6)
     }
 
     fn signature(&self) -> clif::Signature {
@@ -111,6 +111,10 @@ impl Lowering<'_> {
         self.release_kept();
         self.calls_out = true;
         let node = &self.graph[value];
+        if let Callee::Jni(_) | Callee::Foreign { .. } = callee {
+            let (stub, arguments) = self.prepare_c_call(node, callee);
+            return self.call_with(value, (Some(stub), None), &arguments, targets);
+        }
         let passed = &node.inputs[..node.inputs.len() - usize::from(callee == Callee::Indirect)];
         let mut arguments: Arguments = passed.iter().map(|&input| self.argument(input)).collect();
         let (first, stub) = match callee {
@@ -126,6 +130,7 @@ impl Lowering<'_> {
             },
             Callee::Indirect => (self.get(node.inputs[passed.len()]), None),
             Callee::Runtime(it) => (self.word(abi::routine_word(it.function, passed.len())), Some(Stub::Routine)),
+            Callee::Jni(_) | Callee::Foreign { .. } => unreachable!("C has been dealt with"),
         };
         let state = &self.graph.states[node.state.expect("a call is a safepoint")];
         let rarity = Guess { method: state.method, bci: state.bci, reason: Reason::RareCall };
@@ -142,8 +147,53 @@ impl Lowering<'_> {
             _ => (first, None),
         };
         arguments.insert(0, first);
+        self.call_with(value, (stub, entry), &arguments, targets)
+    }
+
+    /// Floats are passed as such, and the stub finds the rest in the thread.
+    fn prepare_c_call(&mut self, node: &Node, callee: Callee) -> (Stub, Arguments) {
+        let (graph, mut arguments) = (self.graph, Arguments::new());
+        let (&function, passed) = node.inputs.split_last().expect("the function is an input");
+        let mut types = passed.iter().map(|&input| graph[input].ty);
+        let (stub, flags) = if let Callee::Jni(method) = callee {
+            arguments.push(self.method(method));
+            arguments.extend(passed.iter().map(|&input| self.get(input)));
+            let are_references = types.by_ref().filter(|ty| !ty.is_float()).map(|ty| ty == Type::Ref);
+            (Stub::Jni, compiled::c_call_flags(are_references, method.result()))
+        } else {
+            let mut inputs = passed.iter();
+            while let Some(&input) = inputs.next() {
+                let offset = (graph[input].ty == Type::Ref).then(|| inputs.next().map(|&it| self.get(it))).flatten();
+                let argument = self.get(input);
+                arguments.push(offset.map_or(argument, |offset| self.ins().iadd(argument, offset)));
+            }
+            let stub =
+                if callee == (Callee::Foreign { is_critical: true }) { Stub::CriticalCall } else { Stub::Downcall };
+            (
+                stub,
+                compiled::c_call_flags(
+                    [].into_iter(),
+                    if node.ty.is_float() { vm::Type::Double } else { vm::Type::Long },
+                ),
+            )
+        };
+        let (function, flags) = (self.get(function), self.int(flags as i32));
+        self.write_thread(function, abi::C_FUNCTION);
+        self.write_thread(flags, abi::C_FLAGS);
+        (stub, arguments)
+    }
+
+    /// Calls the `entry` if there is one, and otherwise the stub.
+    fn call_with(
+        &mut self,
+        value: Value,
+        (stub, entry): (Option<Stub>, Option<clif::Value>),
+        arguments: &[clif::Value],
+        targets: Option<[Block; 2]>,
+    ) -> Option<clif::Value> {
+        let node = &self.graph[value];
         let result = (node.ty != Type::Void).then(|| passed_as(node.ty));
-        let signature = self.signature(CallConv::Winch, &arguments, result);
+        let signature = self.signature(CallConv::Winch, arguments, result);
 
         // The contexts of a `try_call` may lie anywhere, and Cranelift reports where.
         let held = self.liveness.held(value).iter();
@@ -161,10 +211,10 @@ impl Lowering<'_> {
         let table = dfg.exception_tables.push(clif::ExceptionTableData::new(signature, completed, items));
 
         let call = match entry {
-            Some(entry) => self.ins().try_call_indirect(entry, &arguments, table),
+            Some(entry) => self.ins().try_call_indirect(entry, arguments, table),
             None => {
                 let function = self.stub(stub, signature);
-                self.ins().try_call(function, &arguments, table)
+                self.ins().try_call(function, arguments, table)
             }
         };
         self.add_site(call, value, SiteKind::Call);

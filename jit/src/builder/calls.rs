@@ -220,6 +220,9 @@ impl Builder<'_> {
                 return self.box_value(method, arguments[0]);
             }
         }
+        if let Some(arms) = self.call_jni(method, arguments)? {
+            return Ok(arms);
+        }
         match self.try_to_inline(method, arguments)? {
             Some(arms) => Ok(arms),
             None => self.call_out(Callee::Direct(Identity(method)), method, arguments),

@@ -25,6 +25,7 @@ mod inlining;
 mod instructions;
 mod intrinsics;
 mod monitors;
+mod natives;
 mod nesting;
 mod objects;
 mod parse;

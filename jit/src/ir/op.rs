@@ -103,6 +103,12 @@ pub enum Callee {
     /// The method that one more input, the last, points to: a `&Method` as an `I64`.
     Indirect,
     Runtime(Identity<Routine>),
+    /// The JNI function of this method, whose address is the last input. A static method's first is its mirror.
+    Jni(MethodRef),
+    /// The C function whose address is the last input. A `Ref` and the `I64` after it add up to one argument.
+    Foreign {
+        is_critical: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

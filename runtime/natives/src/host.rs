@@ -11,7 +11,7 @@ use crate::jdk::{BootPath, Jdk, Settings};
 use crate::library::{absent, differences};
 use crate::state::{Extension, JdkHost};
 use crate::table::{self, Table};
-use crate::{invoke, jni, kernels, lang, reflect, threads};
+use crate::{foreign, invoke, jni, kernels, lang, reflect, threads};
 
 /// Makes the process's one host, to create the VM with. `fatal_error` carries out JNI's `FatalError`.
 pub fn create(
@@ -27,6 +27,7 @@ pub fn create(
         census: Default::default(),
         groups: Default::default(),
         destroy: Default::default(),
+        trampolines: Default::default(),
         jdk,
         settings,
         fatal_error,
@@ -38,7 +39,7 @@ pub fn create(
 /// Every native that is written in Rust.
 fn tables(host: &JdkHost) -> impl Iterator<Item = Table> {
     let added = host.extensions.iter().map(|extension| extension.natives());
-    let others = [invoke::NATIVES, kernels::NATIVES, absent::NATIVES];
+    let others = [foreign::NATIVES, invoke::NATIVES, kernels::NATIVES, absent::NATIVES];
     [lang::TABLES, reflect::TABLES].into_iter().chain(added).flatten().copied().chain(others)
 }
 
@@ -52,6 +53,9 @@ impl Host for JdkHost {
     }
 
     fn link_native(&self, thread: &Thread, method: &'static Method) -> Result<NativeFn> {
+        if method.linker() == Some(vm::Linker::Native) {
+            return Ok(foreign::downcall);
+        }
         if method.is_signature_polymorphic() {
             return Ok(invoke::refuse_reflective_call);
         }
@@ -59,6 +63,18 @@ impl Host for JdkHost {
             |method| table::find(tables(self).filter(|_| Method::class(method).loader().is_privileged()), method);
         let found = find(method).or_else(|| find(jni::binding::wrapper_of(method)?));
         found.map_or_else(|| jni::binding::link(thread, method), Ok)
+    }
+
+    fn is_linked_to_c(&self, method: &Method) -> bool {
+        jni::binding::is_linked(method)
+    }
+
+    fn word_from_c(&self, thread: &Thread, ty: vm::Type, bits: u64) -> u64 {
+        jni::binding::from_c(thread, ty, bits)
+    }
+
+    fn direct_downcall(&self, entry_point: ObjRef) -> Option<vm::DirectDowncall> {
+        foreign::direct_downcall(entry_point)
     }
 
     fn kernels(&self, class: &Name) -> &'static [vm::Kernel] {

@@ -10,7 +10,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `host`, `exports` | The ways in: from the VM, and from the JDK's libraries |
-//! | `lang`, `kernels` | Native methods of `java.lang` and `Unsafe`; Rust for library methods that do have bytecode |
+//! | `lang`, `foreign`, `kernels` | Native methods of `java.lang` and `Unsafe`; the foreign linker; Rust for library methods that do have bytecode |
 //! | `invoke`, `jni` | Method handles; C code |
 //! | `reflect`, `threads` | Reflection; a thread's life |
 //! | `library` | The class library's objects, and what differs between JDK versions |
@@ -19,6 +19,7 @@
 //! | `system`, `table` | The operating system; how a native is declared |
 
 mod exports;
+mod foreign;
 pub mod host;
 mod invoke;
 mod jdk;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::{
-    Class, Handle, Kernel, Method, Name, NativeFn, ObjRef, Result, SharedThread, Thread, ThreadStatus, Version,
+    Class, Handle, Kernel, Method, Name, NativeFn, ObjRef, Result, SharedThread, Thread, ThreadStatus, Type, Version,
 };
 
 /// A class file on the boot loader's path.
@@ -23,6 +23,15 @@ pub struct Linked {
     pub appendix: Option<Handle>,
 }
 
+/// A `linkToNative` whose first argument is the function's address.
+#[derive(Clone, Copy)]
+pub struct DirectDowncall {
+    /// How many of those after it the function takes. A reference and the offset that follows it make one address.
+    pub arguments: usize,
+    /// Whether the thread stays running.
+    pub is_critical: bool,
+}
+
 /// The class library, as the VM calls it. The VM caches what the `link` and `resolve` functions return.
 pub trait Host: Send + Sync {
     /// The newest class file version that the JDK accepts.
@@ -32,6 +41,16 @@ pub trait Host: Send + Sync {
 
     /// Finds the implementation of a native method, or throws `UnsatisfiedLinkError`.
     fn link_native(&self, thread: &Thread, method: &'static Method) -> Result<NativeFn>;
+
+    /// Whether a native method is linked to a JNI function. If so its `native_data` points to the function's address,
+    /// which is zero while it has to be looked up again.
+    fn is_linked_to_c(&self, method: &Method) -> bool;
+
+    /// The argument word for what a JNI function has returned. Must not allocate.
+    fn word_from_c(&self, thread: &Thread, ty: Type, bits: u64) -> u64;
+
+    /// How to call C for a `NativeEntryPoint`, if registers and the usual result are all that it takes.
+    fn direct_downcall(&self, entry_point: ObjRef) -> Option<DirectDowncall>;
 
     /// The Rust versions of methods of the boot class with this name.
     fn kernels(&self, class: &Name) -> &'static [Kernel];

@@ -54,7 +54,7 @@ pub use classfile::{Hints, Kind, Name, Type, access};
 pub use error::{Result, Thrown};
 pub use field::{Field, FieldValue, Offset};
 pub use heap::{ClassId, GroupId, Handle, ObjRef};
-pub use host::{BootClass, Host, Linked};
+pub use host::{BootClass, DirectDowncall, Host, Linked};
 pub use instances::Search;
 pub use interpreter::{call, call_for_object};
 pub use kernel::{Effect, Kernel};

@@ -50,6 +50,8 @@ pub enum Linker {
     Special,
     Virtual,
     Interface,
+    /// To C, as the `NativeEntryPoint` that is the last argument says. It runs as a native method does.
+    Native,
 }
 
 impl Linker {
@@ -60,6 +62,7 @@ impl Linker {
             b"linkToSpecial" => Linker::Special,
             b"linkToVirtual" => Linker::Virtual,
             b"linkToInterface" => Linker::Interface,
+            b"linkToNative" => Linker::Native,
             _ => return None,
         })
     }
@@ -252,6 +255,12 @@ impl Method {
     #[inline]
     pub fn linker(&self) -> Option<Linker> {
         self.linker
+    }
+
+    /// Whether it is a linker that goes on to another method.
+    #[inline]
+    pub(crate) fn jumps(&self) -> bool {
+        self.linker.is_some_and(|linker| linker != Linker::Native)
     }
 
     #[inline]

@@ -14,9 +14,9 @@ public final class Virtuals {
             }
         };
         try {
-            Thread thread = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, body);
-            thread.setName(name);
-            return thread;
+            Class<?> type = Class.forName("java.lang.Thread$Builder");
+            Object builder = type.getMethod("name", String.class).invoke(Thread.class.getMethod("ofVirtual").invoke(null), name);
+            return (Thread) type.getMethod("start", Runnable.class).invoke(builder, body);
         } catch (ReflectiveOperationException unexpected) {
             throw new AssertionError(unexpected);
         }

@@ -51,7 +51,7 @@ public class Continuations {
             show("is pinned", Continuation.isPinned(OUTER));
             fails("in a critical section", () -> Continuation.yield(OUTER));
             Continuation.unpin();
-            fails("unpinned twice", Continuation::unpin);
+            failsWith("unpinned twice", Continuation::unpin);
             Continuation.yield(OUTER);
         });
 

@@ -88,7 +88,7 @@ public class Frames {
 
     static void overflow(int depth) {
         deepest = depth;
-        if (depth % 1000 == 0) Thread.yield();
+        if (depth == 1000) Thread.yield();
         overflow(depth + 1);
     }
 

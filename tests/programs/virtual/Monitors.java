@@ -62,7 +62,7 @@ public class Monitors {
     static void dump() throws Exception {
         Path file = Path.of("threads.txt").toAbsolutePath();
         ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpThreads(file.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.TEXT_PLAIN);
-        Arrays.stream(Files.readString(file).split("\n\n")).filter(entry -> entry.contains(" virtual ")).map(entry -> entry.lines()
+        Arrays.stream(Files.readString(file).split("\n\n")).filter(entry -> entry.contains(" virtual ") && !entry.contains("\"waiting")).map(entry -> entry.lines()
                 .filter(line -> !line.contains("at ")).map(line -> line.replaceAll("#\\d+ |@\\w+| \\d{4}-.*", "").strip()).toList().toString())
                 .sorted().forEach(System.out::println);
     }

@@ -48,6 +48,9 @@ impl Builder<'_> {
     }
 
     fn link(&mut self, site @ Site { arguments, .. }: Site, linker: Linker) -> Expansion {
+        if linker == Linker::Native {
+            return self.downcall(site.method, arguments);
+        }
         // Code is compiled ahead of its first run too, and these classes' layouts are needed. A program whose only
         // handles are `VarHandle`s never loads the second.
         if classes::MEMBER_NAME.peek().is_none()

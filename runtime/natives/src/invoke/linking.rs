@@ -8,7 +8,6 @@ use vm::{
 };
 
 use super::member_name::invoke_kind;
-use crate::library::absent;
 use crate::reflect::{boxing, class_array};
 
 static NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
@@ -35,9 +34,6 @@ pub(crate) fn link_polymorphic(
     name: &Name,
     descriptor: &Name,
 ) -> Result<Linked> {
-    if name == "linkToNative" {
-        return Err(absent::refuse(thread, absent::FOREIGN_LINKER));
-    }
     let link = upcall(thread, "linkMethod")?;
     let (name, method_type) = (string::intern_mutf8(thread, name)?, method_type(thread, &caller, descriptor)?);
     let appendix = ReferenceArray::new(thread, classes::OBJECT.loaded(), 1)?;

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::*};
 
 use classfile::descriptor;
 use vm::{Exact, Method, NativeFn, Result, Thread, Thrown, Type, error};
@@ -14,10 +14,13 @@ use crate::library::differences;
 use crate::state::{host, jdk};
 
 /// What a method's `native_data` points to.
+#[repr(C)]
 struct Binding {
     /// Null until the method is looked up or registered.
     function: AtomicPtr<c_void>,
     argument_types: Box<[Type]>,
+    /// Whether the method calls the function, with the thread safe.
+    is_linked: AtomicBool,
 }
 
 impl Binding {
@@ -25,8 +28,8 @@ impl Binding {
     fn of(method: &Method) -> &Binding {
         if method.native_data.load(Acquire) == 0 {
             std::hint::cold_path();
-            let new =
-                Box::new(Binding { function: AtomicPtr::default(), argument_types: method.argument_types().collect() });
+            let (function, argument_types) = (AtomicPtr::default(), method.argument_types().collect());
+            let new = Box::new(Binding { function, argument_types, is_linked: false.into() });
             if method.native_data.compare_exchange(0, &raw const *new as usize, AcqRel, Acquire).is_ok() {
                 Box::leak(new);
             }
@@ -51,10 +54,15 @@ pub fn is_bound(method: &Method) -> bool {
     method.native_data.load(Acquire) != 0
 }
 
+pub(crate) fn is_linked(method: &Method) -> bool {
+    is_bound(method) && Binding::of(method).is_linked.load(Relaxed)
+}
+
 /// Finds the C function of a method, and says how to call it.
 pub(crate) fn link(thread: &Thread, method: &'static Method) -> Result<NativeFn> {
     Binding::of(method).function(thread, method)?;
     let is_mathematics = method.class().loader().is_boot() && method.class().name() == "java/lang/StrictMath";
+    Binding::of(method).is_linked.store(!is_mathematics, Relaxed);
     let has_only_integers = method.argument_types().all(|it| !matches!(it, Type::Float | Type::Double));
     Ok(match 1 + usize::from(method.is_static()) + method.argument_count() {
         _ if is_mathematics => call_mathematics,
@@ -165,7 +173,7 @@ fn call_mathematics(thread: &Exact, method: &'static Method, words: vm::Argument
 
 /// The argument word for a C value, of which only the bits that its type has are defined.
 #[inline]
-pub(super) fn from_c(thread: &Thread, value_type: Type, bits: u64) -> u64 {
+pub(crate) fn from_c(thread: &Thread, value_type: Type, bits: u64) -> u64 {
     match value_type {
         Type::Reference => vm::word(JObject(bits as usize).get(thread)),
         Type::Boolean => u64::from(bits as u8 != 0),

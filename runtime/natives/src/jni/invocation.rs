@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::{self, null};
+use std::sync::OnceLock;
 
 use classfile::mutf8;
 use vm::{Exact, OsThread, Thread, Vm, vm};
@@ -103,6 +104,28 @@ extern "C" fn attach<const DAEMON: bool>(_: &JavaVm, env: &mut *const Env, detai
     *env = Env::of(thread);
     thread.enter_safe();
     OK
+}
+
+/// The calling thread, which is safe. One that C code has made becomes a daemon until it ends.
+#[inline]
+pub(crate) fn thread_for_upcall() -> Option<&'static Exact> {
+    Thread::current().or_else(attach_for_life).map(|thread| Env::of(thread).thread)
+}
+
+#[cold]
+fn attach_for_life() -> Option<&'static Thread> {
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    extern "C" fn at_end(_: *mut c_void) {
+        detach(&JAVA_VM);
+    }
+    let mut key = 0;
+    // SAFETY: any value but null has the function called when the thread ends.
+    unsafe {
+        let key = (*KEY.get_or_init(|| (libc::pthread_key_create(&mut key, Some(at_end)) == 0).then_some(key)))?;
+        libc::pthread_setspecific(key, java_vm().cast());
+    }
+    attach::<true>(&JAVA_VM, &mut null(), None);
+    Thread::current()
 }
 
 extern "C" fn detach(_: &JavaVm) -> i32 {

@@ -89,13 +89,7 @@ impl Env {
     /// Runs `body` in a frame of local references of its own, which ends any that it pushes and does not pop.
     #[inline]
     pub fn with_local_frame<T>(&self, body: impl FnOnce() -> T) -> T {
-        let (start, covered) = (self.thread.locals.mark(), self.covered_frames.borrow().len());
-        let outer = self.frame.replace(start);
-        let result = body();
-        self.covered_frames.borrow_mut().truncate(covered);
-        self.frame.set(outer);
-        self.thread.locals.release(start);
-        result
+        self.thread.locals.with_frame(body)
     }
 }
 

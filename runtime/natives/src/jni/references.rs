@@ -9,7 +9,7 @@ const LOCAL: usize = 0;
 const GLOBAL: usize = 1;
 const WEAK: usize = 2;
 /// A local reference whose slot is not its own, so that deleting it does nothing.
-const ARGUMENT: usize = 3;
+const ARGUMENT: usize = vm::compiled::ARGUMENT_TAG;
 const KIND: usize = 3;
 
 /// The most local references that code may ask for in advance, as in HotSpot. There is no limit on making them.
@@ -23,7 +23,7 @@ pub struct JObject(pub(super) usize);
 impl JObject {
     #[inline]
     pub fn local(thread: &Thread, object: Option<ObjRef>) -> JObject {
-        let make = |_| thread.locals.push_or_reuse(Env::of(thread).frame.get(), object).slot_address();
+        let make = |_| thread.locals.push_or_reuse(object).slot_address();
         JObject(object.map_or(0, make))
     }
 
@@ -127,7 +127,7 @@ pub(super) extern "C" fn ensure_capacity(_: &Env, capacity: i32) -> i32 {
 pub(super) extern "C" fn push_frame(env: &Env, capacity: i32) -> i32 {
     let status = ensure_capacity(env, capacity);
     if status == OK {
-        env.covered_frames.borrow_mut().push(env.frame.replace(env.thread.locals.mark()));
+        env.enter_plainly(|thread| thread.locals.push_frame());
     }
     status
 }
@@ -135,9 +135,7 @@ pub(super) extern "C" fn push_frame(env: &Env, capacity: i32) -> i32 {
 pub(super) extern "C" fn pop_frame(env: &Env, result: JObject) -> JObject {
     env.enter_plainly(|thread| {
         let result = result.get(thread);
-        if let Some(covered) = env.covered_frames.borrow_mut().pop() {
-            thread.locals.release(env.frame.replace(covered));
-        }
+        thread.locals.pop_frame();
         JObject::local(thread, result)
     })
 }

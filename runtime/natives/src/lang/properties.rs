@@ -5,7 +5,6 @@ use std::ffi::OsString;
 use vm::{ExecutionMode, KnownClass, ReferenceArray, Result, Thread, string, vm};
 
 use crate::jni::platform_strings;
-use crate::library::differences;
 use crate::state::{host, jdk, settings};
 
 /// Where distributions put JNI libraries.
@@ -35,7 +34,6 @@ fn defaults() -> Vec<(&'static str, OsString)> {
     if vm().options.mode != ExecutionMode::Interpreted {
         properties.push(("sun.management.compiler", "minijvm Cranelift Compiler".into()));
     }
-    properties.extend(differences::properties().iter().map(|&(key, value)| (key, value.into())));
     if let Some(paths) = std::env::join_paths(&settings().boot_append).ok().filter(|paths| !paths.is_empty()) {
         properties.push(("jdk.boot.class.path.append", paths));
     }

@@ -1,6 +1,6 @@
 //! `Continuation` and `VirtualThread`. The library schedules; the VM only moves frames.
 
-use vm::continuation::{self, Purpose};
+use vm::continuation::{self, Kind};
 use vm::{Exact, ObjRef, Result, Thread, monitor, vm};
 
 use crate::library::differences;
@@ -30,10 +30,5 @@ pub(super) const NATIVES: Table = natives! {
 };
 
 fn enter(thread: &Exact, continuation: ObjRef, _is_started: bool, is_virtual_thread: bool) -> Result<()> {
-    let purpose = match is_virtual_thread {
-        false => Purpose::Plain,
-        true if differences::monitors_pin() => Purpose::Thread,
-        true => Purpose::ThreadWithMonitors,
-    };
-    continuation::run(thread, continuation, purpose)
+    continuation::run(thread, continuation, Kind { is_virtual_thread, moves_monitors: !differences::monitors_pin() })
 }

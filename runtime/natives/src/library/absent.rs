@@ -5,11 +5,6 @@ use vm::{Result, Thread, Thrown, error};
 use crate::table::{Table, natives, nothing};
 
 pub(crate) const NATIVES: Table = natives! {
-    // Claimed, so that the first use is refused by name and not as an unknown platform.
-    "jdk/internal/vm/ForeignLinkerSupport" { "isSupported0" => |_: &Thread| true }
-    "jdk/internal/foreign/abi/NativeEntryPoint" { "registerNatives" => nothing, "makeDowncallStub" => foreign_linker }
-    "jdk/internal/foreign/abi/UpcallLinker" { "registerNatives" => nothing, "makeUpcallStub" => foreign_linker }
-    // The linker as it incubates in JDK 17.
     "jdk/internal/invoke/NativeEntryPoint" { "registerNatives" => nothing, "vmStorageToVMReg" => foreign_linker }
     "jdk/internal/foreign/abi/ProgrammableInvoker" { "registerNatives" => nothing, "generateAdapter" => foreign_linker }
     "jdk/internal/foreign/abi/ProgrammableUpcallHandler" {
@@ -26,14 +21,12 @@ pub(crate) const NATIVES: Table = natives! {
     "sun/management/HotspotThread" { "getInternalThreadCount" | "getInternalThreadTimes0" => internal_counters }
 };
 
-pub(crate) const FOREIGN_LINKER: &str = "the foreign linker";
-
 pub(crate) fn refuse(thread: &Thread, feature: &str) -> Thrown {
     thread.throw(error::UNSUPPORTED_OPERATION, format_args!("minijvm does not support {feature}"))
 }
 
 fn foreign_linker(thread: &Thread) -> Result<()> {
-    Err(refuse(thread, FOREIGN_LINKER))
+    Err(refuse(thread, "the foreign linker of JDK 17"))
 }
 
 fn flight_recorder(thread: &Thread) -> Result<()> {

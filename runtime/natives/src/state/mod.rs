@@ -16,6 +16,7 @@ pub use census::{Census, ThreadCounts};
 use vm::{Exact, Handle, SharedThread, Thread, ThreadStatus};
 
 use crate::jdk::{BootPath, Jdk, Settings};
+use crate::system::trampolines::Trampolines;
 use crate::table::Table;
 
 /// A part of a crate above this one, with whatever it keeps.
@@ -87,6 +88,7 @@ pub struct JdkHost {
     pub(crate) fatal_error: fn(&dyn Display) -> !,
     /// Carries out `DestroyJavaVM`, if C code created the VM.
     pub(crate) destroy: OnceLock<fn(&Exact)>,
+    pub(crate) trampolines: parking_lot::Mutex<Trampolines>,
     pub extensions: Vec<Box<dyn Extension>>,
 }
 

@@ -4,6 +4,7 @@ pub mod clocks;
 pub mod os_thread;
 pub mod shared_library;
 pub mod signal_mask;
+pub(crate) mod trampolines;
 
 use std::fmt::Arguments;
 use std::io::Write;

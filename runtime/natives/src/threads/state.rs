@@ -3,11 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::Relaxed;
 
-use vm::{Exact, JavaFrame, LocalsMark, Thread};
+use vm::{Exact, JavaFrame, Thread};
 
 use crate::state::host;
 use crate::system::signal_mask::{self, Blocked};
 
+/// Its address is its environment's.
+#[repr(C)]
 pub(crate) struct State {
     pub env: Env,
     pub(super) counted_as_daemon: Cell<bool>,
@@ -24,10 +26,6 @@ pub(crate) struct State {
 pub struct Env {
     functions: *const (),
     pub(crate) thread: &'static Exact,
-    /// Where the youngest frame of local references starts.
-    pub(crate) frame: Cell<LocalsMark>,
-    /// The frames that `PushLocalFrame` has covered.
-    pub(crate) covered_frames: RefCell<Vec<LocalsMark>>,
 }
 
 /// A `StackWalker`'s walk in progress. Its frames are all below it, so their classes stay alive.
@@ -41,8 +39,7 @@ pub(crate) struct Walk {
 
 impl State {
     pub(super) fn create(thread: &'static Exact) {
-        let (functions, frame) = (host().jni_functions.load(Relaxed), Cell::new(thread.locals.mark()));
-        let env = Env { functions, thread, frame, covered_frames: RefCell::default() };
+        let env = Env { functions: host().jni_functions.load(Relaxed), thread };
         let state = Box::new(State {
             env,
             counted_as_daemon: Cell::new(false),

@@ -15,12 +15,15 @@ pub const PENDING_EXCEPTION: usize = offset_of!(Thread, exception);
 pub const THREAD_OBJECT: usize = offset_of!(Thread, object);
 pub const CURRENT_OBJECT: usize = offset_of!(Thread, current_object);
 pub const SCOPED_VALUE_CACHE: usize = offset_of!(Thread, scoped_value_cache);
+pub const C_FUNCTION: usize = offset_of!(Thread, compiled.c_function);
+pub const C_FLAGS: usize = offset_of!(Thread, compiled.c_flags);
 pub const MUTATOR: usize = offset_of!(Thread, mutator);
 pub const LOCK_TOP: usize = offset_of!(Thread, locks) + LockStack::TOP_OFFSET;
 pub const LOCK_LIMIT: usize = offset_of!(Thread, locks) + LockStack::LIMIT_OFFSET;
 
 pub const METHOD_ENTRY: usize = offset_of!(Method, entry);
 const _: () = assert!(METHOD_ENTRY == 0, "a call is `call [rdi]`");
+pub const NATIVE_DATA: usize = offset_of!(Method, native_data);
 pub const DISPLAY: usize = offset_of!(Class, display);
 
 /// The offset in a class of the byte that is its display index if it has one, and anything if not.

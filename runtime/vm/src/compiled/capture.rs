@@ -77,7 +77,8 @@ pub(crate) fn access_local(
 ) -> Option<std::result::Result<Local, Captured>> {
     let stub = Link(anchor.fp);
     let Some(depth) = depth.checked_sub(anchor.callee.is_some().into()) else {
-        return Some(Ok(Place::of_argument(anchor.callee?, stubs::arguments(stub), local)?.access(new)));
+        let callee = anchor.callee.filter(|_| anchor.stub_use != crate::StubUse::Jni)?;
+        return Some(Ok(Place::of_argument(callee, stubs::arguments(stub), local)?.access(new)));
     };
     let mut scopes =
         stub.calling_frames().flat_map(|frame| (0..frame.site().scopes().count()).map(move |it| (frame, it)));

@@ -173,8 +173,10 @@ pub(crate) fn visit_roots(anchor: &Anchor, visitor: &mut dyn RootVisitor) {
     let stub = Link(anchor.fp);
     if let Some(callee) = anchor.callee {
         visitor.group(callee.version().root_group());
-        for (index, _) in callee.argument_types().enumerate().filter(|&(_, ty)| ty == Type::Reference) {
-            visitor.slot(stubs::arguments(stub).wrapping_add(index));
+        let references = callee.argument_types().enumerate().filter(|&(_, ty)| ty == Type::Reference);
+        match anchor.stub_use {
+            StubUse::Jni => super::to_c::argument_roots(stub).for_each(|slot| visitor.slot(slot)),
+            _ => references.for_each(|(index, _)| visitor.slot(stubs::arguments(stub).wrapping_add(index))),
         }
     }
     for frame in stub.calling_frames() {

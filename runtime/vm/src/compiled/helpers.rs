@@ -35,7 +35,7 @@ fn arguments<'a>(stub: Link, count: usize) -> &'a [u64] {
 pub(super) extern "C" fn interpret(thread: &Exact, method: &'static Method, stub: Link) -> Outcome {
     crate::keep_frame_pointer();
     let arguments = stubs::arguments(stub);
-    if method.linker().is_some() {
+    if method.jumps() {
         let words = self::arguments(stub, method.argument_count());
         let target = stub.anchored(thread, None, || interpreter::linker_target(thread, method, |it| words[it]));
         return Outcome::call(target);

@@ -25,6 +25,7 @@ mod policy;
 mod recent;
 mod registry;
 mod stubs;
+mod to_c;
 mod traps;
 mod unwind;
 
@@ -54,6 +55,7 @@ pub use registry::{
 pub(crate) use registry::{invalidate_methods, unload};
 pub use stubs::Stub;
 pub(crate) use stubs::{call, call_osr, interpreter_entry};
+pub use to_c::{ARGUMENT_TAG, c_call_flags};
 pub use traps::{INVALID_OPCODE, redirect_trap};
 
 use crate::retained::RetainedGroups;
@@ -130,6 +132,9 @@ pub struct ThreadState {
     fence_word: AtomicUsize,
     /// Two addresses are in one region if they agree in these bits.
     region_mask: usize,
+    /// For the stubs that call C.
+    c_function: Cell<usize>,
+    c_flags: Cell<u32>,
     rare_calls: policy::RareCalls,
     /// How often the thread has run a site that was compiled unresolved.
     unresolved_runs: Cell<u32>,
@@ -143,6 +148,8 @@ impl Default for ThreadState {
             entry_limit: usize::MAX.into(),
             fence_word: 0.into(),
             region_mask,
+            c_function: Cell::new(0),
+            c_flags: Cell::new(0),
             rare_calls: Default::default(),
             unresolved_runs: Cell::new(0),
             retained: Default::default(),

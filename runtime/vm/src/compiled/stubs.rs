@@ -18,11 +18,11 @@ use heap::header;
 
 use super::code::SAVED_INTEGERS;
 use super::frames::Link;
-use super::{abi, deoptimize, helpers, unwind};
+use super::{abi, deoptimize, helpers, to_c, unwind};
 use crate::{Class, Method, StubUse, Thread};
 
 macro_rules! stubs {
-    ($($(#[$doc:meta])* $stub:ident => $function:ident,)*) => {
+    ($($(#[$doc:meta])* $stub:ident => $function:path,)*) => {
         /// The stubs that compiled code reaches by a direct call or jump.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Stub {
@@ -48,6 +48,10 @@ stubs! {
     InterfaceCall => interface_call,
     /// The same for any method, and slow.
     Select => select,
+    /// These three call the thread's [`abi::C_FUNCTION`], with their arguments as C passes them.
+    Jni => to_c::call::<1>,
+    Downcall => to_c::call::<0>,
+    CriticalCall => to_c::call_critical,
     /// Jumped to by a prologue, before it has changed anything.
     StackCheck => stack_check,
     /// Called with the exception in `rdi`, to leave the calling frame.
@@ -262,7 +266,7 @@ unsafe extern "C" fn transfer() {
 
 /// Passes the pending exception to the callers of the frame in `rbp`.
 #[unsafe(naked)]
-unsafe extern "C" fn unwind_callers() {
+pub(super) unsafe extern "C" fn unwind_callers() {
     naked_asm!(
         "sub rsp, {transfer_bytes}", "and rsp, -16",
         "mov rdi, rbp", "mov rsi, rsp",
@@ -420,7 +424,7 @@ pub(super) fn way_out(stub_use: StubUse) -> usize {
         StubUse::Resume => give::<0>,
         StubUse::Detour => restore::<0>,
         StubUse::Lock => restore::<16>,
-        StubUse::Other => unreachable!("it pins a continuation"),
+        StubUse::Other | StubUse::Jni => unreachable!("it pins a continuation"),
     };
     way as usize
 }

@@ -4,7 +4,7 @@ use std::ptr::null;
 use std::sync::Arc;
 
 use super::chunk::{Chunk, Image, RunKind, Summary};
-use super::{Entry, Pinned, Purpose, innermost, thaw};
+use super::{Entry, Pinned, innermost, thaw};
 use crate::compiled::{self, Code};
 use crate::interpreter::Frame;
 use crate::monitor::Unmounted;
@@ -25,12 +25,12 @@ fn anchors(thread: &Thread) -> impl Iterator<Item = &Anchor> {
 pub(super) fn obstacle(thread: &Thread, entry: &Entry) -> Option<Pinned> {
     let is_native = |anchor: &Anchor| match anchor.kind {
         AnchorKind::Interpreted => false,
-        AnchorKind::Compiled => anchor.stub_use == StubUse::Other,
+        AnchorKind::Compiled => matches!(anchor.stub_use, StubUse::Other | StubUse::Jni),
         _ => true,
     };
-    let holds_monitors = match entry.purpose {
-        Purpose::ThreadWithMonitors => !thread.locks.can_part_at(entry.lock_height),
-        _ => thread.locks.height() > entry.lock_height || thread.locks.has_unstructured(),
+    let holds_monitors = match entry.kind.moves_monitors {
+        true => !thread.locks.can_part_at(entry.lock_height),
+        false => thread.locks.height() > entry.lock_height || thread.locks.has_unstructured(),
     };
     match () {
         _ if entry.pins.get() > 0 => Some(Pinned::CriticalSection),

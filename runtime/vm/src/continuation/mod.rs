@@ -27,14 +27,11 @@ use crate::{Anchor, AnchorKind, Exact, Handle, KnownMethod, ObjRef, Result, Stac
 
 const CONTINUATION: &str = "jdk/internal/vm/Continuation";
 
-/// What a continuation is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Plain,
-    /// A virtual thread that a monitor pins.
-    Thread,
-    /// A virtual thread that takes its monitors along, and unmounts to wait for one.
-    ThreadWithMonitors,
+#[derive(Clone, Copy)]
+pub struct Kind {
+    pub is_virtual_thread: bool,
+    /// Whether it takes its monitors along. Otherwise they pin it.
+    pub moves_monitors: bool,
 }
 
 /// Why a continuation cannot be suspended, by the library's numbers.
@@ -48,7 +45,7 @@ pub enum Pinned {
 /// A call of [`run`]. Its anchor's `fp` is its address.
 struct Entry {
     continuation: Handle,
-    purpose: Purpose,
+    kind: Kind,
     /// The carrier's youngest interpreter frame, and the height of its lock stack.
     frame: Frame,
     lock_height: u32,
@@ -88,19 +85,19 @@ impl Entry {
 }
 
 /// Runs a `jdk.internal.vm.Continuation` until it ends or is suspended.
-pub fn run(thread: &Exact, continuation: ObjRef, purpose: Purpose) -> Result<()> {
+pub fn run(thread: &Exact, continuation: ObjRef, kind: Kind) -> Result<()> {
     static ENTER: KnownMethod = KnownMethod::new(CONTINUATION, "enter", "(Ljdk/internal/vm/Continuation;Z)V");
     thread.locals.scope(|| {
         let entry = Entry {
             continuation: thread.locals.push(Some(continuation)),
-            purpose,
+            kind,
             frame: thread.frame.get(),
             lock_height: thread.locks.height(),
             pins: Cell::new(0),
             landing: Default::default(),
         };
         let enter = ENTER.get(thread)?;
-        let kind = if purpose == Purpose::Plain { AnchorKind::Entered } else { AnchorKind::Mounted };
+        let kind = if kind.is_virtual_thread { AnchorKind::Mounted } else { AnchorKind::Entered };
         let outer = thread.carrier.innermost.replace(&entry);
         thread.with_anchor(&mut Anchor { fp: (&raw const entry).expose_provenance(), ..Anchor::new(kind) }, || {
             entry.landing.call(&mut || match chunk::Chunk::of(entry.continuation()) {
@@ -134,7 +131,7 @@ pub fn pin(thread: &Thread) -> Result<()> {
 }
 
 pub fn unpin(thread: &Thread) -> Result<()> {
-    change_pins(thread, -1, "not pinned")
+    change_pins(thread, -1, "pin underflow")
 }
 
 fn change_pins(thread: &Thread, change: i32, problem: &str) -> Result<()> {
@@ -151,7 +148,8 @@ pub fn is_mounted(thread: &Thread) -> bool {
 /// Whether the thread carries a virtual thread that would unmount to wait for a monitor.
 #[inline]
 pub(crate) fn unmounts_for_monitors(thread: &Thread) -> bool {
-    innermost(thread).is_some_and(|entry| entry.purpose == Purpose::ThreadWithMonitors && entry.pins.get() == 0)
+    innermost(thread)
+        .is_some_and(|entry| entry.kind.is_virtual_thread && entry.kind.moves_monitors && entry.pins.get() == 0)
 }
 
 /// The frames of a continuation that no thread runs or is about to.

@@ -120,5 +120,9 @@ pub(super) fn inspect(chunk: Chunk) -> Stack {
     let runs =
         copies.iter().rev().map(|(run, _)| run.as_ref().map_or_else(Frames::Compiled, |&it| Frames::Interpreted(it)));
     // SAFETY: the chunk has a count of it.
-    Stack::new(runs, &locks, unsafe { summary.waiter.as_ref() }.map(monitor::Unmounted::object))
+    let mut stack = Stack::new(runs, &locks, unsafe { summary.waiter.as_ref() }.map(monitor::Unmounted::object));
+    if summary.waiter.is_null() {
+        stack.hide_youngest();
+    }
+    stack
 }

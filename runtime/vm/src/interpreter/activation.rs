@@ -22,8 +22,14 @@ const fn leave() -> [Unit; 2] {
 pub fn call(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Result<u64> {
     assert_eq!(arguments.len(), method.argument_count(), "the arguments of {method}");
     debug_assert!(thread.exception().is_none(), "{method} is called with an exception pending");
+    let is_compiled = || method.interpreted.start() == entry::Start::Compiled.pc() && !thread.watch.is_on();
     // SAFETY: there is a word for each argument.
-    let run = |thread: &Exact| unsafe { enter(thread, method, arguments.as_ptr()) };
+    let run = |thread: &Exact| unsafe {
+        match is_compiled() && Thread::stack_pointer() > thread.stack_limit.get() {
+            true => crate::compiled::call(thread, method, arguments.as_ptr()),
+            false => enter(thread, method, arguments.as_ptr()),
+        }
+    };
     let result = crate::float_mode::as_java_needs(|| thread.pinning(run));
     if thread.exception().is_some() { Err(Thrown) } else { Ok(result) }
 }

@@ -27,6 +27,7 @@ pub(crate) struct Anchor {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(crate) enum AnchorKind {
     /// Starts an activation of the interpreter.
     Interpreted,
@@ -42,9 +43,12 @@ pub(crate) enum AnchorKind {
 
 /// What the stub of a `Compiled` anchor waits for, and so how it goes on in a continuation that has been moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(crate) enum StubUse {
     /// Something that pins a continuation.
     Other,
+    /// A JNI function, which does too. The stub keeps the arguments in its own way.
+    Jni,
     /// The result of an interpreted or native method.
     Call,
     /// That of the deoptimized frame whose place it has taken.

@@ -80,9 +80,7 @@ impl Thread {
         // SAFETY: an anchor is unlinked before its frame is left.
         let anchors = std::iter::successors(Some(mounted), |anchor| unsafe { anchor.previous.as_ref() });
         let mut stack = Stack::new(runs_of(frame, anchors), &self.locked_objects(lock_height), None);
-        // The native method that has mounted it is not shown.
-        stack.frames.remove(0);
-        stack.monitors.iter_mut().for_each(|(_, depth)| *depth -= 1);
+        stack.hide_youngest();
         stack
     }
 
@@ -164,6 +162,12 @@ fn frames_of<'a>(runs: impl Iterator<Item = Run<'a>>) -> impl Iterator<Item = Ja
 }
 
 impl Stack {
+    /// Drops the frame of a native method that enters or leaves a continuation.
+    pub(crate) fn hide_youngest(&mut self) {
+        self.frames.remove(0);
+        self.monitors.iter_mut().for_each(|(_, depth)| *depth -= 1);
+    }
+
     /// `locks` are the objects of the lock stack's entries.
     pub(crate) fn new<'a>(
         runs: impl Iterator<Item = Run<'a>> + Clone,

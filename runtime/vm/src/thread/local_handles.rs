@@ -12,7 +12,11 @@ const FIRST_CHUNK: usize = 128;
 #[derive(Default)]
 pub struct LocalHandles {
     chunks: RefCell<Vec<Box<[Cell<u64>]>>>,
-    used: Cell<usize>,
+    pub(crate) used: Cell<usize>,
+    /// Where the youngest frame of JNI's local references starts.
+    pub(crate) floor: Cell<usize>,
+    /// The floors that [`push_frame`](LocalHandles::push_frame) has covered.
+    covered: RefCell<Vec<usize>>,
     /// The slots in use whose handles have been deleted.
     holes: RefCell<BinaryHeap<usize>>,
 }
@@ -28,10 +32,10 @@ impl LocalHandles {
         self.fill(self.used.replace(self.used.get() + 1), object)
     }
 
-    /// As `push`, but it takes the slot of a deleted handle if there is one above `floor`.
+    /// As `push`, but it takes the slot of a deleted handle if the youngest frame has one.
     #[inline]
-    pub fn push_or_reuse(&self, floor: LocalsMark, object: Option<ObjRef>) -> Handle {
-        self.take_hole(floor).map_or_else(|| self.push(object), |hole| self.fill(hole, object))
+    pub fn push_or_reuse(&self, object: Option<ObjRef>) -> Handle {
+        self.take_hole(LocalsMark(self.floor.get())).map_or_else(|| self.push(object), |hole| self.fill(hole, object))
     }
 
     #[inline]
@@ -83,6 +87,37 @@ impl LocalHandles {
         let result = body();
         self.release(mark);
         result
+    }
+
+    /// Runs `body` in a frame of its own, which ends any that it pushes and does not pop.
+    #[inline]
+    pub fn with_frame<T>(&self, body: impl FnOnce() -> T) -> T {
+        let start = self.used.get();
+        let outer = self.floor.replace(start);
+        let result = body();
+        if self.used.get() != start {
+            self.end_frames(start);
+        }
+        self.floor.set(outer);
+        result
+    }
+
+    pub(crate) fn end_frames(&self, start: usize) {
+        let mut covered = self.covered.borrow_mut();
+        while covered.pop_if(|floor| *floor >= start).is_some() {}
+        self.release(LocalsMark(start));
+    }
+
+    /// It takes a slot, so that no two frames start at one height.
+    pub fn push_frame(&self) {
+        self.covered.borrow_mut().push(self.floor.replace(self.used.get()));
+        self.push(None);
+    }
+
+    pub fn pop_frame(&self) {
+        if let Some(covered) = self.covered.borrow_mut().pop() {
+            self.release(LocalsMark(self.floor.replace(covered)));
+        }
     }
 
     pub(crate) fn visit(&self, visit: impl FnMut(*mut u64)) {

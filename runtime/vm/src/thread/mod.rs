@@ -37,8 +37,8 @@ use heap::{Mutator, header};
 pub use local_handles::{LocalHandles, LocalsMark};
 pub use os::OsThread;
 pub(crate) use parking::Event;
+pub(crate) use safepoint::{SAFE, Threads, stop_without_pinning};
 pub use safepoint::{SafepointTotals, Stopped, stop_the_world};
-pub(crate) use safepoint::{Threads, stop_without_pinning};
 pub use shared::{Contention, SharedThread};
 
 use crate::interpreter::Frame;
@@ -81,7 +81,7 @@ pub struct Thread {
     /// What another thread has ordered this one to throw.
     ordered_exception: Cell<Option<ObjRef>>,
     pub locals: LocalHandles,
-    /// The host's own word.
+    /// The host's own word: the thread's `JNIEnv *`.
     pub host_data: Cell<usize>,
     /// The classes whose supertypes the thread is loading: each loader's address, and the name.
     pub(crate) awaiting_supertypes: RefCell<Vec<(usize, Vec<u8>)>>,

@@ -1,15 +1,19 @@
 //! Stopping the world.
 //!
-//! Each thread has one state word, changed only by atomic read-modify-writes, so all threads agree on their order:
+//! Each thread has one state word. `SAFE` has a byte of it, which the thread sets by a plain store. Any other change is an
+//! atomic read-modify-write, so all threads agree on their order:
 //!
 //! 1. The stopper sets `STOP` in every thread, then waits for each to have `SAFE`.
-//! 2. A running thread that sees a non-zero word at a poll sets `SAFE`, which publishes its stack.
+//! 2. A running thread that sees a non-zero word at a poll sets `SAFE`, which publishes its stack. It then wakes
+//!    the stopper if it sees `STOP`. With no fence it may miss one that is just being set, so the stopper spins first, and
+//!    sleeps with a timeout.
 //! 3. A safe thread runs again only by exchanging exactly `SAFE` for zero, so never while `STOP` is set. If that
 //!    fails it adds `WAITING` and sleeps.
 //! 4. The stopper clears `STOP`, and makes each waiting thread running, so that pauses in a row cannot starve it.
 //!
 //! A debugger suspends a thread by setting `HELD` while it is safe. Step 3 then keeps it waiting until that is cleared.
 
+use std::arch::asm;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
@@ -24,11 +28,12 @@ use crate::{Vm, vm};
 /// The whole of the byte that compiled code tests. The interpreter relies on its being no less than any byte.
 const STOP: u32 = 0xFF;
 /// The thread does not touch the heap, and its stack can be walked.
-const SAFE: u32 = 1 << 8;
-const WAITING: u32 = 1 << 9;
-const HELD: u32 = 1 << 10;
+pub(crate) const SAFE: u32 = 1 << 8;
+const WAITING: u32 = 1 << 16;
+const HELD: u32 = 1 << 17;
 
 const SPINS_BEFORE_SLEEP: u32 = 200;
+const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 
 /// The attached threads.
 #[derive(Default)]
@@ -259,9 +264,19 @@ impl Thread {
 
     #[inline]
     pub(crate) fn become_safe(&self) {
-        let before = self.state.fetch_add(SAFE, SeqCst);
-        debug_assert!(before & SAFE == 0, "the thread is running");
-        if before & STOP != 0 {
+        debug_assert!(self.is_running());
+        let stop: u32;
+        // SAFETY: on x86-64 any store is a release. It is assembly because Rust's atomics may not differ in size from
+        // those that they race with.
+        unsafe {
+            asm!(
+                "mov byte ptr [{state} + 1], 1", "movzx {stop:e}, byte ptr [{state}]",
+                state = in(reg) self.state.as_ptr(),
+                stop = lateout(reg) stop,
+                options(nostack, preserves_flags),
+            );
+        }
+        if stop != 0 {
             futex::wake_all(&self.state);
         }
     }
@@ -274,7 +289,7 @@ impl Thread {
     }
 
     #[cold]
-    fn wait_for_pause_to_end(&self) {
+    pub(crate) extern "C" fn wait_for_pause_to_end(&self) {
         let advance = |state| Some(if state == SAFE { 0 } else { state | WAITING });
         if self.state.fetch_update(SeqCst, SeqCst, advance) == Ok(SAFE) {
             return;
@@ -292,7 +307,7 @@ impl Thread {
             spins += 1;
             match spins < SPINS_BEFORE_SLEEP {
                 true => std::hint::spin_loop(),
-                false => futex::wait(&self.state, STOP, None),
+                false => futex::wait(&self.state, STOP, Some(LONGEST_SLEEP)),
             }
         }
     }

@@ -109,12 +109,6 @@ pub fn new_direct_buffer(thread: &Thread, address: u64, capacity: i64) -> Result
     if jdk().version == Jdk17 { &WITH_INT } else { &WITH_LONG }.construct(thread, &[address, capacity as u64])
 }
 
-/// The properties that steer the library away from what this VM lacks.
-pub fn properties() -> &'static [(&'static str, &'static str)] {
-    // Text is then laid out through JNI, and not the foreign linker.
-    if jdk().version >= Jdk25 { &[("sun.font.layout.ffm", "false")] } else { &[] }
-}
-
 /// Whether a virtual thread stays on its carrier while it holds a monitor or waits for one.
 pub fn monitors_pin() -> bool {
     jdk().version < Jdk25

@@ -86,7 +86,7 @@ fn poll_on_entry(at @ Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
 
 fn prepare(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
     let method = frame.method();
-    let pc = if method.linker().is_some() {
+    let pc = if method.jumps() {
         Start::Linker.pc()
     } else if method.is_native() {
         method.link_native(thread)?;
