@@ -1,7 +1,6 @@
 """The size of compiled code and its metadata, and what compiling and packing them costs."""
 
 import json
-import re
 import statistics
 import tempfile
 from pathlib import Path
@@ -15,8 +14,6 @@ Json = dict[str, Any]
 
 # The line tables of JDK 17.0.15's java.base in HotSpot's form.
 HOTSPOT_LINE_TABLE_BYTES = 568_259
-# The sections of a C2 method that hold what minijvm's code and streams do. HotSpot does not print its oop maps' size.
-C2_SECTIONS = r"constants|main code|stub code|scopes data|scopes pcs|dependencies|handler table|nul chk table"
 
 
 def report(vm: Command, args: Command) -> Json:
@@ -31,7 +28,8 @@ def saving(packed: int, plain: int) -> str:
 
 def code_and_metadata(sizes: Json) -> int:
     streams = ["scopes", "pc_table", "reference_maps", "dependencies"]
-    return int(sizes["code_bytes"] + sum(sizes["streams"][name]["packed"] for name in streams))
+    code = sizes["code_bytes"] + sizes["padding_bytes"] + sizes["table_bytes"]
+    return int(code + sum(sizes["streams"][name]["packed"] for name in streams))
 
 
 def print_totals(label: str, totals: Json) -> None:
@@ -42,6 +40,8 @@ def print_totals(label: str, totals: Json) -> None:
     row("methods", totals["methods"])
     row("debug bytes a safepoint", (streams["scopes"]["packed"] + streams["pc_table"]["packed"]) / totals["safepoints"])
     row("all bytes a bytecode", code_and_metadata(totals) / totals["bytecode_bytes"])
+    for purpose, size in totals["code_bytes_by_purpose"].items():
+        row(f"  {purpose}", size / totals["bytecode_bytes"])
 
 
 def density(setup: Setup) -> None:
@@ -55,35 +55,17 @@ def density(setup: Setup) -> None:
     row("scopes, pairing alone", paired["plain"], paired["packed"], saving(paired["packed"], paired["plain"]))
 
 
-def c2_methods(java: Command, args: Command) -> dict[str, int]:
-    """The bytes of code and metadata in the last compilation of each method, by its class and name."""
-    flags = [
-        "-XX:-TieredCompilation",
-        "-XX:+UnlockDiagnosticVMOptions",
-        "-XX:+PrintNMethods",
-        "-XX:-DebugNonSafepoints",
-    ]
-    sizes = {}
-    for text in succeed([*java, *flags, *args]).stdout.decode(errors="replace").split("Compiled method (c2)")[1:]:
-        # A header with `@` is that of a loop entered in the middle.
-        if header := re.match(r"[^\n@]* (\S+::\S+) \(\d+ bytes\)", text):
-            sizes[header[1]] = sum(map(int, re.findall(rf"^ (?:{C2_SECTIONS}) +\[\S+\] = (\d+)", text, re.MULTILINE)))
-    return sizes
-
-
 def code(setup: Setup) -> None:
     """The code cache after running H2 and javac, and the size of the methods that C2 compiles too"""
     ours, java = setup.vms()
     for name in setup.among(["h2", "javac"]):
-        args = versus.read_cases()[name].prepare()
-        compiled = report(ours, args)
+        compiled = report([*ours, "--versus", str(Path(java[0]).parents[1])], versus.read_cases()[name].prepare())
         print_totals(name, compiled["totals"])
-        whole = (method for method in compiled["methods"] if method["osr_bci"] is None)
-        sizes = {method["name"].partition("(")[0]: code_and_metadata(method) for method in whole}
-        c2 = c2_methods(java, args)
-        our_bytes, c2_bytes = (sum(side[method] for method in sizes.keys() & c2.keys()) for side in (sizes, c2))
-        row("", "minijvm", "C2", "ratio")
-        row(f"bytes of {len(sizes.keys() & c2.keys())} shared methods", our_bytes, c2_bytes, our_bytes / c2_bytes)
+        sides = [compiled["versus"]["in_both"][side] for side in ("minijvm", "c2")]
+        row(f"a bytecode, in {sides[0]['methods']} methods", "minijvm", "C2", "ratio")
+        for part in ("code", "scopes", "pc"):
+            our_bytes, c2_bytes = (side[f"{part}_bytes"] / side["bytecode_bytes"] for side in sides)
+            row(part, our_bytes, c2_bytes, our_bytes / c2_bytes)
         print()
 
 

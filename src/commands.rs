@@ -8,11 +8,13 @@ use vm::{Class, Result, Thread, error, vm};
 
 use crate::options::Config;
 use crate::report::ReportFile;
-use crate::report::code_cache::CodeCache;
+use crate::report::code_cache::{CodeCache, Scope};
 
 pub static COMMANDS: &[Command] = &[
-    Command::new("Compiler.codecache", "Show the sizes of compiled code and of its metadata.", code_cache)
-        .taking(&[Parameter("filename", Optional, "Also write the whole report to FILE.json or FILE.html")]),
+    Command::new("Compiler.codecache", "Show the sizes of compiled code and of its metadata.", code_cache).taking(&[
+        Parameter("filename", Optional, "Also write the whole report to FILE.json or FILE.html"),
+        Parameter("filter", Setting, "Only the methods that match, as in java.util.*"),
+    ]),
     Command::new("VM.log", "List or change what is logged, as -Xlog would.", log).taking(&[
         Parameter("output", Setting, "stdout, stderr, a file, or the number of a listed output, as in #2"),
         Parameter("output_options", Setting, "How a new file is rotated, as in filecount=5,filesize=20m"),
@@ -24,7 +26,9 @@ pub static COMMANDS: &[Command] = &[
 ];
 
 fn code_cache(thread: &Thread, arguments: &Arguments) -> Result<String> {
-    let cache = CodeCache::measure(format!("process {}", std::process::id()), &Class::all(), None);
+    let filter = arguments.get("filter").map(Into::into);
+    let scope = Scope { subject: format!("process {}", std::process::id()), filter, c2: None };
+    let cache = CodeCache::measure(scope, &Class::all(), None);
     if let Some(path) = arguments.get("filename") {
         let written = thread.blocking(|| ReportFile::create(path.as_ref())?.write_code_cache(&cache));
         written.map_err(|problem| thread.throw(error::ILLEGAL_ARGUMENT, problem))?;

@@ -11,7 +11,7 @@ use natives::Jdk;
 use vm::{Class, KnownMethod, Loader, Method, Thread, vm};
 
 use crate::options::Result;
-use crate::report::code_cache::{CodeCache, Coverage};
+use crate::report::code_cache::{CodeCache, Coverage, Scope};
 
 /// The compiler recurses over inlined calls and over a graph's nodes.
 const WORKER_STACK_BYTES: usize = 16 << 20;
@@ -89,11 +89,11 @@ pub struct Linked {
 }
 
 impl Linked {
-    pub fn compile(self, thread: &Thread) -> CodeCache {
+    pub fn compile(self, thread: &Thread, filter: Option<String>) -> CodeCache {
         let Linked { name, classes, methods, unlinked_classes } = self;
         let failed_methods = compile_all(thread, &methods);
         let coverage = Coverage { methods_with_code: methods.len(), unlinked_classes, failed_methods };
-        CodeCache::measure(name, &classes, Some(coverage))
+        CodeCache::measure(Scope { subject: name, filter, c2: None }, &classes, Some(coverage))
     }
 }
 

@@ -11,7 +11,8 @@ use crate::commands::COMMANDS;
 use crate::density::Target;
 use crate::options::{Config, Program, Result, Task, help};
 use crate::report::Reports;
-use crate::report::code_cache::CodeCache;
+use crate::report::code_cache::{C2, CodeCache, Scope};
+use crate::rerun::HotSpot;
 use crate::{complain, jdk, print, program, version};
 
 type Hook = Box<dyn FnOnce(&Thread) + Send>;
@@ -21,6 +22,8 @@ pub fn prepare(mut config: Config) -> Result<Launch> {
     let jdk::Found { jdk, made, .. } = jdk::find(config.java_home.as_deref())?;
     config.properties.splice(..0, made.map(|home| ("java.home".into(), home.into())));
     let mut class_path = program::class_path(&config);
+    let open = |home| HotSpot::open(home, natives::Version::Jdk17.feature().into(), "its log to be read");
+    let hot_spot = config.reports.versus.as_deref().map(open).transpose()?;
     let action = match (std::mem::take(&mut config.task), &config.program) {
         (Task::Density(what), _) => return measure_density(Target::find(&what, &jdk)?, config, jdk, class_path),
         (Task::Version(stream), _) => Action::PrintVersion(stream),
@@ -32,7 +35,7 @@ pub fn prepare(mut config: Config) -> Result<Launch> {
         (task @ (Task::Run | Task::Load), Some(named)) => {
             let main;
             (main, class_path) = program::locate(named, &config, &jdk, class_path)?;
-            let arguments = std::mem::take(&mut config.arguments);
+            let arguments = config.arguments.clone();
             if let Task::Run = task { Action::Run { main, arguments } } else { Action::Load(main) }
         }
         _ => Action::Custom(Box::new(|_| Ok(0))),
@@ -40,8 +43,11 @@ pub fn prepare(mut config: Config) -> Result<Launch> {
 
     let reports = Reports::open(&config.reports)?;
     let subject = config.program.as_ref().map(Program::to_string).unwrap_or_default();
+    let c2 = hot_spot.map(|hot_spot| C2::measure(hot_spot, &config, &jdk)).transpose()?;
+    let scope = Scope { subject, filter: config.reports.method_filter.clone(), c2 };
+    config.jit.tells_purposes = reports.cover_code();
     let on_exit = Box::new(move |_: &Thread| {
-        let finished = reports.finish(|| CodeCache::measure(subject, &Class::all(), None));
+        let finished = reports.finish(|| CodeCache::measure(scope, &Class::all(), None));
         finished.unwrap_or_else(|message| complain(&message));
     });
     let compiler = (config.vm.mode != ExecutionMode::Interpreted).then(|| config.jit.clone());
@@ -58,11 +64,12 @@ fn measure_density(target: Target, mut config: Config, jdk: Jdk, class_path: Opt
         config.add_numbered_property("jdk.module.addmods", module.as_ref());
     }
     let class_path = program::join(target.path.iter().map(OsString::from).chain(class_path));
-    let compiler = config.jit.clone();
+    let (compiler, filter) =
+        (jit::Options { tells_purposes: true, ..config.jit.clone() }, config.reports.method_filter.clone());
     let action = Action::Custom(Box::new(move |thread| {
         let linked = target.link(thread)?;
         install_compiler(compiler);
-        let cache = linked.compile(thread);
+        let cache = linked.compile(thread, filter);
         Ok(reports.finish(|| cache).inspect_err(|message| complain(message)).is_err().into())
     }));
     Ok(assemble(config, jdk, Some(class_path), action, Box::new(|_| {}), Box::new(|_| {})))

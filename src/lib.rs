@@ -12,6 +12,7 @@ mod made_jdk;
 pub mod options;
 mod program;
 mod report;
+mod rerun;
 mod sweep;
 mod version;
 

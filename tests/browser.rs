@@ -6,7 +6,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use support::{Run, compile_source, minijvm};
+use serde_json::json;
+use support::{Jdk, Run, compile_source, minijvm};
 
 /// Markup, if a page fails to keep it as text. It takes the place of a class name of the same length.
 const MARKUP: &str = "</script><img src=x>";
@@ -51,7 +52,7 @@ fn evaluate(page: &Path, expression: &str) -> serde_json::Value {
 }
 
 #[test]
-fn the_pages_draw_sort_and_keep_names_as_text() {
+fn the_code_cache_page_draws_sorts_groups_and_keeps_names_as_text() {
     let folder = tempfile::tempdir().unwrap();
     let (classes, page) = (compile_source("Page", PROGRAM), folder.path().join("report.html"));
 
@@ -60,26 +61,47 @@ fn the_pages_draw_sort_and_keep_names_as_text() {
         class[at..][..MARKUP.len()].copy_from_slice(MARKUP.as_bytes());
     }
     fs::write(folder.path().join("Page.class"), class).unwrap();
-    minijvm().arg(format!("-XX:CodeCacheReport={}", page.display())).arg("--density").arg(folder.path()).succeed();
+    minijvm().arg("--report").arg(&page).arg("--density").arg(folder.path()).succeed();
     let seen = evaluate(
         &page,
         "{ charts: all('svg').length, outside: all('[src], [href]').length,
            largest: texts('#methods td')[0],
-           by_name: (all('#methods button')[0].click(), texts('#methods td:first-child')) }",
+           by_name: (all('#methods button')[0].click(), texts('#methods td:first-child')),
+           by_class: (level.value = 'Class', level.onchange(), texts('#methods td:first-child')) }",
     );
     let main = "Page::main([Ljava/lang/String;)V";
     let by_name = ["Page::<clinit>()V", "Page::<init>()V", main, &format!("Page::take(L{MARKUP};)V")];
-    assert_eq!(seen, serde_json::json!({ "charts": 2, "outside": 0, "largest": main, "by_name": by_name }));
+    let expected = json!({
+        "charts": 3, "outside": 0, "largest": main, "by_name": by_name, "by_class": ["Page"]
+    });
+    assert_eq!(seen, expected);
 
-    let mut sweep = minijvm();
-    sweep.args(["--sweep-card-sizes", "--runs=1", "-Xmn2m", "--report"]).arg(&page);
-    sweep.current_dir(classes).args(["Page", MARKUP]).succeed();
-    let seen = evaluate(
-        &page,
-        "{ outside: all('[src], [href]').length, subject: texts('.subject')[0], sizes: texts('td:first-child'),
-           curves: all('figure:first-child polyline').filter((line) => line.points.length > 5).length,
-           charts: all('svg').length }",
-    );
-    let (subject, sizes) = (format!("-Xmn2m Page {MARKUP}"), ["128", "256", "512", "1024"]);
-    assert_eq!(seen, serde_json::json!({ "outside": 0, "subject": subject, "sizes": sizes, "curves": 4, "charts": 4 }));
+    let mut versus = minijvm();
+    versus.arg(format!("-XX:CodeCacheReport={}", page.display())).args(["-Xbatch", "--versus"]);
+    versus.arg(&Jdk::current().home).current_dir(classes).arg("Page").succeed();
+    let seen = evaluate(&page, "{ charts: all('svg').length, last: texts('#methods th').at(-1) }");
+    assert_eq!(seen, json!({ "charts": 4, "last": "C2 pcs" }));
+}
+
+#[test]
+fn a_sweeps_page_has_each_vm() {
+    let folder = tempfile::tempdir().unwrap();
+    let (classes, page) = (compile_source("Page", PROGRAM), folder.path().join("report.html"));
+    let newer = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/jdk")).arg("25").succeed().stdout;
+    for (versus, vms) in [(&[][..], 1), (&["--versus", newer.trim()], 2)] {
+        let mut sweep = minijvm();
+        sweep.args(["--sweep-card-sizes", "--runs=3", "-Xmn2m"]).args(versus).arg("--report").arg(&page);
+        sweep.current_dir(&classes).args(["Page", MARKUP]).succeed();
+        let seen = evaluate(
+            &page,
+            "{ outside: all('[src], [href]').length, subject: texts('.subject')[0], verdicts: all('.verdict').length,
+               sizes: texts('td:first-child').filter((text) => text == '128').length, charts: all('svg').length,
+               curves: all('polyline').filter((line) => line.points.length > 5).length }",
+        );
+        let subject = format!("-Xmn2m Page {MARKUP}");
+        let expected = json!({
+            "outside": 0, "subject": subject, "verdicts": vms, "sizes": vms, "charts": 6 * vms, "curves": 4 * vms
+        });
+        assert_eq!(seen, expected);
+    }
 }

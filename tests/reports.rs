@@ -1,50 +1,16 @@
-//! The code cache's reports, `--density` and `--sweep-card-sizes`.
+//! The code cache's reports, and `--density`.
 
 mod support;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
-use support::{Outcome, Run, compile_source, minijvm};
+use support::work::{idle_jdk, work};
+use support::{Jdk, Outcome, Run, minijvm};
 
 const METHOD_STREAMS: [&str; 4] = ["scopes", "pc_table", "reference_maps", "dependencies"];
-
-/// Collects as often as its first argument says, from a hot method, and then ends as its second says.
-const WORK: &str = r#"
-public class Work {
-    static Object[] old = new Object[100_000];
-
-    static void fill(int round) {
-        for (int i = 0; i < 1000; i++) old[(round * 1000 + i) * 7 % old.length] = i % 50 == 0 ? new int[12_000] : null;
-    }
-
-    static void fail(int depth, boolean really) {
-        if (depth > 0) fail(depth - 1, really);
-        else if (really) throw new IllegalStateException("on purpose");
-    }
-
-    public static void main(String[] args) {
-        for (int round = 0; round < 2 * Integer.parseInt(args[0]); round++) {
-            fill(round);
-            if (round >= 10) java.util.Arrays.fill(old, null);
-        }
-        for (int i = 0; i < 20_000; i++) fail(3, false);
-        if (args[1].equals("exit")) System.exit(3);
-        fail(3, args[1].equals("throw"));
-    }
-
-    static class Base {}
-
-    static class Derived extends Base {
-        static { System.out.println("initialized"); }
-    }
-}"#;
-
-fn work() -> PathBuf {
-    compile_source("Work", WORK).join("Work.class")
-}
 
 fn report_of(run: impl FnOnce(&mut Command) -> Outcome) -> (Value, Outcome) {
     let folder = tempfile::tempdir().unwrap();
@@ -121,7 +87,7 @@ fn density_compiles_everything_runs_nothing_and_names_what_it_cannot_link() {
 
     let folder = tempfile::tempdir().unwrap();
     let jar = folder.path().join("part.jar");
-    let mut pack = support::Jdk::current().tool("jar");
+    let mut pack = Jdk::current().tool("jar");
     pack.current_dir(&classes).arg("cf").arg(&jar).args(["Work.class", "Work$Derived.class"]).succeed();
     let (report, outcome) = report_of(|vm| vm.arg("--density").arg(&jar).succeed());
     assert_eq!(names(&report["density"]["unlinked_classes"]), ["Work$Derived"]);
@@ -141,54 +107,56 @@ fn a_module_of_the_jdk_meets_the_density_targets() {
     let size = |stream, form| number(&report, &format!("/totals/streams/{stream}/{form}")) as f64;
     assert_eq!(number(&report, "/totals/methods"), number(&report, "/density/methods_with_code"));
     assert!(
-        size("scopes", "packed") + size("pc_table", "packed") <= 17.0 * number(&report, "/totals/safepoints") as f64
+        size("scopes", "packed") + size("pc_table", "packed") <= 8.5 * number(&report, "/totals/safepoints") as f64
     );
-    assert!(size("line_tables", "packed") <= 0.71 * size("line_tables", "plain"));
+    assert!(size("line_tables", "packed") <= 0.6 * size("line_tables", "plain"));
     assert!(size("field_info", "packed") <= 0.88 * size("field_info", "plain"));
 }
 
 #[test]
-fn the_log_and_the_pause_report_give_each_wait_for_a_safepoint() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut vm = minijvm();
-    vm.current_dir(&folder).args(["-Xmn2m", "-Xlog:safepoint", "-XX:PauseReport=pauses.json"]);
-    let log = vm.arg(work()).args(["10", "return"]).succeed().stdout;
-    let report: Value = serde_json::from_slice(&fs::read(folder.path().join("pauses.json")).unwrap()).unwrap();
-    let wait_in = |line: &str| line.split_once("Reaching safepoint: ")?.1.split_once(" ns")?.0.parse::<f64>().ok();
-    let logged: Vec<_> = log.lines().filter_map(wait_in).collect();
-    let pauses = report["pauses"].as_array().unwrap();
-    assert!(pauses.len() >= 5 && logged.len() >= pauses.len(), "{log}");
-    assert!(pauses.iter().all(|pause| pause["safepoint_wait_ms"].as_f64().is_some_and(|wait| wait > 0.0)), "{report}");
-    let longest = report["safepoints"]["longest_wait_ms"].as_f64().unwrap();
-    assert!(logged.iter().any(|nanoseconds| (nanoseconds / 1e6 - longest).abs() < 1e-6), "{log}{report}");
+fn totals_add_up_by_purpose_class_and_package_and_a_filter_narrows_them() {
+    let classes = work().parent().unwrap().to_owned();
+    let (report, _) = report_of(|vm| vm.arg("--density").arg(&classes).succeed());
+    let sum = |rows: &Value| rows.as_array().unwrap().iter().map(|row| number(row, "/code_bytes")).sum::<u64>();
+    let purposes = report["totals"]["code_bytes_by_purpose"].as_object().unwrap();
+    let by_purpose = purposes.values().map(|bytes| bytes.as_u64().unwrap()).sum();
+    assert_eq!([by_purpose, sum(&report["classes"]), sum(&report["packages"])], [sum(&report["methods"]); 3]);
+    assert!(["barriers", "allocation", "guards", "calls", "spills", "rest"].iter().all(|it| purposes[*it] != 0));
+    assert!(names(&report["methods"])[6..].iter().all(|name| name.contains("<clinit>")), "{report}");
+
+    let (report, _) = report_of(|vm| vm.args(["-XX:CodeCacheFilter=Work::f*", "--density"]).arg(&classes).succeed());
+    assert_eq!(names(&report["methods"]), ["Work::fill(I)V", "Work::fail(IZ)V"]);
 }
 
 #[test]
-fn a_sweep_tabulates_each_size() {
-    let sweep =
-        |arguments| minijvm().args(["--sweep-card-sizes", "--runs", "1", "-Xmn2m"]).arg(work()).args(arguments).run();
-    let outcome = sweep(["20", "return"]);
-    assert_eq!((outcome.status, outcome.stderr.lines().count()), (Some(0), 4), "{outcome}");
-    let row = |size| outcome.stdout.lines().find(|line| line.starts_with(size)).unwrap().split_whitespace().collect();
-    let [small, large]: [Vec<&str>; 2] = ["128 ", "1024 "].map(row);
-    let figure = |row: &[&str], column: usize| row[column].replace(',', "").parse::<f64>().unwrap();
-    assert!(figure(&small, 1) >= 10.0 && figure(&small, 2) <= figure(&small, 4), "{outcome}");
-    assert!(figure(&small, 8) > figure(&large, 8), "small cards find more roots in a kB\n{outcome}");
-    assert!(figure(&small, 9) > figure(&large, 9), "small cards need a larger table\n{outcome}");
+fn c2_stands_beside_us_or_the_report_says_why_not() {
+    let versus = |home: &Path| {
+        report_of(|vm| vm.args(["-Xbatch", "--versus"]).arg(home).arg(work()).args(["1", "return"]).run())
+    };
+    let (report, outcome) = versus(&Jdk::current().home);
+    let fail = report["methods"].as_array().unwrap().iter().find(|row| row["name"] == "Work::fail(IZ)V").unwrap();
+    assert!(["/c2/bytecode_bytes", "/c2/code_bytes", "/c2/pc_bytes"].iter().all(|it| number(fail, it) > 0), "{outcome}");
+    let in_both = ["minijvm", "c2"].map(|side| number(&report, &format!("/versus/in_both/{side}/methods")));
+    assert!(in_both[0] == in_both[1] && in_both[0] <= number(&report, "/versus/all/c2/methods"), "{report}");
 
-    assert!(sweep(["0", "return"]).stdout.contains("Too few collections"));
+    let (report, outcome) = versus(idle_jdk("21.0.1").path());
+    assert!(outcome.stderr.contains("HotSpot's log cannot be read") && report["versus"]["error"].is_string(), "{outcome}");
+    assert!(names(&report["methods"]).contains(&"Work::fail(IZ)V"));
 }
 
 #[test]
-fn a_failed_run_stops_a_sweep_and_leaves_its_page_alone() {
-    let folder = tempfile::tempdir().unwrap();
-    let (earlier, new) = (folder.path().join("earlier.html"), folder.path().join("new.html"));
-    fs::write(&earlier, "kept").unwrap();
-    for page in [&earlier, &new] {
-        let failed =
-            minijvm().args(["--sweep-card-sizes", "--report"]).arg(page).arg(work()).args(["0", "throw"]).run();
-        assert!(failed.status == Some(1) && failed.stderr.contains("IllegalStateException: on purpose"), "{failed}");
-        assert!(!failed.stderr.contains("[ 2/12]") && failed.stdout.is_empty(), "{failed}");
+fn an_option_that_does_not_apply_is_refused() {
+    for (line, cause) in [
+        ("--density java.sql --runs 3", "belongs to a sweep"),
+        ("--density java.sql --versus /", "runs no program"),
+        ("--density java.sql --report d.txt", "end its name in .html"),
+        ("--report d.html Work", "belongs to --sweep-card-sizes or --density"),
+        ("--versus / Work", "add --sweep-card-sizes"),
+        ("-XX:CodeCacheFilter=a Work", "narrows a report"),
+        ("--sweep-card-sizes --runs 3 --budget 1m Work", "give one"),
+        ("--sweep-card-sizes --warm-up soon Work", "a number of pauses"),
+    ] {
+        let outcome = minijvm().args(line.split(' ')).run();
+        assert!(outcome.status == Some(1) && outcome.stderr.contains(cause), "{outcome}");
     }
-    assert_eq!((fs::read_to_string(earlier).unwrap().as_str(), new.exists()), ("kept", false));
 }

@@ -23,9 +23,13 @@ use std::any::Any;
 use std::time::Duration;
 use std::{fmt, io};
 
+pub use backend::purposes::{BytesByPurpose, Purpose};
 pub use builder::intrinsics;
 pub use compile::compile_now;
+pub use log::matches_name;
+use parking_lot::Mutex;
 pub use report::{MethodReport, Report, report};
+use rustc_hash::FxHashMap;
 use vm::compiled::{self, Code, Compiler, Guess, Task};
 use vm::{Exact, ExecutionMode, GroupId, Stopped};
 
@@ -56,6 +60,8 @@ pub struct Options {
     pub post_barrier: bool,
     /// Whether the machine code gets the rewrites that only make it smaller.
     pub tighten_code: bool,
+    /// Whether the report divides each method's code by purpose.
+    pub tells_purposes: bool,
 }
 
 impl Default for Options {
@@ -73,6 +79,7 @@ impl Default for Options {
             perf_map: false,
             post_barrier: true,
             tighten_code: true,
+            tells_purposes: false,
         }
     }
 }
@@ -111,6 +118,8 @@ struct Jit {
     history: history::History,
     log: log::Log,
     flows: builder::Flows,
+    /// By the number of the compilation.
+    purposes: Mutex<FxHashMap<u32, BytesByPurpose>>,
 }
 
 /// The VM has it.
@@ -125,8 +134,8 @@ fn jit() -> &'static Jit {
 /// Gives the VM its compiler. The VM exists.
 pub fn install(options: Options) -> io::Result<()> {
     let log = log::Log::new(&options)?;
-    let (queue, history, flows) = Default::default();
-    let jit: &Jit = Box::leak(Box::new(Jit { options, queue, history, log, flows }));
+    let (queue, history, flows, purposes) = Default::default();
+    let jit: &Jit = Box::leak(Box::new(Jit { options, queue, history, log, flows, purposes }));
     compiled::enable(jit, jit.options.reserved_bytes, jit.options.threshold.unwrap_or(DEFAULT_THRESHOLD))?;
     compile::survive_panics();
     if jit.options.deoptimize_a_lot {

@@ -92,12 +92,13 @@ fn print_line(Task { method, osr_bci }: Task, number: u32, event: impl Display) 
     }
 }
 
-/// Whether the pattern names the method. `*` matches anything, and the class's package may be left out.
 pub fn matches(pattern: &Option<String>, method: &Method) -> bool {
-    pattern.as_ref().is_some_and(|pattern| {
-        let name = method.to_string();
-        [&name[..], name.rsplit('.').next().unwrap_or_default()].iter().any(|name| matches_text(pattern, name))
-    })
+    pattern.as_ref().is_some_and(|pattern| matches_name(pattern, &method.to_string()))
+}
+
+/// Whether the pattern names the method `a.B::name`. `*` matches anything, and the class's package may be left out.
+pub fn matches_name(pattern: &str, name: &str) -> bool {
+    [name, name.rsplit('.').next().unwrap_or_default()].iter().any(|name| matches_text(pattern, name))
 }
 
 fn matches_text(pattern: &str, text: &str) -> bool {

@@ -29,6 +29,8 @@ pub struct MethodReport {
     /// Inlined methods included.
     pub bytecode_bytes: usize,
     pub code_bytes: usize,
+    /// Zeroes, unless `Options::tells_purposes`.
+    pub purposes: crate::BytesByPurpose,
     pub padding_bytes: usize,
     /// The arrays of methods, classes and objects that the metadata indexes.
     pub table_bytes: usize,
@@ -44,6 +46,7 @@ pub fn report() -> Report {
             osr_bci: code.osr_bci,
             bytecode_bytes: code.bytecode_bytes as usize,
             code_bytes: code.code_bytes as usize,
+            purposes: crate::jit().purposes.lock().get(&code.number).copied().unwrap_or_default(),
             padding_bytes: code.block.size() - code.code_bytes as usize,
             table_bytes: code.table_bytes(),
             metadata: code.metadata.sizes(),

@@ -133,6 +133,7 @@ pub static FLAGS: &[Flag] = &[
     common(Reports, "PrintCodeCache", Switch(|c| &mut c.reports.print_code_cache),
         "At exit, print the sizes of code and metadata"),
     common(Reports, "CodeCacheReport", File(|c| &mut c.reports.code_cache), "Write them to FILE.json or FILE.html"),
+    flag(Reports, "CodeCacheFilter", Pattern(|c| &mut c.reports.method_filter), "Cover only the matching methods in them"),
     flag(Reports, "PauseReport", File(|c| &mut c.reports.pauses), "At exit, write every pause to FILE as JSON"),
 
     flag(Operating, "DisableAttachMechanism", Switch(|c| &mut c.tools.disable_attach), "Let no tool attach"),

@@ -26,8 +26,6 @@ fn command() -> Command {
         .no_binary_name(true)
         .disable_help_flag(true)
         .args(arguments)
-        .mut_arg("runs", |runs| runs.requires(SWEEP))
-        .mut_arg("report", |report| report.requires(SWEEP))
         .mut_arg("density", |density| density.conflicts_with(SWEEP))
 }
 
@@ -55,11 +53,6 @@ fn explain(error: &clap::Error) -> String {
     let option = context(ContextKind::InvalidArg).unwrap_or_default();
     match (error.kind(), context(ContextKind::SuggestedArg)) {
         (ErrorKind::UnknownArgument, suggestion) => super::parse::unrecognized(&option, suggestion),
-        (ErrorKind::MissingRequiredArgument, _) => {
-            format!(
-                "--runs and --report belong to a sweep: add --{SWEEP}. For a code cache report, use -XX:CodeCacheReport=FILE"
-            )
-        }
         (ErrorKind::ArgumentConflict, _) => format!("--density and --{SWEEP} are separate tasks: give one of them"),
         (ErrorKind::TooManyValues, _) => format!("{option} takes no value: leave out the ="),
         _ => error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").into(),

@@ -11,6 +11,7 @@ mod log;
 mod long;
 mod memory;
 mod parse;
+mod reports;
 mod table;
 mod values;
 mod words;
@@ -18,8 +19,10 @@ mod words;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use parse::parse;
+pub use reports::is_html;
 pub use words::Environment;
 
 /// A failure is one message for the user, which names the cause and the remedy.
@@ -125,13 +128,28 @@ impl fmt::Display for Program {
 pub struct Reports {
     pub print_code_cache: bool,
     pub code_cache: Option<PathBuf>,
+    /// Which methods those two cover.
+    pub method_filter: Option<String>,
     pub pauses: Option<PathBuf>,
+    /// `--report`: the web page of a sweep or of `--density`.
+    pub page: Option<PathBuf>,
+    /// The JDK whose HotSpot is compared.
+    pub versus: Option<PathBuf>,
 }
 
 #[derive(Default)]
 pub struct Sweep {
     pub runs: Option<usize>,
-    pub report: Option<PathBuf>,
+    pub budget: Option<Duration>,
+    pub warm_up: Option<WarmUp>,
+}
+
+/// The start of each run that a sweep leaves out.
+#[derive(Clone, Copy)]
+pub enum WarmUp {
+    Pauses(usize),
+    Time(Duration),
+    UntilSystemGc,
 }
 
 impl Config {

@@ -17,7 +17,7 @@ use super::{Config, Program, Result, Task, compile_commands, flags, log, long, m
 const LAUNCHER_ONLY: &[&str] =
     &["--class-path", "--java-home", "--source", "--show-version", "-showversion", "--module"];
 /// Options that a sweep does not hand on to its runs.
-const SWEEP_ONLY: &[&str] = &["--sweep-card-sizes", "--runs", "--report"];
+const SWEEP_ONLY: &[&str] = &["--sweep-card-sizes", "--runs", "--budget", "--warm-up", "--versus", "--report"];
 /// Options that ask for a text in place of a run, by the first of their names.
 const TEXT_ONLY: &[&str] =
     &["--help", "-h", "--help-extra", "-X", "--version", "-version", "--full-version", "-fullversion"];
@@ -41,7 +41,7 @@ pub fn parse(arguments: Vec<OsString>, environment: &dyn Environment) -> Result<
     parser.variable("JDK_JAVA_OPTIONS")?;
     parser.command_line(arguments)?;
     parser.variable("_JAVA_OPTIONS")?;
-    parser.finish()
+    parser.finish().and_then(|config| super::reports::check(&config).map(|()| config))
 }
 
 /// An option with one dash.

@@ -9,10 +9,9 @@ use vm::{ExecutionMode, Verification};
 
 use super::help::Page;
 use super::values::{self, split_assignment};
-use super::{Config, Program, Result, Task, VersionLine, log};
+use super::{Config, Program, Result, Task, VersionLine, log, reports};
 
 const STACK_SIZES: std::ops::RangeInclusive<usize> = (64 << 10)..=(1 << 30);
-const MAX_RUNS: usize = 1000;
 /// What follows `jdk.module.` in the properties that carry options to the class library.
 const MODULE_PROPERTIES: &[&str] = &[
     "addexports",
@@ -191,9 +190,14 @@ pub static OPTIONS: &[Entry] = &[
 
     common(Reports, &["--sweep-card-sizes"], Alone(|c| c.task = Task::Sweep),
         "Run the program at each card size, and recommend one"),
-    common(Reports, &["--runs"], Separate("N", set_runs), "Runs at each size in a sweep (default 3)"),
-    common(Reports, &["--report"], store!(Separate("FILE.html"), sweep.report = |v| Some(values::file(v)?)),
-        "Plot the sweep"),
+    common(Reports, &["--runs"], Separate("N", reports::set_runs), "Runs at each size (default: until the answer is clear)"),
+    option(Reports, &["--budget"], Separate("TIME", reports::set_budget), "Stop a sweep after this long (default 10m)"),
+    common(Reports, &["--warm-up"], Separate("WHAT", reports::set_warm_up),
+        "Leave out N pauses, a time such as 5s, or with gc all before System.gc()"),
+    common(Reports, &["--versus"], store!(Separate("JDK"), reports.versus = |v| Some(values::file(v)?)),
+        "Put that JDK's HotSpot beside a sweep or a code cache report"),
+    common(Reports, &["--report"], store!(Separate("FILE.html"), reports.page = |v| Some(values::file(v)?)),
+        "Write a sweep's or --density's web page"),
     common(Reports, &["--density"], store!(Separate("WHAT"), task = |v| Task::Density(v.into())),
         "Compile all of a module, jar or folder, and print sizes"),
     common(Reports, &["-Xlog:"], Joined("WHAT[:FILE]", log::add), "Log collections: gc, gc*; -Xlog:help has more"),
@@ -345,9 +349,4 @@ pub fn set_stack_size(config: &mut Config, bytes: usize) -> Result {
     }
     config.vm.stack_size = if bytes == 0 { vm::Options::default().stack_size } else { bytes };
     Ok(())
-}
-
-fn set_runs(config: &mut Config, runs: &OsStr) -> Result {
-    config.sweep.runs = values::number(runs).ok().filter(|runs| (1..=MAX_RUNS).contains(runs));
-    config.sweep.runs.map(drop).ok_or_else(|| format!("the number of runs must be from 1 to {MAX_RUNS}"))
 }

@@ -1,5 +1,6 @@
 //! What the VM prints and writes as it exits, and what those reports share.
 
+pub mod charts;
 pub mod code_cache;
 pub mod html;
 pub mod pauses;
@@ -31,12 +32,8 @@ impl ReportFile {
         opened.map_err(|error| unwritable(path, &error))
     }
 
-    pub fn is_html(path: &Path) -> bool {
-        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm"))
-    }
-
     pub fn write_code_cache(&self, cache: &CodeCache) -> Result {
-        self.write(|out| if ReportFile::is_html(&self.path) { cache.write_html(out) } else { cache.write_json(out) })
+        self.write(|out| if options::is_html(&self.path) { cache.write_html(out) } else { cache.write_json(out) })
     }
 
     pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {
@@ -53,7 +50,7 @@ fn unwritable(path: &Path, error: &io::Error) -> String {
 /// The reports that the options ask for.
 pub struct Reports {
     pub print_code_cache: bool,
-    code_cache: Option<ReportFile>,
+    code_cache: Vec<ReportFile>,
     pauses: Option<ReportFile>,
 }
 
@@ -62,21 +59,28 @@ impl Reports {
         let open = |path: &Option<PathBuf>| path.as_deref().map(ReportFile::create).transpose();
         Ok(Reports {
             print_code_cache: wanted.print_code_cache,
-            code_cache: open(&wanted.code_cache)?,
+            code_cache: [open(&wanted.code_cache)?, open(&wanted.page)?].into_iter().flatten().collect(),
             pauses: open(&wanted.pauses)?,
         })
     }
 
+    pub fn cover_code(&self) -> bool {
+        self.print_code_cache || !self.code_cache.is_empty()
+    }
+
     /// `measure` is called only if a report needs it.
     pub fn finish(self, measure: impl FnOnce() -> CodeCache) -> Result {
-        if self.print_code_cache || self.code_cache.is_some() {
+        let mut trouble = None;
+        if self.cover_code() {
             let cache = measure();
             if self.print_code_cache {
                 let _ = vm::vm().options.output().write_all(cache.summary().as_bytes());
             }
-            self.code_cache.map_or(Ok(()), |file| file.write_code_cache(&cache))?;
+            self.code_cache.iter().try_for_each(|file| file.write_code_cache(&cache))?;
+            trouble = cache.trouble().cloned();
         }
-        self.pauses.map_or(Ok(()), |file| file.write(|out| pauses::write_json(vm::vm().heap, out)))
+        self.pauses.map_or(Ok(()), |file| file.write(|out| pauses::write_json(vm::vm().heap, out)))?;
+        trouble.map_or(Ok(()), Err)
     }
 }
 

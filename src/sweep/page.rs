@@ -1,62 +1,111 @@
-//! A sweep's HTML report.
+//! A sweep's HTML report. Each chart is drawn for each VM, side by side.
 
 use std::io::{self, Write};
 
-use super::results::{self, Size};
-use crate::report::html::{self, COLOURS, Series};
+use super::results::{self, Results, Run, Size};
+use super::verdict;
+use crate::report::charts::{self, COLOURS, Scatter, Series};
+use crate::report::html::{self, escape};
 use crate::report::pauses::Evacuation;
 
-/// A longer run is drawn as the means of this many stretches.
-const MOST_POINTS: usize = 400;
+/// A run is drawn as the medians of this many stretches, at most.
+const MOST_POINTS: usize = 24;
 
 type Figure = fn(&Evacuation) -> f64;
+type Chart = fn(&str, &[Size]) -> io::Result<String>;
 
-const PHASES: [(&str, usize, Figure); 5] = [
-    ("Merge roots", 1, |pause| pause.merge),
-    ("Scan roots", 5, |pause| pause.scan),
+/// Those that the card size changes come first.
+const PHASES: [(&str, usize, Figure); 10] = [
+    ("Scan cards", 5, |pause| pause.scan),
+    ("Merge cards", 1, |pause| pause.merge),
+    ("Clear cards", 7, |pause| pause.clear),
     ("Copy", 4, |pause| pause.copy),
-    ("Clear cards", 2, |pause| pause.clear),
-    ("Other", 6, |pause| (pause.pause - pause.merge - pause.scan - pause.copy - pause.clear).max(0.0)),
+    ("Threads' roots", 0, |pause| pause.thread_roots),
+    ("Idle workers", 6, |pause| pause.idle),
+    ("References", 2, |pause| pause.references),
+    ("Regions and marking", 3, |pause| pause.regions),
+    ("Bookkeeping", 8, Evacuation::bookkeeping),
+    ("Wait for the safepoint", 9, |pause| pause.wait),
 ];
 
-pub fn write(out: &mut dyn Write, command: &str, sizes: &[Size], verdict: &str) -> io::Result<()> {
-    let over_time = |title, unit, figure| html::lines(title, "seconds into the run", unit, &curves(sizes, figure));
-    let names: Vec<_> = sizes.iter().map(name).collect();
-    let phases = PHASES.map(|(name, colour, time)| Series {
+const CHARTS: [(&str, Chart); 6] = [
+    ("Time paused", runs),
+    ("The phases of a mean pause", phases),
+    ("Scanning cards, as a share of the pause", |title, sizes| {
+        bars(title, "%", sizes, |size| Some(100.0 * size.ratio(|pause| pause.scan, |pause| pause.pause)?))
+    }),
+    ("Roots found in a kB scanned", |title, sizes| {
+        bars(title, "roots", sizes, |size| size.ratio(|pause| pause.found_roots, |pause| pause.scanned_kb))
+    }),
+    ("Refining cards outside pauses", |title, sizes| {
+        bars(title, "ms of processor time in a run", sizes, |size| size.median_run().pauses.refinement_ms)
+    }),
+    ("Pauses through the median run", over_time),
+];
+
+pub fn write(
+    out: &mut dyn Write,
+    command: &str,
+    all: &[Results],
+    setting: &[String],
+    trouble: Option<&str>,
+) -> io::Result<()> {
+    let paragraph = |class: &str, text: &str| format!("<p class=\"{class}\">{}</p>\n", escape(text));
+    let mut body: String = verdict::lines(all).iter().map(|line| paragraph("verdict", line)).collect();
+    body.extend(trouble.map(|text| paragraph("trouble", text)));
+    body += &paragraph("setting", &setting.join(" · "));
+    body += "<div class=\"charts\">";
+    for (title, chart) in CHARTS {
+        for Results { name, sizes, .. } in all {
+            body += &chart(&if all.len() > 1 { format!("{title}: {name}") } else { title.into() }, sizes)?;
+        }
+    }
+    body += "</div>\n";
+    for results in all {
+        let tables = html::table(&results.table()) + &html::table(&results.spread());
+        body += &format!("<h2>{}</h2>\n{tables}{}", escape(&results.name), paragraph("notes", &results.notes()));
+    }
+    html::write_page(out, "Card sizes", command, &(body + &paragraph("key", results::KEY)))
+}
+
+fn names(sizes: &[Size]) -> Vec<String> {
+    sizes.iter().map(|size| format!("{} bytes", size.bytes)).collect()
+}
+
+fn runs(title: &str, sizes: &[Size]) -> io::Result<String> {
+    let (changes, default) = (verdict::changes(sizes, Run::paused), &sizes[verdict::DEFAULT].runs);
+    let usual = (default.iter().map(|run| run.paused().ln()).sum::<f64>() / default.len() as f64).exp();
+    let row = |(index, size): (usize, &Size)| Scatter {
+        dots: size.runs.iter().map(Run::paused).collect(),
+        interval: (changes.as_ref().map(|changes| changes[index]))
+            .map(|it| if index == verdict::DEFAULT { [0.0; 3] } else { [it.low, it.middle, it.high] })
+            .map(|changes| changes.map(|change| usual * (1.0 + change))),
+    };
+    charts::dots(title, "ms in a run", &names(sizes), &sizes.iter().enumerate().map(row).collect::<Vec<_>>())
+}
+
+fn phases(title: &str, sizes: &[Size]) -> io::Result<String> {
+    let layers = PHASES.map(|(name, colour, time)| Series {
         name: name.into(),
         colour: COLOURS[colour],
         values: sizes.iter().map(|size| size.mean(time).unwrap_or(0.0)).collect(),
     });
-    let charts = [
-        over_time("Pause time", "ms", |pause| pause.pause)?,
-        html::stacked_bars("The phases of a mean pause", "ms", &names, &phases)?,
-        over_time("Scan Heap Roots' share of the pause", "%", |pause| 100.0 * pause.scan / pause.pause)?,
-        over_time("Roots found per kB scanned", "roots per kB", |pause| pause.found_roots / pause.scanned_kb)?,
-    ];
-    let body = format!(
-        "<p class=\"verdict\">{}</p>\n<div class=\"charts\">{}</div>\n{}<p>{} So are the curves.</p>",
-        html::escape(verdict),
-        charts.concat(),
-        html::table(&results::table(sizes)),
-        results::KEY,
-    );
-    html::write_page(out, "Card sizes", command, &body)
+    charts::stacked_bars(title, "ms", &names(sizes), &layers)
 }
 
-fn name(size: &Size) -> String {
-    format!("{} bytes", size.bytes)
+fn bars(title: &str, unit: &str, sizes: &[Size], figure: fn(&Size) -> Option<f64>) -> io::Result<String> {
+    charts::bars(title, unit, &names(sizes), sizes.iter().map(|size| figure(size).unwrap_or(0.0)).collect())
 }
 
-/// A figure over each size's median run, leaving out the pauses for which it is undefined.
-fn curves(sizes: &[Size], figure: Figure) -> Vec<Series<(f64, f64)>> {
-    let curve = |(size, colour): (&Size, _)| {
-        let points = size.median_run().pauses.evacuations.iter().map(|pause| (pause.start / 1000.0, figure(pause)));
-        let points: Vec<_> = points.filter(|point| point.1.is_finite()).collect();
-        let mean = |stretch: &[(f64, f64)]| {
-            (stretch[0].0, stretch.iter().map(|point| point.1).sum::<f64>() / stretch.len() as f64)
+fn over_time(title: &str, sizes: &[Size]) -> io::Result<String> {
+    let curve = |((size, name), colour): ((&Size, _), _)| {
+        let pauses = &size.median_run().pauses.evacuations;
+        let median = |stretch: &[Evacuation]| {
+            let length = super::statistics::percentile(stretch.iter().map(|pause| pause.pause), 50);
+            (stretch[0].start / 1000.0, length.unwrap_or(0.0))
         };
-        let values = points.chunks(points.len().div_ceil(MOST_POINTS).max(1)).map(mean).collect();
-        Series { name: name(size), colour, values }
+        Series { name, colour, values: pauses.chunks(pauses.len().div_ceil(MOST_POINTS).max(1)).map(median).collect() }
     };
-    sizes.iter().zip(COLOURS).map(curve).collect()
+    let curves: Vec<_> = sizes.iter().zip(names(sizes)).zip(COLOURS).map(curve).collect();
+    charts::lines(title, "seconds into the run", "ms", &curves)
 }

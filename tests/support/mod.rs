@@ -12,6 +12,7 @@ mod process;
 pub mod program;
 pub mod random;
 pub mod server;
+pub mod work;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -9,7 +9,7 @@ use vm::compiled::{Stub, abi};
 use vm::{Class, DISPLAY_LENGTH, InterfaceSlot};
 
 use super::lower::Lowering;
-use crate::ir::{MethodRef, Value};
+use crate::ir::{MethodRef, Op, Value};
 
 /// The offset of the half of a header that has the class's id.
 pub const UPPER_HALF: usize = 4;
@@ -62,7 +62,8 @@ impl Lowering<'_> {
             return self.find_interface(class, interface.id.0);
         }
         let (sub_id, target_id) = (self.get(sub), self.get(target));
-        let found = if constant.is_some() {
+        // Beside a call that resolves the target, the stub's time is nothing.
+        let found = if constant.is_some() || matches!(self.graph[target].op, Op::Call(_)) {
             // A value of its own, since the stub replaces it.
             self.read(types::I32, class, offset_of!(Class, id))
         } else {

@@ -12,6 +12,7 @@ use vm::compiled::{Stub, abi};
 use super::calls::Shape;
 use super::liveness::Liveness;
 use super::machine::thread_displacement;
+use super::purposes::Purpose;
 use super::sites::{Mark, Site, SiteKind};
 use super::tables::Tables;
 use crate::ir::{Block, Condition, Constant, Fence, Graph, Guess, Lanes, Op, Type, Value};
@@ -27,6 +28,7 @@ pub struct Source<'a> {
     pub graph: &'a Graph,
     pub liveness: &'a Liveness,
     pub post_barrier: bool,
+    pub tells_purposes: bool,
     /// Whether the frequencies were measured.
     pub has_profile: bool,
     pub has_failed: &'a dyn Fn(Guess) -> bool,
@@ -52,6 +54,7 @@ pub struct Lowering<'a> {
     pub(super) barriers: heap::BarrierParameters,
     pub(super) post_barrier: bool,
     pub(super) careful: bool,
+    tells_purposes: bool,
     pub(super) values: SecondaryMap<Value, PackedOption<clif::Value>>,
     /// For each subtype test, the id that it found. The comparison is made where the answer is used.
     pub(super) supertypes: SecondaryMap<Value, PackedOption<clif::Value>>,
@@ -102,7 +105,7 @@ pub fn lower<'a>(
     mut builder: FunctionBuilder<'a>,
     isa: &dyn TargetIsa,
 ) -> Lowered {
-    let Source { graph, liveness, post_barrier, has_profile, has_failed, careful } = source;
+    let Source { graph, liveness, post_barrier, tells_purposes, has_profile, has_failed, careful } = source;
     let thread_slot =
         builder.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 0, 0));
     let mut lowering = Lowering {
@@ -113,6 +116,7 @@ pub fn lower<'a>(
         barriers: vm::vm().heap.barrier_parameters(),
         post_barrier,
         careful,
+        tells_purposes,
         values: SecondaryMap::with_capacity(graph.nodes.len()),
         supertypes: SecondaryMap::new(),
         blocks: SecondaryMap::with_capacity(graph.blocks.len()),
@@ -209,8 +213,24 @@ impl<'a> Lowering<'a> {
 
     /// Says how often the instructions from here on run.
     pub(super) fn mark_code(&mut self, frequency: f32) {
+        let purpose = self.marks.last().map_or(Purpose::Frames, |last| last.purpose);
+        self.set_mark(Mark { frequency, purpose, site: None });
+    }
+
+    /// Says what they are for.
+    pub(super) fn mark_purpose(&mut self, purpose: Purpose) {
+        if self.tells_purposes {
+            self.set_mark(Mark { purpose, ..self.present_mark() });
+        }
+    }
+
+    fn set_mark(&mut self, mark: Mark) {
         self.builder.set_srcloc(clif::SourceLoc::new(self.marks.len() as u32));
-        self.marks.push(Mark { frequency, site: None });
+        self.marks.push(mark);
+    }
+
+    pub(super) fn present_mark(&self) -> Mark {
+        self.marks[self.builder.srcloc().bits() as usize]
     }
 
     /// Reads the runtime's own data.
@@ -277,9 +297,11 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             let targets = (self.graph[next].op == Op::Catch).then(|| [data.successors[0], data.successors[1]]);
+            self.mark_purpose(Purpose::of(self.graph[value].op));
             self.values[value] = self.node(value, targets).into();
             self.release_kept_if_many();
         }
+        self.mark_purpose(Purpose::of(self.graph[data.terminator()].op));
         self.terminator(block);
     }
 

@@ -6,6 +6,7 @@ use heap::{ARRAY_LENGTH_OFFSET, COMPRESSION_SHIFT};
 use vm::compiled::{Stub, abi};
 
 use super::lower::{Lowering, machine_type};
+use super::purposes::Purpose;
 use super::sites::{Operand, SiteKind, TRAP};
 use crate::ir::{Access, AtomicOp, Barriers, Condition, Constant, Op, Storage, Type, Value};
 
@@ -171,6 +172,7 @@ impl Lowering<'_> {
         let address = self.address(access, place);
         if pre {
             self.log_overwritten(node, address);
+            self.mark_purpose(Purpose::Rest);
             // The stub needs the sum, so the store must not compute it afresh from its parts.
             if place.len() > 1 && !post {
                 self.keep(address.base);
@@ -245,6 +247,7 @@ impl Lowering<'_> {
     }
 
     fn is_marking(&mut self) -> clif::Value {
+        self.mark_purpose(Purpose::Barriers);
         self.read_thread(types::I8, abi::MUTATOR + self.barriers.marking_offset)
     }
 
@@ -264,6 +267,7 @@ impl Lowering<'_> {
         if !self.post_barrier {
             return;
         }
+        self.mark_purpose(Purpose::Barriers);
         let (address, barriers) = (self.sum(field), self.barriers);
         let index = self.ins().ushr_imm_u(address, i64::from(barriers.card_shift));
         let card = self.ins().iadd_imm_s(index, barriers.card_table_base as i64);

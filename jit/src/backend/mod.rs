@@ -23,6 +23,7 @@ mod lower;
 mod machine;
 mod memory;
 mod monitors;
+pub mod purposes;
 mod sites;
 mod tables;
 
@@ -30,7 +31,9 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenResult, CompiledCode, Context};
+use cranelift_codegen::{Final, MachSrcLoc};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use purposes::{BytesByPurpose, Purpose};
 use streams::compiled::{Metadata, MetadataBuilder};
 use vm::compiled::{self, Code, Place};
 use vm::{Exact, GroupId};
@@ -58,6 +61,7 @@ pub struct Backend {
     generate: Generator,
     post_barrier: bool,
     tightens: bool,
+    tells_purposes: bool,
 }
 
 type Generator = Box<dyn FnMut(&mut Context) -> CodegenResult<CompiledCode>>;
@@ -79,10 +83,11 @@ struct Emitted {
     frame_bytes: u32,
     catches: bool,
     metadata: Metadata,
+    purposes: Option<BytesByPurpose>,
 }
 
 impl Backend {
-    pub fn new(&Options { post_barrier, tighten_code: tightens, .. }: &Options) -> Backend {
+    pub fn new(&Options { post_barrier, tighten_code: tightens, tells_purposes, .. }: &Options) -> Backend {
         let mut flags = settings::builder();
         let choices = [
             ("opt_level", "none"),
@@ -102,6 +107,7 @@ impl Backend {
             generate,
             post_barrier,
             tightens,
+            tells_purposes,
         }
     }
 
@@ -121,6 +127,7 @@ impl Backend {
                 graph,
                 liveness: &liveness,
                 post_barrier: self.post_barrier,
+                tells_purposes: self.tells_purposes,
                 has_profile: request.use_profile,
                 has_failed: request.has_failed,
                 careful: false,
@@ -136,6 +143,7 @@ impl Backend {
         });
         let (emitted, block) = placed.inspect_err(|_| tables.objects.free())?;
         tables.complete(graph, retained);
+        emitted.purposes.inspect(|&bytes| _ = crate::jit().purposes.lock().insert(number, bytes));
         let compiled_methods = graph.inlined.iter().chain([&graph.method]);
         Ok(Code {
             method: graph.method.0,
@@ -180,7 +188,9 @@ impl Backend {
 
         let mut finisher =
             Finisher { source, lowered: &lowered, locator: &locator, tables, assembler, records: Vec::new() };
+        let mut detours = Vec::new();
         for (site, position) in lowered.sites.iter().zip(locator.positions(&lowered.sites, &lowered.marks)?) {
+            detours.extend(self.tells_purposes.then_some((finisher.assembler.bytes.len() as u32, site.purpose)));
             finisher.site(site, &position)?;
         }
         let Finisher { mut assembler, records, .. } = finisher;
@@ -204,6 +214,22 @@ impl Backend {
             tightens: self.tightens,
         });
 
+        let purposes = self.tells_purposes.then(|| {
+            let of_span = |span: &MachSrcLoc<Final>| {
+                let mark = lowered.marks.get(span.loc.bits() as usize);
+                [
+                    (body.start + span.start, mark.map_or(Purpose::Rest, |it| it.purpose)),
+                    (body.start + span.end, Purpose::Rest),
+                ]
+            };
+            let in_body = code.buffer.get_srclocs_sorted().iter().flat_map(of_span);
+            let runs: Vec<_> = [(0, Purpose::Frames)].into_iter().chain(in_body).chain(detours).collect();
+            let purpose_at = |origin| runs[runs.partition_point(|run| run.0 <= origin) - 1].1;
+            purposes::divide(
+                &encoded.bytes,
+                encoded.instructions().map(|(origin, at)| (at, purpose_at(origin))).collect(),
+            )
+        });
         let mut metadata = MetadataBuilder::new(vm::vm().options.transforms);
         let catches = records.iter().any(|record| record.catches());
         records.into_iter().filter_map(|record| record.settle(&encoded)).for_each(|it| metadata.push_safepoint(it));
@@ -211,7 +237,7 @@ impl Backend {
             tables.depend_on(assumption.class());
             metadata.push_dependency(assumption.encode());
         }
-        Ok(Emitted { encoded, frame_bytes: locator.frame_bytes, catches, metadata: metadata.finish() })
+        Ok(Emitted { encoded, frame_bytes: locator.frame_bytes, catches, metadata: metadata.finish(), purposes })
     }
 }
 

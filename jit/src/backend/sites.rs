@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use vm::compiled::Stub;
 
 use super::lower::Lowering;
+use super::purposes::Purpose;
 use crate::ir::{Constant, Value};
 
 /// Cranelift wants a reason for each trap; the runtime goes by the address alone.
@@ -22,12 +23,14 @@ const MAX_KEPT: usize = 6;
 pub struct Mark {
     /// For each entry of the method; zero for cold code.
     pub frequency: f32,
+    pub purpose: Purpose,
     pub site: Option<usize>,
 }
 
 pub struct Site {
     pub node: Value,
     pub kind: SiteKind,
+    pub purpose: Purpose,
 }
 
 pub enum SiteKind {
@@ -149,10 +152,10 @@ impl Lowering<'_> {
 
     pub(super) fn add_site(&mut self, instruction: clif::Inst, node: Value, kind: SiteKind) {
         self.piece_has_labels |= !matches!(kind, SiteKind::Call);
-        let frequency = self.marks[self.builder.srcloc().bits() as usize].frequency;
+        let present = self.present_mark();
         self.builder.func.set_srcloc(instruction, SourceLoc::new(self.marks.len() as u32));
-        self.marks.push(Mark { frequency, site: Some(self.sites.len()) });
-        self.sites.push(Site { node, kind });
+        self.marks.push(Mark { site: Some(self.sites.len()), ..present });
+        self.sites.push(Site { node, kind, purpose: present.purpose });
     }
 
     fn label(&mut self, value: clif::Value) {

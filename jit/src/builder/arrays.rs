@@ -131,8 +131,7 @@ impl Builder<'_> {
             Some(class) => self.class_constant(class),
             None => {
                 self.skip_if_never_run()?;
-                let site = self.site(index);
-                self.call_routine(&routines::ARRAY_CLASS, Type::I32, &site)?
+                self.call_routine(&routines::ARRAY_CLASS, Type::I32, &[])?
             }
         };
         self.new_array(class, Storage::Ref, length)

@@ -54,9 +54,8 @@ impl Builder<'_> {
         if let Some(interface) = call.receiver_must_implement {
             let interface = self.class_constant(interface);
             let implements = self.is_instance(arguments[0], interface);
-            let (test, [method, index]) = (self.is_not_zero(implements), self.site(index));
-            let site = [method, index, self.ssa.int(routines::site_kind(kind)), arguments[0]];
-            self.check(test, Reason::CastCheck, &routines::THROW_NOT_IMPLEMENTED, &site)?;
+            let test = self.is_not_zero(implements);
+            self.check(test, Reason::CastCheck, &routines::THROW_NOT_IMPLEMENTED, &arguments[..1])?;
         }
         if let Some(appendix) = call.appendix {
             arguments.push(self.object_constant(appendix.get()));
@@ -73,16 +72,13 @@ impl Builder<'_> {
         result: Type,
     ) -> Step<Arms> {
         self.skip_if_never_run()?;
-        let [method, pool_index] = self.site(index);
-        let last = match kind {
-            None => self.ssa.int(self.here.bci as i32),
-            Some(InvokeKind::Static) => self.ssa.null(),
-            Some(_) => arguments[0],
-        };
-        let site = [method, pool_index, self.ssa.int(routines::site_kind(kind)), last];
-        let target = self.call_routine(&routines::SELECT, Type::I64, &site)?;
+        let receiver = &arguments[..usize::from(kind.is_some_and(|kind| kind != InvokeKind::Static))];
+        let target = self.call_routine(&routines::SELECT, Type::I64, receiver)?;
         let pool = self.here.method.pool();
         if kind.is_none_or(|_| pool.member(index).class_name.starts_with(b"java/lang/invoke/")) {
+            let [method, pool_index] = self.site(index);
+            let site =
+                [method, pool_index, self.ssa.int(routines::site_kind(kind)), self.ssa.int(self.here.bci as i32)];
             arguments.push(self.op(Op::CallLeaf(routines::appendix()), Type::Ref, &site));
         }
         arguments.push(target);

@@ -74,7 +74,7 @@ impl Builder<'_> {
         }
     }
 
-    /// The present method and an index into its constant pool, as routines take them.
+    /// The present method and an index into its constant pool, as leaves take them.
     pub(super) fn site(&mut self, index: u16) -> [Value; 2] {
         [self.ssa.long(std::ptr::from_ref(self.here.method) as i64), self.ssa.int(index.into())]
     }
@@ -92,8 +92,7 @@ impl Builder<'_> {
                 Some(resolve::Constant::Reference(handle)) => vm::word(handle.get()),
                 None => {
                     self.skip_if_never_run()?;
-                    let site = self.site(index);
-                    return self.call_routine(&routines::CONSTANT, ty, &site);
+                    return self.call_routine(&routines::CONSTANT, ty, &[]);
                 }
             },
         };

@@ -41,8 +41,8 @@ impl Builder<'_> {
         let object = (!usage.is_static()).then(|| self.pop());
         let Some(field) = resolve::peek_field(self.here.method, index, usage) else {
             let declared = self.here.method.pool().name_and_type(index).1;
-            let arguments = self.unresolved_field(index, usage, object)?;
-            return self.call_routine(&routines::GET_FIELD, value_type(vm::Type::of(declared)), &arguments);
+            self.skip_if_never_run()?;
+            return self.call_routine(&routines::GET_FIELD, value_type(vm::Type::of(declared)), object.as_slice());
         };
         let holder = self.holder(&field, object)?;
         Ok(self.load_field(holder, &field))
@@ -52,13 +52,15 @@ impl Builder<'_> {
         let value = self.pop();
         let object = (!usage.is_static()).then(|| self.pop());
         let Some(field) = resolve::peek_field(self.here.method, index, usage) else {
-            let mut arguments = self.unresolved_field(index, usage, object)?;
-            self.call_routine(&routines::PREPARE_FIELD, Type::Void, &arguments)?;
-            arguments.push(match self.ssa.graph[value].ty {
+            self.skip_if_never_run()?;
+            self.call_routine(&routines::PREPARE_FIELD, Type::Void, object.as_slice())?;
+            let bits = match self.ssa.graph[value].ty {
                 Type::F32 => self.op(Op::Convert(Conversion::Bits), Type::I32, &[value]),
                 Type::F64 => self.op(Op::Convert(Conversion::Bits), Type::I64, &[value]),
                 _ => value,
-            });
+            };
+            let ([method, index], object) = (self.site(index), object.unwrap_or_else(|| self.ssa.null()));
+            let arguments = [method, index, self.ssa.int(usage as i32), object, bits];
             self.op(Op::CallLeaf(routines::put_field()), Type::Void, &arguments);
             return Ok(());
         };
@@ -69,13 +71,6 @@ impl Builder<'_> {
             self.op(Op::Fence(Fence::Full), Type::Void, &[]);
         }
         Ok(())
-    }
-
-    /// The arguments of the routines for fields.
-    fn unresolved_field(&mut self, index: u16, usage: FieldUse, object: Option<Value>) -> Step<Inputs> {
-        self.skip_if_never_run()?;
-        let [method, index] = self.site(index);
-        Ok([method, index, self.ssa.int(usage as i32), object.unwrap_or_else(|| self.ssa.null())].into())
     }
 
     /// The object that has the field, ready for use.

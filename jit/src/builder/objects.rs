@@ -28,8 +28,7 @@ impl Builder<'_> {
             Some(_) => {}
             None => self.skip_if_never_run()?,
         }
-        let site = self.site(index);
-        let object = self.call_routine(&routines::NEW, Type::Ref, &site)?;
+        let object = self.call_routine(&routines::NEW, Type::Ref, &[])?;
         self.ssa.graph.declared[object] = Reference::NON_NULL;
         Ok(object)
     }
@@ -115,8 +114,7 @@ impl Builder<'_> {
             return Ok(self.class_constant(class));
         }
         self.skip_if_never_run()?;
-        let site = self.site(index);
-        self.call_routine(&routines::CLASS, Type::I32, &site)
+        self.call_routine(&routines::CLASS, Type::I32, &[])
     }
 
     pub(super) fn check_cast(&mut self, index: u16) -> Step<Value> {

@@ -1,13 +1,14 @@
 //! What compiled code calls to throw, and to run a site that was not resolved when it was compiled.
 //!
-//! A site is passed as its method and its index in the constant pool.
+//! A routine reads its site from the calling frame, which costs the code nothing. A leaf has no frame to read, so it is
+//! passed the method and the index in its constant pool.
 
 use std::hint::black_box;
 
-use classfile::bytecode::InvokeKind;
+use classfile::bytecode::{self, Instruction, InvokeKind};
 use vm::compiled::count_unresolved_run;
 use vm::resolve::{self, FieldUse};
-use vm::{Class, ClassId, Exact, Field, Method, ObjRef, Result, Thread, allocate, error};
+use vm::{Class, ClassId, Exact, Field, JavaFrame, Method, ObjRef, Result, Thread, allocate, error};
 
 use crate::ir::{Leaf, Location, Routine, Type};
 
@@ -34,25 +35,18 @@ routines! {
     THROW_NOT_IMPLEMENTED = "throw_not_implemented", select;
 
     INITIALIZE = "initialize", |thread, words| class_with_id(words[0]).initialize(thread).map(|()| 0);
-    CONSTANT = "constant", |thread, words| {
-        count_unresolved_run(thread);
-        Ok(match resolve::constant(thread, method_in(words).version(), words[1] as u16)? {
+    CONSTANT = "constant", |thread, _| {
+        let (method, _, Instruction::Ldc(index)) = calling_site(thread) else { unreachable!("it loads a constant") };
+        Ok(match resolve::constant(thread, method.version(), index)? {
             resolve::Constant::Word(word) => word,
             resolve::Constant::Reference(handle) => vm::word(handle.get()),
         })
     };
-    CLASS = "class", |thread, words| {
-        count_unresolved_run(thread);
-        Ok(class_at(thread, words)?.id.0.into())
-    };
-    ARRAY_CLASS = "array_class", |thread, words| {
-        count_unresolved_run(thread);
-        Ok(class_at(thread, words)?.array_class(thread)?.id.0.into())
-    };
-    NEW = "new", |thread, words| {
-        let class = class_at(thread, words)?;
+    CLASS = "class", |thread, _| Ok(named_class(thread)?.id.0.into());
+    ARRAY_CLASS = "array_class", |thread, _| Ok(named_class(thread)?.array_class(thread)?.id.0.into());
+    NEW = "new", |thread, _| {
+        let class = named_class(thread)?;
         allocate::prepare_instantiation(thread, class)?;
-        count_unresolved_run(thread);
         allocate::instance_exact(thread, class).map(ObjRef::word)
     };
     NEW_MULTI_ARRAY = "new_multi_array", |thread, words| {
@@ -81,9 +75,11 @@ fn field_use(word: u64) -> FieldUse {
     FIELD_USES.into_iter().find(|&usage| usage as u32 == word as u32).expect("the builder passes a use")
 }
 
-fn method_in(words: &[u64]) -> &'static Method {
-    // SAFETY: the builder passes the method that is running.
-    unsafe { &*(words[0] as *const Method) }
+/// The method, bci and instruction that have called a routine because they were not resolved. It may pause.
+fn calling_site(thread: &Thread) -> (&'static Method, u32, Instruction<'static>) {
+    count_unresolved_run(thread);
+    let JavaFrame { method, bci } = thread.frames().next().expect("compiled code has called");
+    (method, bci, bytecode::decode(&method.code().expect("it was compiled").bytecode, bci as usize).0)
 }
 
 /// The word is one that the builder passes a reference in.
@@ -100,16 +96,30 @@ fn class_with_id(word: u64) -> &'static Class {
     Class::with_id(ClassId(word as u32)).expect("the class is resolved")
 }
 
-fn class_at(thread: &Thread, words: &[u64]) -> Result<&'static Class> {
-    resolve::class(thread, method_in(words).version(), words[1] as u16)
+fn named_class(thread: &Thread) -> Result<&'static Class> {
+    use Instruction::*;
+    match calling_site(thread) {
+        (
+            method,
+            _,
+            New(index) | NewReferenceArray(index) | NewMultiArray(index, _) | CheckCast(index) | InstanceOf(index),
+        ) => resolve::class(thread, method.version(), index),
+        _ => unreachable!("the instruction names a class"),
+    }
 }
 
-/// Takes a site, its use and the object. Returns the field and the object that has it.
+/// Takes the object, unless the field is static. Returns the field and the object that has it.
 fn prepare_field(thread: &Thread, words: &[u64]) -> Result<(Field, ObjRef)> {
     // Once in this frame, the object is pinned.
-    let (usage, object) = (field_use(words[2]), black_box(object_in(words[3])));
-    count_unresolved_run(thread);
-    let field = resolve::field(thread, method_in(words), words[1] as u16, usage)?;
+    let object = black_box(words.first().copied().and_then(object_in));
+    let (method, usage, index) = match calling_site(thread) {
+        (method, _, Instruction::GetStatic(index)) => (method, FieldUse::GetStatic, index),
+        (method, _, Instruction::PutStatic(index)) => (method, FieldUse::PutStatic, index),
+        (method, _, Instruction::GetField(index)) => (method, FieldUse::GetField, index),
+        (method, _, Instruction::PutField(index)) => (method, FieldUse::PutField, index),
+        _ => unreachable!("the instruction names a field"),
+    };
+    let field = resolve::field(thread, method, index, usage)?;
     if usage.is_static() {
         field.class.initialize(thread)?;
         return Ok((field, field.class.object()));
@@ -117,34 +127,34 @@ fn prepare_field(thread: &Thread, words: &[u64]) -> Result<(Field, ObjRef)> {
     Ok((field, object.ok_or_else(|| thread.throw_null_pointer())?))
 }
 
-/// Takes a site, its kind, and the receiver, or for `invokedynamic` the bci. Returns the `&Method` to run.
+/// Takes the receiver, if there is one. Returns the `&Method` to run.
 fn select(thread: &Exact, words: &[u64]) -> Result<u64> {
-    let (caller, index, kind, last) = (method_in(words), words[1] as u16, invoke_kind(words[2]), black_box(words[3]));
-    count_unresolved_run(thread);
-    let call = match kind {
-        Some(kind) => resolve::call(thread, caller, kind, index)?,
-        None => resolve::dynamic_call(thread, caller, last as u32, index)?,
+    let receiver = black_box(words.first().copied().unwrap_or(0));
+    let (kind, call) = match calling_site(thread) {
+        (caller, _, Instruction::Invoke(kind, index)) => (Some(kind), resolve::call(thread, caller, kind, index)?),
+        (caller, bci, Instruction::InvokeDynamic(index)) => (None, resolve::dynamic_call(thread, caller, bci, index)?),
+        _ => unreachable!("the instruction is a call"),
     };
     let method = match kind {
         None | Some(InvokeKind::Static) => call.method.class().initialize(thread).map(|()| call.method)?,
-        Some(kind) => call.select(thread, kind, object_in(last))?,
+        Some(kind) => call.select(thread, kind, object_in(receiver))?,
     };
     Ok(std::ptr::from_ref(method) as u64)
 }
 
-/// Takes what [`SELECT`] took, after it. Gives the appendix, or null.
+/// After [`SELECT`], takes the site, its kind and its bci. Gives the appendix, or null.
 pub fn appendix() -> Leaf {
-    extern "C" fn appendix(caller: &'static Method, index: u32, kind: u32, last: u64) -> u64 {
+    extern "C" fn appendix(caller: &'static Method, index: u32, kind: u32, bci: u32) -> u64 {
         let call = match invoke_kind(kind.into()) {
             Some(kind) => resolve::peek_call(caller, kind, index as u16),
-            None => resolve::peek_dynamic_call(caller, last as u32, index as u16),
+            None => resolve::peek_dynamic_call(caller, bci, index as u16),
         };
         vm::word(call.expect("the site is resolved").appendix.and_then(vm::Handle::get))
     }
     Leaf { name: "appendix", address: appendix as *const () as usize, reads: true, writes: None, is_long: false }
 }
 
-/// Takes what [`PREPARE_FIELD`] took, after it, and the value's bits.
+/// After [`PREPARE_FIELD`], takes the site, its use, the object or null, and the value's bits.
 pub fn put_field() -> Leaf {
     extern "C" fn put_field(user: &'static Method, index: u32, usage: u32, object: u64, value: u64) {
         let field = resolve::peek_field(user, index as u16, field_use(usage.into())).expect("the site is resolved");

@@ -3,7 +3,7 @@
 //! The memory model lets a plain load give any value that this thread has read or written there since it last
 //! synchronized, and `Effects` ends what is known at each point where it does. A pause changes no field's value but a
 //! referent's, which is never tracked. A store of null or into a zeroed field needs no barrier, as nothing is lost or
-//! linked.
+//! linked. A new object that nothing has been given keeps its zeroes through any call: no other code can reach it.
 
 use super::{Range, Simplifier};
 use crate::analysis::{Effects, place};
@@ -24,8 +24,23 @@ struct Address {
 pub struct Memory {
     /// Addresses, each with the value last loaded from it or stored to it, oldest first.
     cells: Vec<(Address, Value)>,
-    /// New objects that no other code has seen, each with the 4-byte words that may not be zero.
-    fresh: Vec<(Value, u64)>,
+    /// New objects that no other code has seen, each with what may not be zero.
+    fresh: Vec<(Value, Written)>,
+}
+
+/// Some of an object's 4-byte words.
+#[derive(Clone, Copy, Default)]
+struct Written {
+    /// A bit for each of the first.
+    near: u64,
+    /// Of the rest, all before this one, as a long array is mostly filled in order.
+    far_end: i32,
+}
+
+impl Written {
+    fn add(&mut self, other: Written) {
+        *self = Written { near: self.near | other.near, far_end: self.far_end.max(other.far_end) };
+    }
 }
 
 impl Address {
@@ -37,12 +52,14 @@ impl Address {
         !self.access.ordered && !matches!(self.access.location, Location::Any | Location::Immutable | Location::Native)
     }
 
-    /// The 4-byte words of the object that it may touch. The last bit stands for all later ones.
-    fn words(self) -> u64 {
-        let word = |offset: i32| (offset / 4).clamp(0, 63);
-        let last = self.access.offset + (1 << self.access.storage.shift()) - 1;
-        let touched = (u64::MAX << word(self.access.offset)) & (u64::MAX >> (63 - word(last)));
-        if self.index.is_some() { u64::MAX } else { touched }
+    /// The words of the object that it may touch, and the first of them.
+    fn words(self) -> (Written, i32) {
+        if self.index.is_some() {
+            return (Written { near: u64::MAX, far_end: i32::MAX }, 0);
+        }
+        let (first, last) = (self.access.offset / 4, (self.access.offset + (1 << self.access.storage.shift()) - 1) / 4);
+        let near = (first.max(0)..=last.min(63)).fold(0, |near, word| near | 1 << word);
+        (Written { near, far_end: if last > 63 { last + 1 } else { 0 } }, first)
     }
 
     fn may_overlap(self, other: Address, graph: &Graph) -> bool {
@@ -80,7 +97,7 @@ impl Memory {
         for other in others {
             self.fresh.retain_mut(|(object, written)| {
                 let same = other.fresh.iter().find(|fresh| fresh.0 == *object);
-                same.inspect(|fresh| *written |= fresh.1).is_some()
+                same.inspect(|fresh| written.add(fresh.1)).is_some()
             });
         }
     }
@@ -102,7 +119,7 @@ impl Memory {
         match op {
             Op::Select(_) => inputs[2..].iter().for_each(|&input| self.alias(input)),
             _ if op.is_pure() || matches!(op, Op::Guard(..)) => {}
-            Op::New(_) | Op::NewArray(_) => push_within(&mut self.fresh, FRESH_LIMIT, (value, 0)),
+            Op::New(_) | Op::NewArray(_) => push_within(&mut self.fresh, FRESH_LIMIT, (value, Written::default())),
             Op::Load(access) if Address::new(access, inputs).is_tracked() => {
                 push_within(&mut self.cells, CELL_LIMIT, (Address::new(access, inputs), value));
             }
@@ -117,12 +134,17 @@ impl Memory {
                 self.fresh
                     .iter_mut()
                     .filter(|fresh| fresh.0 == address.base)
-                    .for_each(|fresh| fresh.1 |= address.words());
+                    .for_each(|fresh| fresh.1.add(address.words().0));
             }
             _ => {
                 let mut effects = Effects::default();
                 effects.add(op);
-                self.forget(&effects);
+                if !effects.is_empty() {
+                    self.cells.retain(|(address, _)| !effects.may_change(address.access));
+                    // A call reaches only its arguments. The rest may write through an address inside an object.
+                    let is_call = matches!(op, Op::Call(_));
+                    self.fresh.retain(|fresh| is_call && !inputs.contains(&fresh.0));
+                }
             }
         }
     }
@@ -134,8 +156,10 @@ impl Memory {
 
     fn holds_zero(&self, address: Address) -> bool {
         let is_scalar = !matches!(address.access.storage, Storage::Vector(_));
-        is_scalar
-            && self.fresh.iter().any(|&(object, written)| object == address.base && written & address.words() == 0)
+        let (touched, first) = address.words();
+        let is_apart =
+            |written: Written| written.near & touched.near == 0 && (touched.far_end == 0 || written.far_end <= first);
+        is_scalar && self.fresh.iter().any(|&(object, written)| object == address.base && is_apart(written))
     }
 }
 

@@ -115,12 +115,13 @@ impl<'a> Pause<'a> {
         };
         let available = heap.space.blocks.free_bytes() + heap.eden.lock().spare_bytes();
         let healthy = !policy.needs_full_collection(available);
+        let evacuated = Instant::now();
         report.kind = match plan.old_regions.is_empty() {
             true if healthy && wanted && self.start_marking(scene, soft_deadline) => PauseKind::ConcurrentStart,
             true => PauseKind::Young,
             false => PauseKind::Mixed,
         };
-        report.evacuation = Some((plan, outcome));
+        report.note_evacuation(plan, outcome, evacuated.elapsed());
         self.end(report);
         healthy
     }
@@ -228,6 +229,11 @@ impl<'a> Pause<'a> {
         heap.eden.lock().seal(&heap.space);
         let mut report = Report::new(id, cause, started, self.census());
         report.details.safepoint_wait = self.requested_at.take().map_or_else(Default::default, |then| started - then);
+        if heap.settings.record_pauses {
+            let of_regions = heap.space.blocks.matching(Kind::is_tenured).map(|block| block.remembered.lock().bytes());
+            report.details.remembered_bytes = of_regions.sum::<usize>() + heap.refinement.bytes();
+            report.details.refinement_so_far = heap.refinement.processor_time();
+        }
         report
     }
 

@@ -11,6 +11,7 @@ use std::collections::VecDeque;
 use std::mem::take;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -48,6 +49,8 @@ pub(crate) struct Refinement {
     tolerated: AtomicUsize,
     most: AtomicUsize,
     pub refined: AtomicU64,
+    /// Processor time, of mutators that have helped too.
+    nanoseconds: AtomicU64,
     threads: Box<[Daemon]>,
 }
 
@@ -59,6 +62,7 @@ impl Refinement {
             tolerated: AtomicUsize::new(0),
             most: AtomicUsize::new(0),
             refined: AtomicU64::new(0),
+            nanoseconds: AtomicU64::new(0),
             threads: (0..threads).map(|_| Daemon::default()).collect(),
         }
     }
@@ -128,7 +132,7 @@ impl Refinement {
     }
 
     fn refine_batch(&self, space: &Space) {
-        let (cards, mut batch) = (&space.cards, self.take_batch());
+        let (started, cards, mut batch) = (thread_nanoseconds(), &space.cards, self.take_batch());
         batch.retain(|&card| cards.get(card) == DIRTY);
         batch.iter().for_each(|&card| cards.set(card, CLEAN));
         assert!(membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED), "membarrier failed after it was registered");
@@ -150,7 +154,25 @@ impl Refinement {
         }
         self.remember_young(space, rememberer.young_cards);
         self.refined.fetch_add(batch.len() as u64, Relaxed);
+        self.nanoseconds.fetch_add(thread_nanoseconds() - started, Relaxed);
     }
+
+    pub fn processor_time(&self) -> Duration {
+        Duration::from_nanos(self.nanoseconds.load(Relaxed))
+    }
+
+    /// The memory of the cards that are logged, and of the young remembered set.
+    pub fn bytes(&self) -> usize {
+        let pending = self.pending.lock();
+        pending.logged.iter().chain(&pending.young).map(|cards| cards.capacity() * size_of::<CardIndex>()).sum()
+    }
+}
+
+fn thread_nanoseconds() -> u64 {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it only fills in the structure.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut now) };
+    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }
 
 fn membarrier(command: libc::c_int) -> bool {

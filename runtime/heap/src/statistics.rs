@@ -82,6 +82,19 @@ pub struct PauseRecord {
 pub struct PauseDetails {
     /// Before the pause's start: from the request until the program's threads, and the collector's own, had stopped.
     pub safepoint_wait: Duration,
+    /// Threads' stacks and handles: the workers' average.
+    pub thread_roots: Duration,
+    /// The rest of the parallel part, in which a worker was waking, or waiting for work or for the others.
+    pub idle_workers: Duration,
+    pub references: Duration,
+    /// Choosing the regions, and freeing them.
+    pub regions: Duration,
+    /// Marking the roots, in a pause that starts a cycle.
+    pub start_of_marking: Duration,
+    /// Processor time in concurrent refinement, since the heap was created.
+    pub refinement_so_far: Duration,
+    /// The memory of all remembered sets and logged cards, as the pause started.
+    pub remembered_bytes: usize,
 }
 
 /// Time in each phase of an evacuating pause; for those that interleave, the average over the workers.

@@ -36,8 +36,14 @@ pub(crate) fn heap(scene: Scene<'_>, id: GcId, rebuilding: bool) {
     let complete = |block: &&GcBlock| {
         space.interests.of(block.start) == Interest::Tracked && !(rebuilding && block.kind() == Kind::Old)
     };
-    let cards_of = |block: &GcBlock| (block.index, block.remembered.lock().runs().flatten().collect());
-    let remembered = space.blocks.in_use().filter(complete).map(cards_of).collect();
+    let cards_of = |block: &GcBlock| (block.index, block.remembered.lock().cards().map(|card| card.0).collect());
+    let remembered = space
+        .blocks
+        .in_use()
+        .filter(complete)
+        .filter(|block| block.remembered.lock().card_count().is_some())
+        .map(cards_of)
+        .collect();
     let mut verifier = Verifier { space, id, objects: &space.retained, remembered };
 
     let logged: FxHashSet<CardIndex> = {

@@ -1,28 +1,33 @@
 //! The line tables of all the methods of a class, in one stream.
 //!
 //! ```text
-//! class:  method count, index, group*
+//! class:  [pair(0, groups after the first), index], group*
 //! index:  for each group but the first, its offset as four bytes
 //! group:  one record of up to 16 methods; lines start again from 0
-//! method: tagged(entry count, step from the previous line to the first), pair(line step, bci step)*
+//! method: pair(entry count, step from the previous line to the first), pair(line step, bci step)*
 //! ```
 //!
-//! A method without a table is the lone token 0. The steps serve a table that starts at bci 0 and never goes back,
-//! which is what compilers write. Any other has [`IRREGULAR`] for a first step, and then its entries as they are.
+//! A method without a table is `pair(0, 0)`. The steps serve a table that starts at bci 0 and never goes back, which is
+//! what compilers write. Any other has [`IRREGULAR`] for a first step, and then its entries as they are.
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use unsigned5::{PairBits, Reader, Transforms, Writer};
+use unsigned5::{CommonPairs, Reader, Transforms, Writer};
 
 use crate::{StreamSizes, intact, step, take_step};
 
 const USEFUL: Transforms = Transforms::PAIRS;
 const METHODS_PER_GROUP: usize = 16;
-const COUNT_BITS: PairBits = PairBits::new(3);
-const LINE_STEP_BITS: PairBits = PairBits::new(3);
-/// Line steps are taken from this far ahead, so that the commonest get the smallest tokens.
+/// These pairs, like those of the other streams, are the commonest in `java.base`.
+static HEADS: CommonPairs =
+    CommonPairs::new(5, &[0..1, 0..51, 2..23, 1..25, 2..17, 2..19, 2..16, 3..16, 3..15, 3..11, 3..11, 3..10]);
+static STEPS: CommonPairs =
+    CommonPairs::new(7, &[1..35, 1..37, 1..33, 0..0, 1..19, 3..21, 1..17, 2..13, 2..15, 3..4, 3..14, 3..4]);
+/// Line steps within a method are taken from this far ahead, so that the commonest are the smallest.
 const USUAL_LINE_STEP: u32 = 2;
+/// A method mostly starts fewer than so many lines after the last one's end. Such a step stands for itself.
+const NEAR_LINES: u32 = 64;
 /// Larger than any step between 16-bit lines.
 const IRREGULAR: u32 = 1 << 18;
 
@@ -72,44 +77,39 @@ impl LineTablesBuilder {
         self.methods += 1;
         self.has_entries |= !entries.is_empty();
         match entries {
-            [] => self.writer.push_tagged(COUNT_BITS, None),
+            [] => self.writer.push_common(&HEADS, 0, 0),
             [(0, _), ..] if entries.is_sorted_by_key(|&(bci, _)| bci) => self.push_regular(entries),
             _ => self.push_irregular(entries),
         }
     }
 
     fn push_regular(&mut self, entries: &[Entry]) {
-        let first_step = self.step_to(entries[0].1);
-        self.writer.push_tagged(COUNT_BITS, Some((entries.len() as u32, first_step)));
+        let (previous, first) = (std::mem::replace(&mut self.line, entries[0].1.into()), u32::from(entries[0].1));
+        let near = first.checked_sub(previous).filter(|&lines| lines < NEAR_LINES);
+        self.writer.push_common(&HEADS, entries.len() as u32, near.unwrap_or(NEAR_LINES + step(previous, first)));
         for (&(previous_bci, _), &(bci, line)) in entries.iter().zip(&entries[1..]) {
-            let line_step = self.step_to(line);
-            self.writer.push_pair(LINE_STEP_BITS, line_step, u32::from(bci - previous_bci));
+            let line_step = step(std::mem::replace(&mut self.line, line.into()) + USUAL_LINE_STEP, self.line);
+            self.writer.push_common(&STEPS, line_step, u32::from(bci - previous_bci));
         }
     }
 
     fn push_irregular(&mut self, entries: &[Entry]) {
-        self.writer.push_tagged(COUNT_BITS, Some((entries.len() as u32, IRREGULAR)));
+        self.writer.push_common(&HEADS, entries.len() as u32, IRREGULAR);
         for &(bci, line) in entries {
             self.writer.push(bci.into());
             self.writer.push(line.into());
         }
     }
 
-    fn step_to(&mut self, line: u16) -> u32 {
-        let previous = std::mem::replace(&mut self.line, line.into());
-        step(previous + USUAL_LINE_STEP, self.line)
-    }
-
     pub fn finish(self) -> LineTables {
         if !self.has_entries {
             return LineTables::default();
         }
-        let groups = self.writer.finish();
-        let mut bytes =
-            Vec::with_capacity(unsigned5::encoded_len(self.methods as u32) + self.index.len() + groups.len());
-        unsigned5::encode(self.methods as u32, &mut bytes);
-        bytes.extend(self.index);
-        bytes.extend(groups);
+        let mut head = Writer::new(self.transforms);
+        if !self.index.is_empty() {
+            head.push_common(&HEADS, 0, (self.index.len() / size_of::<u32>()) as u32);
+        }
+        let bytes = [head.finish(), self.index, self.writer.finish()].concat();
         static NEXT_SERIAL: AtomicU32 = AtomicU32::new(1);
         LineTables { bytes: bytes.into(), transforms: self.transforms, serial: NEXT_SERIAL.fetch_add(1, Relaxed) }
     }
@@ -173,21 +173,21 @@ impl LineTables {
     }
 
     fn cursor_at(&self, method_index: usize) -> Option<Cursor<'_>> {
-        let mut rest = &*self.bytes;
-        let methods = if rest.is_empty() { 0 } else { intact(unsigned5::decode(&mut rest)) as usize };
-        if method_index >= methods {
-            return None;
-        }
-        let (index, groups) = rest.split_at((methods - 1) / METHODS_PER_GROUP * size_of::<u32>());
-        let offset = (method_index / METHODS_PER_GROUP)
-            .checked_sub(1)
-            .map_or(0, |entry| u32::from_le_bytes(index.as_chunks().0[entry]));
+        let mut head = Reader::new(&self.bytes, 0, self.transforms);
+        let (index, groups) = match head.read_common(&HEADS) {
+            Ok((0, later_groups @ 1..)) => head.rest().split_at(later_groups as usize * size_of::<u32>()),
+            _ => (&[][..], &*self.bytes),
+        };
+        let offset = match (method_index / METHODS_PER_GROUP).checked_sub(1) {
+            Some(entry) => u32::from_le_bytes(*index.as_chunks().0.get(entry)?),
+            None => 0,
+        };
         let mut cursor = Cursor { reader: Reader::new(groups, offset as usize, self.transforms), line: 0 };
-        cursor.reader.begin_sparse();
         for _ in 0..method_index % METHODS_PER_GROUP {
+            cursor = cursor.unless_at_end()?;
             cursor.read_method(|_, _| {});
         }
-        Some(cursor)
+        cursor.unless_at_end()
     }
 }
 
@@ -198,29 +198,28 @@ struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
+    fn unless_at_end(self) -> Option<Self> {
+        (!self.reader.rest().is_empty()).then_some(self)
+    }
+
     /// Gives each entry's bci and line to `visit`, and moves on to the next method.
     #[inline]
     fn read_method(&mut self, mut visit: impl FnMut(u32, u32)) {
-        match intact(self.reader.read_tagged(COUNT_BITS)) {
-            None => {}
-            Some((count, IRREGULAR)) => {
+        match intact(self.reader.read_common(&HEADS)) {
+            (0, _) => {}
+            (count, IRREGULAR) => {
                 (0..count).for_each(|_| visit(intact(self.reader.read()), intact(self.reader.read())));
             }
-            Some((count, first_step)) => {
-                let mut bci = 0;
-                visit(bci, self.advance(first_step));
+            (count, first_step) => {
+                let (mut bci, far) = (0, first_step.checked_sub(NEAR_LINES));
+                self.line = far.map_or(self.line + first_step, |far| take_step(self.line, far));
+                visit(bci, self.line);
                 for _ in 1..count {
-                    let (line_step, bci_step) = intact(self.reader.read_pair(LINE_STEP_BITS));
-                    bci += bci_step;
-                    visit(bci, self.advance(line_step));
+                    let (line_step, bci_step) = intact(self.reader.read_common(&STEPS));
+                    (bci, self.line) = (bci + bci_step, take_step(self.line + USUAL_LINE_STEP, line_step));
+                    visit(bci, self.line);
                 }
             }
         }
-    }
-
-    #[inline]
-    fn advance(&mut self, line_step: u32) -> u32 {
-        self.line = take_step(self.line + USUAL_LINE_STEP, line_step);
-        self.line
     }
 }

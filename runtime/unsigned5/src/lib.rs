@@ -1,7 +1,8 @@
 //! Streams of 32-bit tokens in the UNSIGNED5 encoding, with two optional transforms.
 //!
 //! - **UNSIGNED5** ([`encode`], [`decode`]) spends one to five bytes on a token, and never the byte 0.
-//! - **Int pairing** ([`Writer::push_pair`]) joins a short token and its neighbour in one.
+//! - **Int pairing** ([`Writer::push_pair`]) joins a short token and its neighbour in one. With [`CommonPairs`], a
+//!   format says which pairs get the tokens of one byte.
 //! - **Zero suppression** ([`Writer::begin_sparse`]) replaces the zero tokens of a record with commands.
 //!
 //! A stream is a series of records. It does not describe itself: the [`Reader`] makes the calls that the
@@ -12,11 +13,13 @@
 
 #![forbid(unsafe_code)]
 
+mod common;
 mod reader;
 mod token;
 mod writer;
 mod zeros;
 
+pub use common::CommonPairs;
 pub use reader::Reader;
 pub use token::{Error, MAX_TOKEN_BYTES, decode, encode, encoded_len, unzigzag, zigzag};
 pub use writer::{TokenCounts, Writer};
@@ -52,23 +55,27 @@ impl Default for Transforms {
 
 /// How many low bits of a paired token hold its short half.
 #[derive(Clone, Copy, Debug)]
-pub struct PairBits(u32);
+pub struct PairBits {
+    low: u32,
+    /// How much may be added to any paired token.
+    headroom: u32,
+}
 
 impl PairBits {
     /// # Panics
     /// Unless `bits` is from 1 to 16.
     pub const fn new(bits: u32) -> Self {
         assert!(bits >= 1 && bits <= 16);
-        Self(bits)
+        Self { low: bits, headroom: 1 }
     }
 
     /// The low bits that announce a short half in a token of its own.
     const fn short_escape(self) -> u32 {
-        (1 << self.0) - 1
+        (1 << self.low) - 1
     }
 
-    /// The high bits that announce a long half in a token of its own. They leave room to add 1 to any pair.
+    /// The high bits that announce a long half in a token of its own.
     const fn long_escape(self) -> u32 {
-        (u32::MAX >> self.0) - 1
+        (u32::MAX >> self.low) - self.headroom
     }
 }

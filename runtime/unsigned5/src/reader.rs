@@ -2,7 +2,7 @@
 
 use crate::token::{Error, decode};
 use crate::zeros::Plan;
-use crate::{PairBits, Transforms};
+use crate::{CommonPairs, PairBits, Transforms};
 
 /// A position in a stream. Cloning it is cheap, and makes a bookmark.
 #[derive(Clone, Debug)]
@@ -37,6 +37,17 @@ impl<'a> Reader<'a> {
     pub fn read_pair(&mut self, bits: PairBits) -> Result<(u32, u32), Error> {
         let first = self.read()?;
         self.complete_pair(bits, first)
+    }
+
+    /// Reads what [`Writer::push_common`](crate::Writer::push_common) wrote.
+    #[inline(always)]
+    pub fn read_common(&mut self, common: &CommonPairs) -> Result<(u32, u32), Error> {
+        let first = self.read()?;
+        match common.pair_of(first) {
+            _ if !self.transforms.pair_ints => self.complete_pair(common.bits, first),
+            Some(pair) => Ok(pair),
+            None => self.complete_pair(common.bits, first - common.count),
+        }
     }
 
     /// Reads what [`Writer::push_tagged`](crate::Writer::push_tagged) wrote.
@@ -77,7 +88,7 @@ impl<'a> Reader<'a> {
             return Ok((first, self.read()?));
         }
         let short = self.complete_half(first & bits.short_escape(), bits.short_escape())?;
-        Ok((short, self.complete_half(first >> bits.0, bits.long_escape())?))
+        Ok((short, self.complete_half(first >> bits.low, bits.long_escape())?))
     }
 
     #[inline(always)]

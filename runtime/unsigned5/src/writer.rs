@@ -1,7 +1,7 @@
 //! Writing tokens and pairs, applying the transforms on the way.
 
 use crate::token::encode;
-use crate::{PairBits, Transforms, zeros};
+use crate::{CommonPairs, PairBits, Transforms, zeros};
 
 /// How many tokens a stream holds after pairing and before zero suppression.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +43,15 @@ impl Writer {
         self.push_raised_pair(bits, short, long, 0);
     }
 
+    /// Like [`Writer::push_pair`], with the numbering of `common`.
+    pub fn push_common(&mut self, common: &CommonPairs, short: u32, long: u32) {
+        match common.token_of(short, long) {
+            _ if !self.transforms.pair_ints => self.push_pair(common.bits, short, long),
+            Some(token) => self.push(token),
+            None => self.push_raised_pair(common.bits, short, long, common.count),
+        }
+    }
+
     /// Adds `raise` to the pair's first token.
     #[inline]
     fn push_raised_pair(&mut self, bits: PairBits, short: u32, long: u32, raise: u32) {
@@ -50,7 +59,7 @@ impl Writer {
             self.push(short + raise);
             return self.push(long);
         }
-        self.push((long.min(bits.long_escape()) << bits.0 | short.min(bits.short_escape())) + raise);
+        self.push((long.min(bits.long_escape()) << bits.low | short.min(bits.short_escape())) + raise);
         for (half, escape) in [(short, bits.short_escape()), (long, bits.long_escape())] {
             if let Some(rest) = half.checked_sub(escape) {
                 self.push(rest);

@@ -1,4 +1,6 @@
-use minijvm_unsigned5::{Error, PairBits, Reader, Transforms, Writer, decode, encode, encoded_len, unzigzag, zigzag};
+use minijvm_unsigned5::{
+    CommonPairs, Error, PairBits, Reader, Transforms, Writer, decode, encode, encoded_len, unzigzag, zigzag,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -150,6 +152,19 @@ proptest! {
             prop_assert_eq!(&read_alike(record, &mut Reader::new(&bytes, offset, transforms))?, record);
         }
         prop_assert!(in_order.rest().is_empty());
+    }
+
+    #[test]
+    fn common_pairs_take_a_byte_and_the_rest_read_back(
+        pair in prop_oneof![(0..5u32, 0..130u32), (token(), token())],
+        transforms in transforms(),
+    ) {
+        static COMMON: CommonPairs = CommonPairs::new(3, &[0..100, 0..0, 29..120]);
+        let mut writer = Writer::new(transforms);
+        writer.push_common(&COMMON, pair.0, pair.1);
+        let bytes = writer.finish();
+        prop_assert_eq!(Reader::new(&bytes, 0, transforms).read_common(&COMMON), Ok(pair));
+        prop_assert_eq!(bytes.len() == 1, transforms.pair_ints && matches!(pair, (0, ..100) | (2, 29..120)));
     }
 
     #[test]

@@ -38,6 +38,7 @@ mod method;
 mod module;
 pub mod monitor;
 mod native;
+mod once_box;
 mod options;
 pub mod resolve;
 mod retained;

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use jit::MethodReport;
+use jit::{MethodReport, Purpose};
 use serde_json::{Value, json};
 
-use super::{CodeCache, method_streams};
+use super::groups::{Group, Level};
+use super::{CodeCache, Sizes, method_streams};
 
 const VERSION: u32 = 1;
 
@@ -24,9 +25,19 @@ impl CodeCache {
             });
             writeln!(out, "\"density\": {density:#},")?;
         }
+        if let Some(c2) = &self.c2 {
+            let sides = |[ours, theirs]: [Sizes; 2]| json!({ "minijvm": sizes(ours), "c2": sizes(theirs) });
+            let [all, in_both] = self.beside_c2().map_or_else(Default::default, |both| both.map(sides));
+            let versus = json!({ "jdk": c2.version, "error": self.trouble(), "all": all, "in_both": in_both });
+            writeln!(out, "\"versus\": {versus:#},")?;
+        }
+        for level in Level::ALL {
+            let row = |Group { name, methods, bytecode, code, metadata }| json!({ "name": name, "methods": methods, "bytecode_bytes": bytecode, "code_bytes": code, "metadata_bytes": metadata });
+            writeln!(out, "\"{}\": {},", level.plural(), Value::from_iter(self.groups(level).into_iter().map(row)))?;
+        }
         write!(out, "\"methods\": [")?;
         for (number, method) in self.cache.methods.iter().enumerate() {
-            write!(out, "{}\n{}", if number == 0 { "" } else { "," }, row(method))?;
+            write!(out, "{}\n{}", if number == 0 { "" } else { "," }, row(method, self.c2_sizes(method)))?;
         }
         writeln!(out, "\n]\n}}")
     }
@@ -48,6 +59,7 @@ impl CodeCache {
             "classes": self.classes,
             "bytecode_bytes": self.total(|method| method.bytecode_bytes),
             "code_bytes": self.total(|method| method.code_bytes),
+            "code_bytes_by_purpose": Value::from_iter(self.purposes()),
             "padding_bytes": self.total(|method| method.padding_bytes),
             "table_bytes": self.total(|method| method.table_bytes),
             "cache_used_bytes": self.cache.used_bytes,
@@ -61,7 +73,11 @@ impl CodeCache {
     }
 }
 
-fn row(method: &MethodReport) -> Value {
+fn sizes(Sizes { methods, bytecode, code, scopes, pcs }: Sizes) -> Value {
+    json!({ "methods": methods, "bytecode_bytes": bytecode, "code_bytes": code, "scopes_bytes": scopes, "pc_bytes": pcs })
+}
+
+fn row(method: &MethodReport, c2: Option<Sizes>) -> Value {
     let streams = method_streams(&method.metadata);
     let streams = streams.map(|(name, sizes)| (name, json!({ "plain": sizes.plain, "packed": sizes.packed })));
     json!({
@@ -69,6 +85,8 @@ fn row(method: &MethodReport) -> Value {
         "osr_bci": method.osr_bci,
         "bytecode_bytes": method.bytecode_bytes,
         "code_bytes": method.code_bytes,
+        "code_bytes_by_purpose": Value::from_iter(Purpose::ALL.map(Purpose::name).into_iter().zip(method.purposes)),
+        "c2": c2.map(sizes),
         "padding_bytes": method.padding_bytes,
         "table_bytes": method.table_bytes,
         "safepoints": method.metadata.safepoints,

@@ -10,15 +10,49 @@ function element(id) {
 }
 
 /** @type {Row[]} */
-const rows = JSON.parse(element("rows").textContent);
+const methods = JSON.parse(element("rows").textContent);
+const level = /** @type {HTMLSelectElement} */ (element("level"));
 const table = /** @type {HTMLTableElement} */ (element("methods"));
 const filter = /** @type {HTMLInputElement} */ (element("filter"));
 const headings = [...table.rows[0].cells];
 
+/** The method's class or package. @param {string} method */
+function groupOf(method) {
+  const holder = method.slice(0, method.lastIndexOf("::"));
+  if (level.value === "Package") {
+    return holder.includes(".") ? holder.slice(0, holder.lastIndexOf(".")) : "(unnamed)";
+  }
+  return holder;
+}
+
+/** @param {Row[]} rows */
+function totals(rows) {
+  /** @type {Map<string, number[]>} */
+  const groups = new Map();
+  for (const [method, ...sizes] of rows) {
+    const sums = groups.get(groupOf(method));
+    const added = sizes.map((size, column) => size + (sums?.[column] ?? 0));
+    groups.set(groupOf(method), added);
+  }
+  return [...groups].map(([name, sums]) => /** @type {Row} */ ([name, ...sums]));
+}
+
+/** @param {Row[]} rows */
+function sorted(rows) {
+  const column = headings.findIndex((heading) => heading.ariaSort);
+  const sign = headings[column].ariaSort === "ascending" ? 1 : -1;
+  const runsOnce = (/** @type {Row} */ row) => Number(column > 0 && row[0].includes("::<clinit>()V"));
+  return rows.sort(
+    (a, b) => runsOnce(a) - runsOnce(b) || sign * (Number(a[column] > b[column]) - Number(a[column] < b[column])),
+  );
+}
+
 /** @param {number} limit */
 function show(limit) {
   const wanted = filter.value.toLowerCase();
-  const matching = rows.filter((row) => row[0].toLowerCase().includes(wanted));
+  const filtered = methods.filter((row) => row[0].toLowerCase().includes(wanted));
+  const matching = sorted(level.value === "Method" ? filtered : totals(filtered));
+  headings[0].children[0].textContent = level.value;
   const shown = matching.slice(0, limit);
   table.tBodies[0].replaceChildren();
   for (const row of shown) {
@@ -40,8 +74,6 @@ function sortBy(column) {
     heading.ariaSort = null;
   }
   headings[column].ariaSort = ascending ? "ascending" : "descending";
-  const sign = ascending ? 1 : -1;
-  rows.sort((a, b) => sign * (Number(a[column] > b[column]) - Number(a[column] < b[column])));
   show(PAGE);
 }
 
@@ -49,4 +81,5 @@ for (const [column, heading] of headings.entries()) {
   heading.onclick = () => sortBy(column);
 }
 filter.oninput = () => show(PAGE);
+level.onchange = () => show(PAGE);
 sortBy(headings.findIndex((heading) => heading.textContent === "Code"));

@@ -1,30 +1,41 @@
 //! The summary that `-XX:+PrintCodeCache` prints. The HTML page shows the same sentences and tables.
 
+use jit::MethodReport;
 use streams::StreamSizes;
 
-use super::{CodeCache, method_title, packed_bytes, title};
+use super::groups::Level;
+use super::{CodeCache, Sizes, method_title, packed_bytes, title};
 use crate::report::{Table, grouped, percent, printable, ratio};
 
-const LARGEST_METHODS: usize = 10;
+const LARGEST: usize = 10;
 
 fn quotient(part: usize, whole: usize) -> String {
     ratio(part, whole).map_or("-".into(), |quotient| format!("{quotient:.2}"))
 }
 
+/// The first few rows, under a heading if there are any.
+fn largest(what: &str, rows: impl Iterator<Item = ([usize; 3], String)>) -> String {
+    let line = |([bytecode, code, metadata], name): ([String; 3], &str)| {
+        format!("{bytecode:>9}{code:>11}{metadata:>11}  {name}\n")
+    };
+    let rows: String = rows.take(LARGEST).map(|(sizes, name)| line((sizes.map(grouped), &printable(&name)))).collect();
+    let heading = line((["bytecode", "code", "metadata"].map(String::from), &format!("Largest {what}")));
+    if rows.is_empty() { rows } else { format!("\n{heading}{rows}") }
+}
+
 impl CodeCache {
     pub fn summary(&self) -> String {
         let mut text = format!("\nCode cache\n{}\n", self.overview().join("\n"));
-        for table in [self.make_up(), self.stream_table()] {
+        for table in self.tables() {
             text += &format!("\n{}", table.text());
         }
-        if !self.cache.methods.is_empty() {
-            text += &format!("\n{:>9}{:>9}{:>9}  Largest methods\n", "bytecode", "code", "metadata");
+        for level in Level::ALL {
+            let groups = self.groups(level).into_iter().map(|it| ([it.bytecode, it.code, it.metadata], it.name.into()));
+            text += &largest(level.plural(), groups);
         }
-        for method in self.cache.methods.iter().take(LARGEST_METHODS) {
-            let [bytecode, code, metadata] =
-                [method.bytecode_bytes, method.code_bytes, packed_bytes(&method.metadata)].map(grouped);
-            text += &format!("{bytecode:>9}{code:>9}{metadata:>9}  {}\n", printable(&method_title(method)));
-        }
+        let row =
+            |it: &MethodReport| ([it.bytecode_bytes, it.code_bytes, packed_bytes(&it.metadata)], method_title(it));
+        text += &largest("methods", self.cache.methods.iter().map(row));
         for (heading, failures) in self.failures() {
             text += &format!("\n{heading}\n");
             text.extend(
@@ -67,7 +78,45 @@ impl CodeCache {
                 grouped(all)
             )
         }));
+        lines.extend(self.filter.as_ref().map(|filter| format!("Only the methods that match {filter} are counted.")));
+        lines.extend(self.c2.as_ref().zip(self.beside_c2()).map(|(c2, [_, shared])| {
+            let [ours, theirs] = shared.map(|side| ratio(side.code + side.scopes + side.pcs, side.bytecode));
+            let figures = ours.zip(theirs).map(|(ours, theirs)| {
+                format!(": {ours:.1} bytes a bytecode against {theirs:.1}, or {:.2} of its size", ours / theirs)
+            });
+            format!(
+                "C2 of HotSpot {} compiles {} of these methods too{}.",
+                c2.version,
+                shared[0].methods,
+                figures.unwrap_or_default()
+            )
+        }));
         lines
+    }
+
+    pub(super) fn tables(&self) -> impl Iterator<Item = Table> {
+        [self.make_up(), self.purpose_table(), self.stream_table()].into_iter().chain(self.c2_table())
+    }
+
+    fn purpose_table(&self) -> Table {
+        let (code, bytecode) = (self.total(|method| method.code_bytes), self.total(|method| method.bytecode_bytes));
+        let mut table = Table::new(&["Machine code for", "bytes", "share", "per bytecode"]);
+        for (name, bytes) in self.purposes() {
+            table.row(name, [grouped(bytes), percent(ratio(bytes, code)), quotient(bytes, bytecode)]);
+        }
+        table
+    }
+
+    fn c2_table(&self) -> Option<Table> {
+        let heading = ["Beside C2", "methods", "bytecode", "code", "scopes", "pc table", "all, per bytecode"];
+        let mut table = Table::new(&heading);
+        for (which, sides) in ["all", "in both"].into_iter().zip(self.beside_c2()?) {
+            for (name, Sizes { methods, bytecode, code, scopes, pcs }) in ["minijvm", "C2"].into_iter().zip(sides) {
+                let figures = [methods, bytecode, code, scopes, pcs].map(grouped).into_iter();
+                table.row(&format!("{name}, {which}"), figures.chain([quotient(code + scopes + pcs, bytecode)]));
+            }
+        }
+        Some(table)
     }
 
     /// What compiled methods consist of.
@@ -81,7 +130,7 @@ impl CodeCache {
         parts
     }
 
-    pub(super) fn make_up(&self) -> Table {
+    fn make_up(&self) -> Table {
         let mut parts = self.parts();
         let all = parts.iter().map(|part| part.1).sum();
         parts.push(("code and metadata".into(), all));
@@ -95,7 +144,7 @@ impl CodeCache {
         table
     }
 
-    pub(super) fn stream_table(&self) -> Table {
+    fn stream_table(&self) -> Table {
         let mut table =
             Table::new(&["Stream", "plain", "packed", "saved", "by pairs alone", "by zeros alone", "zero tokens"]);
         let mut all = StreamSizes::default();

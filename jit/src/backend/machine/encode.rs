@@ -31,6 +31,11 @@ impl Encoded {
         Some((offset, offset + u32::from(found.len)))
     }
 
+    /// The origin and the offset of each instruction that was written.
+    pub fn instructions(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.moves.iter().filter_map(|it| Some((it.origin, it.offset?)))
+    }
+
     /// `starts` has the offset of each block.
     fn write_block(&mut self, listing: &Listing, block: BlockIndex, starts: &[u32], draft: &Draft, data: &mut Data) {
         let block = &listing.blocks[block as usize];

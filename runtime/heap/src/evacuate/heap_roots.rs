@@ -51,7 +51,7 @@ impl<'a> HeapRoots<'a> {
         let sources: Vec<_> = remembered.into_iter().map(Source::Remembered).chain(lists).collect();
         let size = |source: &Source| match source {
             Source::Marked(cards) => cards.len(),
-            Source::Remembered(set) => set.card_count(),
+            Source::Remembered(set) => set.card_count().expect("a region whose set has overflowed is not collected"),
         };
         let merged_cards = sources.iter().map(size).sum::<usize>();
 
@@ -70,7 +70,7 @@ impl<'a> HeapRoots<'a> {
         gang.for_each(1 + merged_cards / CARDS_PER_WORKER, &sources, |source| match source {
             Source::Marked(cards) => cards.iter().for_each(|&card| note(space.cards.range_of(card).start)),
             Source::Remembered(set) => {
-                for card in set.runs().flatten().map(CardIndex) {
+                for card in set.cards() {
                     let address = space.cards.range_of(card).start;
                     if is_scanned(address) {
                         space.cards.set(card, DIRTY);

@@ -199,7 +199,7 @@ fn may_reclaim(space: &Space, head: &GcBlock, marking: bool) -> bool {
     // SAFETY: a humongous object starts its first region.
     let descriptor = space.layouts.of(unsafe { head.start.object() });
     let marking_needs_it = marking && head.mark_top.get() > head.start && !descriptor.is_leaf();
-    !marking_needs_it && head.remembered.lock().card_count() <= MAX_RECLAIM_CARDS
+    !marking_needs_it && head.remembered.lock().card_count().is_some_and(|cards| cards <= MAX_RECLAIM_CARDS)
 }
 
 impl Evacuation<'_> {

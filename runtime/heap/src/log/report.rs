@@ -51,7 +51,7 @@ pub(crate) struct Report {
     pub details: PauseDetails,
     pub before: Census,
     pub after: Census,
-    pub evacuation: Option<(Plan, Outcome)>,
+    evacuation: Option<(Plan, Outcome)>,
     pub full_phases: Vec<(&'static str, Duration)>,
 }
 
@@ -74,6 +74,19 @@ impl Report {
             evacuation: None,
             full_phases: Vec::new(),
         }
+    }
+
+    pub fn note_evacuation(&mut self, plan: Plan, outcome: Outcome, start_of_marking: Duration) {
+        let busy = outcome.average(|worker| worker.root_time + worker.scan_time + worker.copy_time);
+        self.details = PauseDetails {
+            thread_roots: outcome.average(|worker| worker.root_time),
+            idle_workers: outcome.evacuate_time.saturating_sub(busy),
+            references: outcome.reference_time,
+            regions: outcome.prepare_time + outcome.free_time,
+            start_of_marking,
+            ..self.details
+        };
+        self.evacuation = Some((plan, outcome));
     }
 
     pub fn finish(&mut self, after: Census) {

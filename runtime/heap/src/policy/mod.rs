@@ -134,7 +134,9 @@ impl Policy {
     }
 
     fn region_cost(&self, live_bytes: usize, block: &GcBlock) -> f64 {
-        live_bytes as f64 * self.byte_cost.high() + block.remembered.lock().card_count() as f64 * self.card_cost.high()
+        let cards =
+            block.remembered.lock().card_count().map_or(f64::INFINITY, |cards| cards as f64 * self.card_cost.high());
+        live_bytes as f64 * self.byte_cost.high() + cards
     }
 
     pub fn needs_full_collection(&self, available: usize) -> bool {

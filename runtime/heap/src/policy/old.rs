@@ -115,6 +115,11 @@ impl Policy {
     /// The old regions for a pause that has so many seconds and free bytes to spare: at least one, if any is left.
     pub(super) fn take_candidates(&mut self, space: &Space, mut time: f64, mut room: usize) -> Vec<BlockIndex> {
         let mut old_regions = Vec::new();
+        self.candidates.retain(|candidate| {
+            let block = &space.blocks[candidate.block];
+            let has_overflowed = block.remembered.lock().card_count().is_none();
+            has_overflowed.then(|| space.track(block, false)).is_none()
+        });
         while let Some(next) = self.candidates.front() {
             time -= self.region_cost(next.live_bytes, &space.blocks[next.block]);
             // Taking more than is due would lengthen this pause for no gain.

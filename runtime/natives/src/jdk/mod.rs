@@ -72,6 +72,12 @@ impl Jdk {
         Ok(Jdk { home, version, image, java_library })
     }
 
+    /// Such as `17.0.15`.
+    pub fn version_in_release_file(home: &Path) -> Option<String> {
+        let release = std::fs::read_to_string(home.join("release")).ok()?;
+        release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")).map(|it| it.trim().trim_matches('"').into())
+    }
+
     /// The names of a module's classes, such as `java/lang/Object`, sorted. None if there is no such module.
     pub fn classes(&self, module: &str) -> Vec<String> {
         self.image.classes(module)

@@ -9,8 +9,10 @@ use super::values::{MAX_LAYERS, Value, against};
 
 /// How many of the latest scopes are tried, besides the latest with the same locals.
 const WINDOW: usize = 8;
-/// A base costs a distance and a command, so it cannot pay for fewer values.
-const FEWEST_VALUES: usize = 3;
+/// A base costs a command, so it cannot pay for fewer values.
+const FEWEST_VALUES: usize = 2;
+/// About the distance that fits in a shape of one byte.
+const NEAR: u32 = 20;
 
 /// The values of a scope that has been written.
 #[derive(Clone, Copy)]
@@ -20,6 +22,13 @@ pub(super) struct Base<'a> {
     pub stack: &'a [Value],
     /// How many scopes a reader of this one goes through.
     layers: usize,
+}
+
+impl Base<'_> {
+    /// Whether the scope at `offset` can take its number of locals from this one.
+    pub fn is_alike(&self, offset: u32, locals: &[Value]) -> bool {
+        self.offset != offset && self.locals.len() == locals.len()
+    }
 }
 
 #[derive(Default)]
@@ -39,7 +48,9 @@ impl<'a> Bases<'a> {
         let candidates = self.written.iter().rev().take(WINDOW).chain(same_locals).chain([&empty]);
         let (mut best, mut best_cost) = (None, locals.iter().chain(stack).map(|value| value.cost()).sum());
         for base in candidates.filter(|base| base.layers < MAX_LAYERS) {
-            let cost = encoded_len(offset - base.offset) + cost_against(base, locals, stack);
+            let distance = offset - base.offset;
+            let link = if base.is_alike(offset, locals) { usize::from(distance > NEAR) } else { encoded_len(distance) };
+            let cost = link + cost_against(base, locals, stack);
             if cost < best_cost || cost == best_cost && best.is_some_and(|best: Base| base.layers < best.layers) {
                 (best, best_cost) = (Some(*base), cost);
             }

@@ -1,7 +1,7 @@
 //! What the VM knows about a compiled method, besides its code.
 //!
 //! The compiler describes each safepoint to a [`MetadataBuilder`]. The resulting [`Metadata`] is one allocation that
-//! holds four streams, each after its length: the pc table, the scopes, the reference maps and the dependencies.
+//! holds four streams: the pc table, the reference maps and the dependencies, each after its length, and the scopes.
 //! [`Metadata::find`] gives the [`Safepoint`] at a return address, from which
 //!
 //! - a stack trace walks [`Safepoint::scopes`], reading only each record's head;
@@ -75,9 +75,11 @@ impl MetadataBuilder {
         self.dependencies.sort_unstable();
         self.dependencies.dedup();
         let streams = encode(&self.safepoints, &self.dependencies, USEFUL.map(|useful| useful.and(self.permitted)));
-        let mut bytes = Vec::with_capacity(streams.iter().map(|stream| stored_len(&stream.bytes)).sum());
-        for stream in streams {
-            unsigned5::encode(stream.bytes.len() as u32, &mut bytes);
+        let mut bytes = Vec::with_capacity((0..streams.len()).map(|it| stored_len(it, &streams[it].bytes)).sum());
+        for (number, stream) in streams.into_iter().enumerate() {
+            if number != SCOPES {
+                unsigned5::encode(stream.bytes.len() as u32, &mut bytes);
+            }
             bytes.extend(stream.bytes);
         }
         Metadata { bytes: bytes.into(), permitted: self.permitted }
@@ -86,10 +88,10 @@ impl MetadataBuilder {
 
 // The streams, in the order in which they are stored.
 const PC_TABLE: usize = 0;
-const SCOPES: usize = 1;
-const REFERENCE_MAPS: usize = 2;
-const DEPENDENCIES: usize = 3;
-const USEFUL: [Transforms; 4] = [pc_table::USEFUL, scopes::USEFUL, reference_maps::USEFUL, dependencies::USEFUL];
+const REFERENCE_MAPS: usize = 1;
+const DEPENDENCIES: usize = 2;
+const SCOPES: usize = 3;
+const USEFUL: [Transforms; 4] = [pc_table::USEFUL, reference_maps::USEFUL, dependencies::USEFUL, scopes::USEFUL];
 
 /// A stream just written.
 struct Encoded {
@@ -117,8 +119,8 @@ impl<'a> Stream<'a> {
     }
 }
 
-fn stored_len(stream: &[u8]) -> usize {
-    unsigned5::encoded_len(stream.len() as u32) + stream.len()
+fn stored_len(stream: usize, bytes: &[u8]) -> usize {
+    bytes.len() + if stream == SCOPES { 0 } else { unsigned5::encoded_len(bytes.len() as u32) }
 }
 
 fn encode(safepoints: &[SafepointInfo], dependencies: &[Dependency], transforms: [Transforms; 4]) -> [Encoded; 4] {
@@ -131,7 +133,7 @@ fn encode(safepoints: &[SafepointInfo], dependencies: &[Dependency], transforms:
         map: maps.add(&safepoint.reference_slots),
     });
     let pc_table = pc_table::encode(entries, transforms[PC_TABLE]);
-    [pc_table, scopes.finish(), maps.finish(), dependencies::encode(dependencies, transforms[DEPENDENCIES])]
+    [pc_table, maps.finish(), dependencies::encode(dependencies, transforms[DEPENDENCIES]), scopes.finish()]
 }
 
 /// The packed metadata of one compiled method.
@@ -172,9 +174,9 @@ impl Metadata {
         let encodings = [Transforms::NONE, Transforms::ZEROS, Transforms::PAIRS, Transforms::BOTH]
             .map(|transforms| (transforms, encode(&safepoints, &dependencies, [transforms; 4])));
         let sizes = |stream: usize| {
-            StreamSizes::measure(stored_len(self.streams()[stream].bytes), |wanted| {
+            StreamSizes::measure(stored_len(stream, self.streams()[stream].bytes), |wanted| {
                 let (_, encoded) = encodings.iter().find(|(used, _)| *used == wanted).expect("all four were encoded");
-                (stored_len(&encoded[stream].bytes), encoded[stream].counts)
+                (stored_len(stream, &encoded[stream].bytes), encoded[stream].counts)
             })
         };
         MetadataSizes {
@@ -189,11 +191,11 @@ impl Metadata {
     #[inline]
     fn streams(&self) -> [Stream<'_>; 4] {
         let mut rest = &*self.bytes;
-        USEFUL.map(|useful| {
-            let len = intact(unsigned5::decode(&mut rest));
+        std::array::from_fn(|stream| {
+            let len = if stream == SCOPES { rest.len() } else { intact(unsigned5::decode(&mut rest)) as usize };
             let bytes;
-            (bytes, rest) = rest.split_at(len as usize);
-            Stream { bytes, transforms: useful.and(self.permitted) }
+            (bytes, rest) = rest.split_at(len);
+            Stream { bytes, transforms: USEFUL[stream].and(self.permitted) }
         })
     }
 }

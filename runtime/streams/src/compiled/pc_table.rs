@@ -1,21 +1,31 @@
 //! From a return address to its scope and its reference map.
 //!
 //! ```text
-//! table: entry count, index, group*       (empty without safepoints)
-//! index: for each group but the first, its first pc and its offset, four bytes each
-//! group: one record of up to 16 entries, the first written against (that pc, 0, 0)
-//! entry: pair(map step, pc step), pair(note count, scope step), note*
+//! table: 2 * entry count + is wide, index, group*       (empty without safepoints)
+//! index: for each group but the first, its offset and its first pc: two bytes each, or if wide four
+//! group: one record of up to 24 entries, the first written against (that pc - 1, 0, 0)
+//! entry: pair(4 + map step, pc step), pair(note count, scope step), [pair(first note's low bits, rest), [note]]
 //! ```
+//!
+//! Traps lie in runs, a byte each. So an entry that is one byte on and has the same map leaves its first pair out.
 
-use unsigned5::{PairBits, Reader, Transforms, Writer};
+use unsigned5::{CommonPairs, Reader, Transforms, Writer};
 
 use super::{Encoded, Notes, Stream};
 use crate::{intact, step, take_step};
 
 pub(super) const USEFUL: Transforms = Transforms::PAIRS;
-const ENTRIES_PER_GROUP: usize = 16;
-const MAP_STEP_BITS: PairBits = PairBits::new(1);
-const NOTE_COUNT_BITS: PairBits = PairBits::new(2);
+const ENTRIES_PER_GROUP: usize = 24;
+/// A short half below this is a count of notes.
+const FIRST_MAP_STEP: u32 = 4;
+/// In place of a count: there are two notes, and the second is as in the last entry that had one.
+const REPEATS_SECOND: u32 = 3;
+const LOW_NOTE_BITS: u32 = 5;
+static STARTS: CommonPairs =
+    CommonPairs::new(5, &[10..15, 0..31, 0..1, 0..1, 3..114, 30..31, 20..43, 0..0, 16..26, 16..17, 16..23]);
+static SCOPE_STEPS: CommonPairs = CommonPairs::new(3, &[0..67, 0..69, 0..54, 0..1]);
+static NOTES: CommonPairs =
+    CommonPairs::new(5, &[1..66, 0..1, 0..59, 0..25, 0..7, 0..1, 0..29, 0..2, 0..0, 0..0, 0..1, 0..1]);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Entry {
@@ -27,80 +37,116 @@ pub(super) struct Entry {
     pub notes: Notes,
 }
 
-/// A group's first pc in the high half, and its offset in the low.
-type IndexEntry = [u8; 8];
-
-#[inline]
-fn split(entry: &IndexEntry) -> (u32, u32) {
-    let both = u64::from_le_bytes(*entry);
-    ((both >> 32) as u32, both as u32)
-}
-
 pub(super) fn encode(entries: impl ExactSizeIterator<Item = Entry>, transforms: Transforms) -> Encoded {
-    let mut head = Vec::new();
-    if entries.len() > 0 {
-        unsigned5::encode(entries.len() as u32, &mut head);
-    }
-    let mut writer = Writer::new(transforms);
-    let mut previous = Entry::default();
+    let (len, mut index, mut writer) = (entries.len() as u32, Vec::new(), Writer::new(transforms));
+    let (mut previous, mut last_second) = (Entry::default(), 0);
     for (number, entry) in entries.enumerate() {
         if number % ENTRIES_PER_GROUP == 0 {
-            let offset = writer.begin_record() as u64;
+            let offset = writer.begin_record() as u32;
             if number > 0 {
-                head.extend((u64::from(entry.pc) << 32 | offset).to_le_bytes());
-                previous = Entry { pc: entry.pc, ..Entry::default() };
+                index.extend([offset, entry.pc]);
+                (previous, last_second) = (Entry { pc: entry.pc - 1, ..Entry::default() }, 0);
             }
             writer.begin_sparse();
         }
-        writer.push_pair(MAP_STEP_BITS, step(previous.map, entry.map), entry.pc - previous.pc);
-        let count = entry.notes.iter().rposition(|&note| note != 0).map_or(0, |last| last + 1);
-        writer.push_pair(NOTE_COUNT_BITS, count as u32, step(previous.scope, entry.scope));
-        entry.notes[..count].iter().for_each(|&note| writer.push(note));
+        let count = match entry.notes {
+            [first, 0] => u32::from(first != 0),
+            [_, second] if std::mem::replace(&mut last_second, second) == second => REPEATS_SECOND,
+            _ => 2,
+        };
+        if (entry.pc - previous.pc, entry.map) == (1, previous.map) {
+            writer.push_common(&STARTS, count, step(previous.scope, entry.scope));
+        } else {
+            writer.push_common(&STARTS, FIRST_MAP_STEP + step(previous.map, entry.map), entry.pc - previous.pc);
+            writer.push_common(&SCOPE_STEPS, count, step(previous.scope, entry.scope));
+        }
+        if count > 0 {
+            writer.push_common(&NOTES, entry.notes[0] % (1 << LOW_NOTE_BITS), entry.notes[0] >> LOW_NOTE_BITS);
+        }
+        if count == 2 {
+            writer.push(entry.notes[1]);
+        }
         previous = entry;
     }
+    let (mut bytes, is_wide) = (Vec::new(), index.iter().any(|&number| number > u16::MAX.into()));
+    if len > 0 {
+        unsigned5::encode(2 * len + u32::from(is_wide), &mut bytes);
+    }
+    bytes.extend(index.iter().flat_map(|number| number.to_le_bytes().into_iter().take(if is_wide { 4 } else { 2 })));
     let groups = Encoded::from(writer);
-    head.extend(groups.bytes);
-    Encoded { bytes: head, counts: groups.counts }
+    bytes.extend(groups.bytes);
+    Encoded { bytes, counts: groups.counts }
 }
 
 #[derive(Clone, Copy)]
 struct Table<'a> {
     len: usize,
-    index: &'a [IndexEntry],
+    is_wide: bool,
+    index: &'a [u8],
     groups: Stream<'a>,
+}
+
+#[inline]
+fn narrow(&[a, b, c, d]: &[u8; 4]) -> (u32, u32) {
+    (u16::from_le_bytes([a, b]).into(), u16::from_le_bytes([c, d]).into())
+}
+
+#[inline]
+fn wide(entry: &[u8; 8]) -> (u32, u32) {
+    let both = u64::from_le_bytes(*entry);
+    (both as u32, (both >> 32) as u32)
 }
 
 impl<'a> Table<'a> {
     #[inline]
     fn open(stream: Stream<'a>) -> Self {
         let mut rest = stream.bytes;
-        let len = if rest.is_empty() { 0 } else { intact(unsigned5::decode(&mut rest)) as usize };
-        let (index, bytes) = rest.split_at(len.saturating_sub(1) / ENTRIES_PER_GROUP * size_of::<IndexEntry>());
-        Self { len, index: index.as_chunks().0, groups: Stream { bytes, ..stream } }
+        let head = if rest.is_empty() { 0 } else { intact(unsigned5::decode(&mut rest)) as usize };
+        let (len, is_wide) = (head / 2, head % 2 == 1);
+        let (index, bytes) = rest.split_at(len.saturating_sub(1) / ENTRIES_PER_GROUP * if is_wide { 8 } else { 4 });
+        Self { len, is_wide, index, groups: Stream { bytes, ..stream } }
+    }
+
+    #[inline]
+    fn group_with(&self, pc: u32) -> usize {
+        match self.is_wide {
+            true => self.index.as_chunks().0.partition_point(|entry| wide(entry).1 <= pc),
+            false => self.index.as_chunks().0.partition_point(|entry| narrow(entry).1 <= pc),
+        }
     }
 
     #[inline]
     fn group(&self, number: usize) -> Cursor<'a> {
-        let (pc, offset) = number.checked_sub(1).map_or((0, 0), |entry| split(&self.index[entry]));
+        let (offset, first_pc) = match number.checked_sub(1) {
+            None => (0, 1),
+            Some(entry) if self.is_wide => wide(&self.index.as_chunks().0[entry]),
+            Some(entry) => narrow(&self.index.as_chunks().0[entry]),
+        };
         let mut reader = self.groups.reader_at(offset);
         reader.begin_sparse();
-        Cursor { reader, entry: Entry { pc, ..Entry::default() } }
+        Cursor { reader, last_second: 0, entry: Entry { pc: first_pc - 1, ..Entry::default() } }
     }
 }
 
 struct Cursor<'a> {
     reader: Reader<'a>,
     entry: Entry,
+    last_second: u32,
 }
 
 impl Cursor<'_> {
     #[inline(always)]
     fn advance(&mut self) -> Entry {
-        let (map_step, pc_step) = intact(self.reader.read_pair(MAP_STEP_BITS));
-        let (count, scope_step) = intact(self.reader.read_pair(NOTE_COUNT_BITS));
-        let mut note = |number| if number < count { intact(self.reader.read()) } else { 0 };
+        let ((map_step, pc_step), (count, scope_step)) = match intact(self.reader.read_common(&STARTS)) {
+            only @ (..FIRST_MAP_STEP, _) => ((0, 1), only),
+            (short, pc_step) => ((short - FIRST_MAP_STEP, pc_step), intact(self.reader.read_common(&SCOPE_STEPS))),
+        };
+        let (low, rest) = if count > 0 { intact(self.reader.read_common(&NOTES)) } else { (0, 0) };
+        if count == 2 {
+            self.last_second = intact(self.reader.read());
+        }
         self.entry = Entry {
-            notes: [note(0), note(1)],
+            notes: [rest << LOW_NOTE_BITS | low, if count > 1 { self.last_second } else { 0 }],
             pc: self.entry.pc + pc_step,
             scope: take_step(self.entry.scope, scope_step),
             map: take_step(self.entry.map, map_step),
@@ -112,7 +158,7 @@ impl Cursor<'_> {
 #[inline]
 pub(super) fn find(stream: Stream<'_>, pc: u32) -> Option<Entry> {
     let table = Table::open(stream);
-    let group = table.index.partition_point(|entry| split(entry).0 <= pc);
+    let group = table.group_with(pc);
     let mut cursor = table.group(group);
     let len = ENTRIES_PER_GROUP.min(table.len - group * ENTRIES_PER_GROUP);
     (0..len).map(|_| cursor.advance()).find(|entry| entry.pc >= pc).filter(|entry| entry.pc == pc)

@@ -1,8 +1,11 @@
 //! The pool of scopes: one record for each distinct Java frame, which points back to its caller's.
 //!
 //! ```text
-//! scope:    pair(flags, bci), [pair(method, distance to the caller)], [state]
-//! state:    pair(stack depth, 2 * locals + has base), [distance to the base], value*, [monitors], [objects]
+//! scope:    pair(flags, bci), [place], [state]
+//! place:    pair(1 + method, distance to the caller) | pair(0, distance to a scope that has them)
+//! state:    shape, value*, [monitors], [objects]
+//! shape:    pair(2 * stack depth, 2 * locals + has base), [distance to the base]
+//!         | pair(2 * stack depth + 1, distance to a base with as many locals)
 //! monitors: count, (elided, value)*
 //! objects:  count, (pair(field count, class), value*)*
 //! ```
@@ -12,7 +15,7 @@
 //! only from its values on, so that a stack trace reads no commands.
 
 use rustc_hash::FxHashMap;
-use unsigned5::{PairBits, Reader, Transforms, Writer};
+use unsigned5::{CommonPairs, PairBits, Reader, Transforms, Writer};
 
 use super::bases::Bases;
 use super::values::{Monitor, Value, Values, against};
@@ -20,9 +23,15 @@ use super::{Encoded, Stream};
 use crate::intact;
 
 pub(super) const USEFUL: Transforms = Transforms::BOTH;
-const FLAG_BITS: PairBits = PairBits::new(3);
-const METHOD_BITS: PairBits = PairBits::new(4);
-const DEPTH_BITS: PairBits = PairBits::new(3);
+static HEADS: CommonPairs = CommonPairs::new(4, &[1..46, 1..25, 0..51, 0..40, 1..10, 1..20]);
+static CALLERS: CommonPairs =
+    CommonPairs::new(6, &[2..70, 4..10, 1..15, 1..13, 1..12, 1..14, 2..12, 2..12, 2..16, 1..13, 2..12, 2..13]);
+static SHAPES: CommonPairs = CommonPairs::new(
+    5,
+    &[0..32, 4..31, 0..20, 4..21, 0..18, 4..21, 0..11, 4..21, 0..3, 5..21, 0..1, 7..8, 0..1, 5..15],
+);
+/// The distance to a scope with the same place, up to which naming that takes one byte.
+const NEAR_SIBLING: u32 = 70;
 const FIELD_COUNT_BITS: PairBits = PairBits::new(3);
 
 /// The frame is not the outermost one of method 0.
@@ -90,12 +99,19 @@ impl<'a> Record<'a> {
 pub(super) struct Pool<'a> {
     writer: Writer,
     offsets: FxHashMap<Record<'a>, u32>,
+    /// The latest scope that spells out each method and caller.
+    places: FxHashMap<(u32, Option<u32>), u32>,
     bases: Bases<'a>,
 }
 
 impl<'a> Pool<'a> {
     pub fn new(transforms: Transforms) -> Self {
-        Self { writer: Writer::new(transforms), offsets: FxHashMap::default(), bases: Bases::default() }
+        Self {
+            writer: Writer::new(transforms),
+            offsets: FxHashMap::default(),
+            places: FxHashMap::default(),
+            bases: Bases::default(),
+        }
     }
 
     /// Adds a chain of frames, outermost first, and returns the offset of the innermost.
@@ -116,9 +132,16 @@ impl<'a> Pool<'a> {
         let offset = self.writer.begin_record() as u32;
         self.offsets.insert(record, offset);
         let flags = record.flags();
-        self.writer.push_pair(FLAG_BITS, flags, record.bci);
+        self.writer.push_common(&HEADS, flags, record.bci);
         if flags & INLINED != 0 {
-            self.writer.push_pair(METHOD_BITS, record.method, record.caller.map_or(0, |caller| offset - caller));
+            let (place, distance) = ((record.method, record.caller), record.caller.map_or(0, |caller| offset - caller));
+            match self.places.get(&place).map(|earlier| offset - earlier).filter(|&it| it < NEAR_SIBLING) {
+                Some(sibling) => self.writer.push_common(&CALLERS, 0, sibling),
+                None => {
+                    self.writer.push_common(&CALLERS, 1 + record.method, distance);
+                    self.places.insert(place, offset);
+                }
+            }
         }
         if flags & STATELESS == 0 {
             self.write_state(record, offset);
@@ -129,13 +152,18 @@ impl<'a> Pool<'a> {
     fn write_state(&mut self, record: Record<'a>, offset: u32) {
         let base = self.bases.choose(offset, record.locals, record.stack);
         let writer = &mut self.writer;
-        writer.push_pair(
-            DEPTH_BITS,
-            record.stack.len() as u32,
-            2 * record.locals.len() as u32 + u32::from(base.is_some()),
-        );
-        if let Some(base) = base {
-            writer.push(offset - base.offset);
+        let (depth, locals) = (2 * record.stack.len() as u32, 2 * record.locals.len() as u32);
+        match base {
+            None => writer.push_common(&SHAPES, depth, locals),
+            Some(base) if base.is_alike(offset, record.locals) => {
+                writer.push_common(&SHAPES, depth + 1, offset - base.offset);
+            }
+            Some(base) => {
+                writer.push_common(&SHAPES, depth, locals + 1);
+                writer.push(offset - base.offset);
+            }
+        }
+        if base.is_some() {
             writer.begin_sparse();
         }
         let (base_locals, base_stack) = base.map(|base| (base.locals, base.stack)).unwrap_or_default();
@@ -172,6 +200,13 @@ pub struct Scope<'a> {
     reader: Reader<'a>,
 }
 
+struct Shape {
+    depth: u32,
+    locals: u32,
+    /// Its offset.
+    base: Option<u32>,
+}
+
 /// The values of a packed frame.
 #[derive(Clone, Debug)]
 pub struct FrameState<'a> {
@@ -188,9 +223,15 @@ impl<'a> Scope<'a> {
     #[inline]
     pub(super) fn at(pool: Stream<'a>, offset: u32) -> Self {
         let mut reader = pool.reader_at(offset);
-        let (flags, bci) = intact(reader.read_pair(FLAG_BITS));
-        let (method, caller_distance) =
-            if flags & INLINED == 0 { (0, 0) } else { intact(reader.read_pair(METHOD_BITS)) };
+        let (flags, bci) = intact(reader.read_common(&HEADS));
+        let (method, caller_distance) = match (flags & INLINED != 0).then(|| intact(reader.read_common(&CALLERS))) {
+            None => (0, 0),
+            Some((0, sibling)) => {
+                let Self { method, caller_distance, .. } = Self::at(pool, offset - sibling);
+                (method, if caller_distance == 0 { 0 } else { caller_distance + sibling })
+            }
+            Some((method, distance)) => (method - 1, distance),
+        };
         Self { method, bci, flags, offset, caller_distance, pool, reader }
     }
 
@@ -216,16 +257,26 @@ impl<'a> Scope<'a> {
 
     /// Adds this record's own values as layers. Returns a reader just after them, and the offset of its base.
     fn add_values(&self, locals: &mut Values<'a>, stack: &mut Values<'a>) -> (Reader<'a>, Option<u32>) {
+        let (mut reader, shape) = self.shape();
+        locals.add_layer(&mut reader, shape.locals);
+        stack.add_layer(&mut reader, shape.depth);
+        (reader, shape.base)
+    }
+
+    /// The shape, and a reader of the values after it.
+    fn shape(&self) -> (Reader<'a>, Shape) {
         let mut reader = self.reader.clone();
-        let (depth, shape) = if self.flags & STATELESS == 0 { intact(reader.read_pair(DEPTH_BITS)) } else { (0, 0) };
-        let mut distance = 0;
-        if shape % 2 == 1 {
-            distance = intact(reader.read());
+        let (short, long) = if self.flags & STATELESS == 0 { intact(reader.read_common(&SHAPES)) } else { (0, 0) };
+        let (locals, distance) = match (short % 2, long % 2) {
+            (1, _) => (Self::at(self.pool, self.offset - long).shape().1.locals, Some(long)),
+            (_, 1) => (long / 2, Some(intact(reader.read()))),
+            _ => (long / 2, None),
+        };
+        if distance.is_some() {
             reader.begin_sparse();
         }
-        locals.add_layer(&mut reader, shape / 2);
-        stack.add_layer(&mut reader, depth);
-        (reader, (distance != 0).then(|| self.offset - distance))
+        let base = distance.filter(|&distance| distance != 0).map(|distance| self.offset - distance);
+        (reader, Shape { depth: short / 2, locals, base })
     }
 
     pub(super) fn removed_objects(&self) -> impl Iterator<Item = (u32, Values<'a>)> + use<'a> {

@@ -67,8 +67,8 @@ impl Class {
         let build = || {
             let mut by_name: Box<[_]> = self.fields().map(|field| (hash(field.name()), field.index)).collect();
             by_name.sort_unstable();
-            Box::new(FieldIndex { records: self.fields.iter().collect(), by_name })
+            FieldIndex { records: self.fields.iter().collect(), by_name }
         };
-        (self.fields.len() > MOST_WITHOUT_INDEX).then(|| &**self.field_index.get_or_init(build))
+        (self.fields.len() > MOST_WITHOUT_INDEX).then(|| self.field_index.get_or_init(build))
     }
 }

@@ -102,7 +102,12 @@ impl Class {
 
     fn run_initializer(&'static self, thread: &Thread) -> Result<()> {
         let Some(initializer) = self.find_method("<clinit>".into(), "()V".into()) else { return Ok(()) };
-        crate::call(thread, initializer, &[]).map(drop)
+        let outcome = crate::call(thread, initializer, &[]);
+        if vm().agent().is_none() && !initializer.compiled.is_requested() {
+            // SAFETY: an initializer runs once and is never inlined. Neither the compiler nor a debugger is at it.
+            unsafe { initializer.interpreted.forget() };
+        }
+        outcome.map(drop)
     }
 
     /// Marks the class erroneous, and makes the pending exception an `Error`.

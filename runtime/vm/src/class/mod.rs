@@ -38,6 +38,7 @@ pub use table::CLASS_TABLE_ENTRY_BYTES;
 pub(crate) use table::{BY_ID, ClassTable};
 pub use version::{Redefinition, Version};
 
+use crate::once_box::OnceBox;
 use crate::resolve::PoolCache;
 use crate::{ClassId, GroupId, Handle, Loader, Module, Name, Type, access};
 
@@ -77,7 +78,7 @@ pub struct Class {
     /// Without its fields, which are kept as a stream.
     file: Option<ClassFile>,
     fields: FieldTable,
-    field_index: OnceLock<Box<fields::FieldIndex>>,
+    field_index: OnceBox<fields::FieldIndex>,
     field_annotations: Box<[(u16, Box<Annotations>)]>,
     layout: layout::InstanceLayout,
     methods: OnceLock<Methods>,
@@ -154,7 +155,7 @@ impl Class {
             module,
             file: None,
             fields: FieldTable::default(),
-            field_index: OnceLock::new(),
+            field_index: OnceBox::default(),
             field_annotations: Box::default(),
             layout: Default::default(),
             methods: OnceLock::new(),

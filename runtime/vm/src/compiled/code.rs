@@ -102,8 +102,9 @@ impl Guess {
     /// index and a bci.
     pub fn notes(reason: u8, (method, bci): (u32, u32), (scope_method, scope_bci): (u32, u32)) -> Notes {
         debug_assert!(reason >> REASON_BITS == 0);
-        let step = zigzag(bci.wrapping_sub(scope_bci) as i32);
-        [step << REASON_BITS | u32::from(reason), if method == scope_method { 0 } else { method + 1 }]
+        let (place, method) =
+            if method == scope_method { (zigzag(bci.wrapping_sub(scope_bci) as i32), 0) } else { (bci, method + 1) };
+        [place << REASON_BITS | u32::from(reason), method]
     }
 }
 
@@ -157,9 +158,10 @@ impl Code {
     pub(super) fn guess_at(&self, site: &Safepoint, reason: Option<u8>) -> Guess {
         let scope = site.scopes().next().expect("a site has a scope");
         let [first, method] = reason.map_or(site.notes(), |reason| [reason.into(), 0]);
+        let place = first >> REASON_BITS;
         Guess {
             method: self.methods[method.checked_sub(1).unwrap_or(scope.method) as usize],
-            bci: scope.bci.wrapping_add_signed(unzigzag(first >> REASON_BITS)),
+            bci: if method == 0 { scope.bci.wrapping_add_signed(unzigzag(place)) } else { place },
             reason: (first % (1 << REASON_BITS)) as u8,
         }
     }

@@ -4,7 +4,7 @@
 //! reaches the threshold. A loop gets an on-stack replacement only if one activation stays in it for long.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::*};
 use std::time::Duration;
 
 use super::{Engine, engine, interpreter_entry, registry};
@@ -50,7 +50,7 @@ impl Task {
     pub fn finish(self, refused: bool) {
         let flags = &self.method.compiled.flags;
         flags.fetch_or(if refused { self.flag(REFUSED) } else { 0 }, Relaxed);
-        flags.fetch_and(!self.flag(REQUESTED), Relaxed);
+        flags.fetch_and(!self.flag(REQUESTED), Release);
     }
 
     /// An obsolete method is not called any more, but its frames may stay in a loop.
@@ -76,6 +76,11 @@ impl Task {
 }
 
 impl MethodState {
+    /// Whether a task for the method waits, or is being compiled.
+    pub(crate) fn is_requested(&self) -> bool {
+        self.flags.load(Acquire) & (REQUESTED | REQUESTED << 1) != 0
+    }
+
     pub(super) fn installed(&self, is_loop_entry: bool) {
         self.loop_heat.store(0, Relaxed);
         self.flags.fetch_or(if is_loop_entry { HAS_LOOP_ENTRY } else { 0 }, Relaxed);

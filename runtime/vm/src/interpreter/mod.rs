@@ -23,7 +23,6 @@ mod translate;
 mod unit;
 mod unwind;
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::*};
 
 pub(crate) use activation::{Ending, ResumedFrame, Resumption, reenter, resume, returned_object};
@@ -36,13 +35,15 @@ pub use profile::{Profile, Receivers};
 use program::Program;
 use unit::{Pc, Unit};
 
+use crate::once_box::OnceBox;
+
 /// The interpreter's part of a method.
 pub(crate) struct MethodState {
     /// Where a call goes once it has made the frame: the first instruction, or a [`Start`].
     start: AtomicPtr<Unit>,
     invocations: AtomicU32,
     back_edges: AtomicU32,
-    program: OnceLock<Box<Program>>,
+    program: OnceBox<Program>,
 }
 
 impl Default for MethodState {
@@ -51,7 +52,7 @@ impl Default for MethodState {
             start: AtomicPtr::new(Start::Prepare.pc().as_ptr()),
             invocations: AtomicU32::new(0),
             back_edges: AtomicU32::new(0),
-            program: OnceLock::new(),
+            program: OnceBox::default(),
         }
     }
 }
@@ -64,6 +65,16 @@ impl MethodState {
     pub(crate) fn redirect(&self, to_compiled_code: bool) {
         let start = if to_compiled_code { Start::Compiled } else { Start::Prepare };
         self.start.store(start.pc().as_ptr(), Release);
+    }
+
+    /// Frees the translation.
+    ///
+    /// # Safety
+    /// No frame runs the method or is about to, and nothing reads its profile.
+    pub(crate) unsafe fn forget(&self) {
+        self.redirect(false);
+        // SAFETY: only those use it.
+        unsafe { self.program.clear() }
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ use super::plain::Plain;
 use super::translate;
 use super::unit::{Pc, Slot, Unit};
 use crate::Method;
+use crate::once_box::OnceBox;
 
 /// Only this many slots at the bottom of the operand stack can be deferred.
 pub(super) const DEFERRABLE_SLOTS: usize = u16::BITS as usize;
@@ -22,8 +23,8 @@ pub(super) struct Program {
     pub slots: SlotMap,
     pub uses_monitors: bool,
     /// Computed when a collection first finds a frame of the method.
-    references: OnceLock<Box<ReferenceFrames>>,
-    others: OnceLock<Box<OtherBodies>>,
+    references: OnceBox<ReferenceFrames>,
+    others: OnceBox<OtherBodies>,
 }
 
 /// The translations that few methods have.
@@ -41,7 +42,7 @@ pub(super) struct Body {
     /// One for each unit.
     sites: Box<[Site]>,
     /// The units' indices, sorted by bci. Only the compiler needs it.
-    by_bci: OnceLock<Box<[u32]>>,
+    by_bci: OnceBox<Box<[u32]>>,
 }
 
 /// Where a fragment starts.
@@ -102,7 +103,7 @@ impl SlotMap {
 
 impl Body {
     pub(super) fn new(units: Box<[Unit]>, sites: Box<[Site]>) -> Body {
-        Body { units, sites, by_bci: OnceLock::new() }
+        Body { units, sites, by_bci: OnceBox::default() }
     }
 
     pub(super) fn start(&self) -> Pc {
@@ -129,17 +130,13 @@ impl Body {
 
 impl Program {
     pub(super) fn new(main: Body, labels: Box<[Label]>, slots: SlotMap, uses_monitors: bool) -> Program {
-        Program { main, labels, slots, uses_monitors, references: OnceLock::new(), others: OnceLock::new() }
+        Program { main, labels, slots, uses_monitors, references: OnceBox::default(), others: OnceBox::default() }
     }
 
     /// The translation of a method of a linked class, unless its frame is too large for any stack.
     pub(super) fn of(method: &'static Method) -> Option<&'static Program> {
         let program = &method.interpreted.program;
-        if program.get().is_none() {
-            let translated = Box::new(translate::method(method)?);
-            program.get_or_init(|| translated);
-        }
-        program.get().map(Box::as_ref)
+        program.get().or_else(|| translate::method(method).map(|translated| program.get_or_init(|| translated)))
     }
 
     pub(super) fn label(&self, bci: usize) -> Option<&Label> {
@@ -164,7 +161,7 @@ impl Program {
     }
 
     pub(super) fn other_bodies(&self) -> &OtherBodies {
-        self.others.get_or_init(Box::default)
+        self.others.get_or_init(OtherBodies::default)
     }
 
     /// The translation with hooks, if a debugger has needed one.
@@ -196,7 +193,7 @@ impl Program {
     /// Which slots hold references before the instruction at `bci`.
     pub(super) fn shape(&self, method: &Method, bci: u32) -> FrameShape<'_> {
         let references = self.references.get_or_init(|| {
-            Box::new(ReferenceFrames::compute(code_of(method), method.pool(), method.descriptor(), method.is_static()))
+            ReferenceFrames::compute(code_of(method), method.pool(), method.descriptor(), method.is_static())
         });
         references.at(bci as usize)
     }
