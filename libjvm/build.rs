@@ -2,6 +2,6 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-link-arg=-Wl,-soname,libjvm.so,-z,nodelete");
+    println!("cargo::rustc-link-arg=-Wl,-soname,libjvm.so,-z,nodelete,--build-id");
     println!("cargo::rustc-link-arg=-Wl,--version-script={}/version.map", env!("CARGO_MANIFEST_DIR"));
 }

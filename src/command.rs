@@ -107,6 +107,12 @@ fn run(config: Config) -> Result<i32> {
             print(Stream::Output, &format!("Made {folder} over JDK {version} in {base}. Point JAVA_HOME at it.\n"));
             Ok(0)
         }
+        Task::ShowCache | Task::ClearCache => {
+            let command = if let Task::ShowCache = config.task { cache::describe } else { cache::clear };
+            let text = command(&config.cache).map_err(|error| format!("the cache cannot be reached: {error}"))?;
+            print(Stream::Output, &text);
+            Ok(0)
+        }
         Task::Sweep => sweep::sweep(&config).map(|()| 0),
         _ => ::launch::launch(launch::prepare(config)?),
     }

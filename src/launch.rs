@@ -46,13 +46,50 @@ pub fn prepare(mut config: Config) -> Result<Launch> {
     let c2 = hot_spot.map(|hot_spot| C2::measure(hot_spot, &config, &jdk)).transpose()?;
     let scope = Scope { subject, filter: config.reports.method_filter.clone(), c2 };
     config.jit.tells_purposes = reports.cover_code();
-    let on_exit = Box::new(move |_: &Thread| {
+    let on_exit = Box::new(move |thread: &Thread| {
+        cache::finish(thread);
         let finished = reports.finish(|| CodeCache::measure(scope, &Class::all(), None));
         finished.unwrap_or_else(|message| complain(&message));
     });
     let compiler = (config.vm.mode != ExecutionMode::Interpreted).then(|| config.jit.clone());
-    let on_start = Box::new(|_: &Thread| compiler.map_or((), install_compiler));
+    let (cache_options, run) = (config.cache.clone(), describe_run(&config, &jdk, class_path.as_ref()));
+    let on_start = Box::new(|_: &Thread| {
+        run.map_or_else(cache::decline, |run| cache::install(cache_options, run));
+        compiler.into_iter().for_each(install_compiler);
+    });
     Ok(assemble(config, jdk, class_path, action, on_start, on_exit))
+}
+
+/// What the cache must know of the run, or why the run is to have none.
+fn describe_run(
+    config: &Config,
+    jdk: &Jdk,
+    class_path: Option<&OsString>,
+) -> std::result::Result<cache::Run, &'static str> {
+    let patches_the_base = |(name, value): &(OsString, OsString)| {
+        name.as_encoded_bytes().starts_with(b"jdk.module.patch") && value.as_encoded_bytes().starts_with(b"java.base=")
+    };
+    let jit = &config.jit;
+    match () {
+        _ if config.cache.is_off => return Err("it is turned off"),
+        _ if config.vm.mode == ExecutionMode::Interpreted => return Err("nothing is compiled"),
+        _ if !config.agents.is_empty() => return Err("an agent is loaded"),
+        _ if jit.print_inlining || jit.print_ir.is_some() => return Err("the compiler's work is to be printed"),
+        // The compiler knows the layouts of a few of its classes without naming them.
+        _ if config.properties.iter().any(patches_the_base) => return Err("java.base is patched"),
+        _ => {}
+    }
+    // These change no code, and any other may.
+    let jit::Options { print_compilation, print_assembly, perf_map, threads, reserved_bytes, .. } = Default::default();
+    let compiler = jit::Options { print_compilation, print_assembly, perf_map, threads, reserved_bytes, ..jit.clone() };
+    // This keeps JDKs apart, and each class is checked by its bytes besides.
+    let release = std::fs::read_to_string(jdk.home.join("release")).unwrap_or_default();
+    let image_bytes = jdk.home.join("lib/modules").metadata().map_or(0, |image| image.len());
+    Ok(cache::Run {
+        program: config.program.as_ref().map_or("none".into(), Program::to_string),
+        class_path: class_path.map(|path| path.to_string_lossy().into()).unwrap_or_default(),
+        setting: format!("{release} {image_bytes} {compiler:?}"),
+    })
 }
 
 /// The compiler starts only when Java code has stopped running, so that the code cache holds the target alone.
@@ -72,7 +109,7 @@ fn measure_density(target: Target, mut config: Config, jdk: Jdk, class_path: Opt
         let cache = linked.compile(thread, filter);
         Ok(reports.finish(|| cache).inspect_err(|message| complain(message)).is_err().into())
     }));
-    Ok(assemble(config, jdk, Some(class_path), action, Box::new(|_| {}), Box::new(|_| {})))
+    Ok(assemble(config, jdk, Some(class_path), action, Box::new(|_| cache::install_to_measure()), Box::new(|_| {})))
 }
 
 fn install_compiler(options: jit::Options) {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use vm::compiled::{self, Task};
+use vm::compiled::{self, Provenance, Task, Transcript};
 use vm::{Exact, Method, Thread};
 
 use crate::backend::Backend;
@@ -42,9 +42,11 @@ pub fn compile(thread: &Exact, task: Task, use_profile: bool) -> Result<(), Fail
     let retention = Retention::new(thread);
     retention.add(task.method.class());
     retention.add(task.method);
-    let number = thread.blocking_exact(|| log.started(task));
+    let facts = Transcript::new(vm::vm().archive().is_some_and(|archive| archive.keeps_code()));
+    let number = thread.blocking_exact(|| log.started(task, ""));
     IS_COMPILING.set(true);
-    let outcome = catch_unwind(AssertUnwindSafe(|| build_and_install(thread, task, use_profile, number, &retention)));
+    let outcome =
+        catch_unwind(AssertUnwindSafe(|| build_and_install(thread, task, use_profile, number, &retention, &facts)));
     IS_COMPILING.set(false);
     if !thread.is_running() {
         thread.leave_safe();
@@ -61,12 +63,15 @@ fn build_and_install(
     use_profile: bool,
     number: u32,
     retention: &Retention,
+    facts: &Transcript,
 ) -> Result<(), Failure> {
     let (jit, Task { method, osr_bci }) = (jit(), task);
     let recompilations = jit.history.recompilations(method);
     if recompilations > MAX_RECOMPILATIONS {
         return Err(Failure::Declined("its code failed too often"));
     }
+    let (archive, is_kept) = (vm::vm().archive(), facts.is_recording());
+    let provenance = Provenance { is_recalled: false, is_provisional: archive.is_some_and(|it| it.is_advising()) };
     let request = Request {
         method,
         osr_bci,
@@ -74,6 +79,7 @@ fn build_and_install(
         has_failed: &|guess| jit.history.has_failed(guess),
         recompilations,
         retain: &|class| retention.add(class),
+        facts,
         flows: &jit.flows,
         code_bytes: &|method| jit.history.code_bytes(method),
         print_inlining: jit.options.print_inlining,
@@ -83,11 +89,14 @@ fn build_and_install(
     let mut backend = BACKEND.take().unwrap_or_else(|| Box::new(Backend::new(&jit.options)));
     let code = backend.compile(thread, &graph, &request, number, retention.groups());
     BACKEND.set(Some(backend));
-    let code = code?;
+    let (mut code, image) = code?;
+    code.provenance = provenance;
     let replaced: Vec<_> = graph.inlined.iter().chain(&graph.stood_in_for).map(|method| method.0).collect();
     // Freeing a large graph takes a while, and so may printing.
     thread.blocking_exact(|| {
         drop(graph);
+        vm::vm().archive().filter(|_| is_kept).inspect(|archive| archive.keep(task, image.as_ref().map_err(|&it| it)));
+        drop(image);
         jit.log.made(&code);
     });
     jit.history.record_size(&code);

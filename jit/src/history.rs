@@ -36,7 +36,9 @@ impl History {
     /// Until then it stays in use, each failure costing some microseconds. A path that runs once in a while then never
     /// costs a compilation, and when one is due it takes in all the paths that were found meanwhile.
     pub fn record_failure(&self, code: &Code, guess: Guess) -> bool {
-        self.0.lock().guesses.insert(guess);
+        if self.0.lock().guesses.insert(guess) {
+            vm::vm().archive().inspect(|archive| archive.guess_failed(guess));
+        }
         let tolerated = match reason_of(guess) {
             // The interpreter would run the whole loop.
             Reason::LoopPredicate | Reason::LoopRange | Reason::LoopCondition | Reason::ShortLoop => 0,
@@ -52,7 +54,9 @@ impl History {
     }
 
     pub fn has_failed(&self, ir::Guess { method, bci, reason }: ir::Guess) -> bool {
-        self.0.lock().guesses.contains(&Guess { method: method.0, bci, reason: reason as u8 })
+        let guess = Guess { method: method.0, bci, reason: reason as u8 };
+        let has_failed = self.0.lock().guesses.contains(&guess);
+        has_failed || vm::vm().archive().is_some_and(|archive| archive.has_failed(guess))
     }
 
     pub fn recompilations(&self, method: &'static Method) -> u32 {

@@ -171,6 +171,13 @@ impl Compiler for Jit {
         }
     }
 
+    fn adopt(&self, thread: &vm::Thread, mut code: Code) -> bool {
+        code.number = self.log.started(Task { method: code.method, osr_bci: code.osr_bci }, "   from the cache");
+        self.log.made(&code);
+        self.history.record_size(&code);
+        compiled::install(thread, code, &[])
+    }
+
     fn guess_failed(&self, code: &Code, guess: Guess) -> bool {
         self.history.record_failure(code, guess)
     }

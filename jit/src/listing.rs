@@ -6,6 +6,7 @@ use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, Mnemonic};
 use vm::compiled::{Code, INVALID_OPCODE, Stub};
 
 /// The machine code, with the name of each stub and the scopes of each site.
+#[expect(clippy::disallowed_methods, reason = "it reads finished code")]
 pub fn listing(code: &Code) -> String {
     // SAFETY: the block holds that many bytes, and nothing changes them before the code is installed.
     let bytes = unsafe { std::slice::from_raw_parts(code.entry() as *const u8, code.code_bytes as usize) };

@@ -37,9 +37,9 @@ impl Log {
     }
 
     /// Returns the compilation's number.
-    pub fn started(&self, task: Task) -> u32 {
+    pub fn started(&self, task: Task, note: &str) -> u32 {
         let number = self.compilations.fetch_add(1, Relaxed) + 1;
-        print_line(task, number, "");
+        print_line(task, number, note);
         number
     }
 

@@ -16,6 +16,8 @@ pub struct Request<'a> {
     pub recompilations: u32,
     /// Keeps a class or a version of a method loaded until the compilation ends. The thread is running.
     pub retain: &'a dyn Fn(&'static dyn vm::Unloadable),
+    /// Answers all that differs between runs.
+    pub facts: &'a vm::compiled::Transcript,
     pub flows: &'a Flows,
     /// The size of a method's latest code, if it has been compiled.
     pub code_bytes: &'a dyn Fn(&'static vm::Method) -> Option<u32>,

@@ -98,7 +98,8 @@ impl Queue {
 
     fn take_most_urgent(&self) -> Option<Task> {
         let (mut state, now) = (self.state.lock(), Instant::now());
-        if !callers_wait() {
+        // What is compiled too late for this run still serves the next.
+        if !callers_wait() && !vm::vm().archive().is_some_and(|it| it.is_advising() && it.keeps_code()) {
             let stale = state.waiting.extract_if(.., |waiting| waiting.is_stale(now));
             stale.for_each(|waiting| waiting.task.finish(false));
         }

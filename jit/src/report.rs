@@ -26,6 +26,8 @@ pub struct MethodReport {
     /// `java.lang.String::hashCode()I`.
     pub name: String,
     pub osr_bci: Option<u32>,
+    /// An earlier run compiled it.
+    pub is_cached: bool,
     /// Inlined methods included.
     pub bytecode_bytes: usize,
     pub code_bytes: usize,
@@ -44,6 +46,7 @@ pub fn report() -> Report {
         methods.push(MethodReport {
             name: format!("{:?}", code.method),
             osr_bci: code.osr_bci,
+            is_cached: code.provenance.is_recalled,
             bytecode_bytes: code.bytecode_bytes as usize,
             code_bytes: code.code_bytes as usize,
             purposes: crate::jit().purposes.lock().get(&code.number).copied().unwrap_or_default(),

@@ -31,6 +31,7 @@ pub enum Place {
     Percentage(fn(&mut Config) -> &mut Option<f64>),
     /// A file to write.
     File(fn(&mut Config) -> &mut Option<PathBuf>),
+    Folder(fn(&mut Config) -> &mut Option<PathBuf>),
     /// A file, or nothing for none.
     Input(fn(&mut Config) -> &mut Option<PathBuf>),
     /// `Class::method`, or a sign for all methods or none.
@@ -42,7 +43,7 @@ pub enum Place {
 }
 
 use Group::{Checking, Compiler, Information, Memory, Operating, Programs, Reports};
-use Place::{Count, Custom, File, Input, Inverse, List, Number, Pattern, Percentage, Switch};
+use Place::{Count, Custom, File, Folder, Input, Inverse, List, Number, Pattern, Percentage, Switch};
 
 const fn flag(group: Group, name: &'static str, place: Place, help: &'static str) -> Flag {
     Flag { name, group, place, help, common: false }
@@ -126,6 +127,14 @@ pub static FLAGS: &[Flag] = &[
         "Keep the zero tokens of metadata streams"),
     flag(Compiler, "PairInts", Switch(|c| &mut c.vm.transforms.pair_ints),
         "Do not pair the short tokens of metadata streams"),
+
+    flag(Group::Cache, "UseCache", Inverse(|c| &mut c.cache.is_off), "The same as -Xshare:off"),
+    flag(Group::Cache, "CacheDirectory", Folder(|c| &mut c.cache.folder),
+        "Its folder (default $XDG_CACHE_HOME/minijvm/runs, or ~/.cache/minijvm/runs)"),
+    flag(Group::Cache, "CacheReadOnly", Switch(|c| &mut c.cache.is_read_only), "Use it, and add nothing to it"),
+    flag(Group::Cache, "CacheLimit", Number("SIZE", |c| &mut c.cache.limit), "The most that it may take on disk (default 512m)"),
+    flag(Group::Cache, "CacheSettleMillis", Number("N", |c| &mut c.cache.settle_millis),
+        "When a run replaces the code that rests on other runs' profiles (default 10000)"),
 
     flag(Reports, "PrintGC", Switch(|c| &mut c.old_style_log.pauses), "The same as -Xlog:gc"),
     flag(Reports, "PrintGCDetails", Switch(|c| &mut c.old_style_log.details),
@@ -231,7 +240,7 @@ impl Flag {
             (Number(_, place), None, Some(value)) => *place(config) = Some(values::number(value)?),
             (Count(place), None, Some(value)) => *place(config) = values::number_or_default(value)?,
             (Percentage(place), None, Some(value)) => *place(config) = Some(values::percentage(value)?),
-            (File(place), None, Some(value)) => *place(config) = Some(values::file(value)?),
+            (File(place) | Folder(place), None, Some(value)) => *place(config) = Some(values::file(value)?),
             (Input(place), None, Some(value)) => *place(config) = values::file(value).ok(),
             (Pattern(place), Some(on), None) => *place(config) = on.then(|| "*::*".into()),
             (Pattern(place), None, Some(value)) => *place(config) = Some(value.to_string_lossy().into()),
@@ -249,7 +258,9 @@ impl Flag {
             Inverse(place) => ("bool", Some((!*place(config)).to_string())),
             Number(_, place) | Count(place) => ("size_t", place(config).map(|number| number.to_string())),
             Percentage(place) => ("double", place(config).map(|percent| format!("{percent:.6}"))),
-            File(place) | Input(place) => ("ccstr", place(config).as_ref().map(|file| file.display().to_string())),
+            File(place) | Folder(place) | Input(place) => {
+                ("ccstr", place(config).as_ref().map(|file| file.display().to_string()))
+            }
             Pattern(place) => ("ccstr", place(config).clone()),
             List(_, place) => ("ccstrlist", Some(place(config).join(" ")).filter(|all| !all.is_empty())),
             Custom(_, _, get) => ("size_t", get(config).map(|number| number.to_string())),
@@ -265,6 +276,7 @@ impl Flag {
             Number(value, _) | List(value, _) | Custom(value, ..) => format!("-XX:{name}={value}"),
             Count(_) | Percentage(_) => format!("-XX:{name}=N"),
             Pattern(_) => format!("-XX:{name}=Class::method"),
+            Folder(_) => format!("-XX:{name}=DIR"),
             File(_) | Input(_) => format!("-XX:{name}=FILE"),
         }
     }

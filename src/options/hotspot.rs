@@ -13,8 +13,6 @@ const LOG_TAGS: &str = include_str!("hotspot_log_tags.txt");
 const SATISFIED: &[&str] = &[
     "-server",
     "-client",
-    "-Xshare:off",
-    "-Xshare:auto",
     "-XX:+UseG1GC",
     "-XX:+UseCompressedOops",
     "-XX:+UseCompressedClassPointers",

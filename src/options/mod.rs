@@ -33,6 +33,7 @@ pub type Result<T = ()> = std::result::Result<T, String>;
 pub struct Config {
     pub vm: vm::Options,
     pub jit: jit::Options,
+    pub cache: cache::Options,
     pub tools: tools::Options,
     pub task: Task,
     pub program: Option<Program>,
@@ -92,6 +93,8 @@ pub enum Task {
     Density(OsString),
     Sweep,
     MakeJdk(PathBuf),
+    ShowCache,
+    ClearCache,
 }
 
 #[derive(Clone, Copy)]

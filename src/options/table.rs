@@ -53,6 +53,7 @@ pub enum Group {
     Modules,
     Memory,
     Compiler,
+    Cache,
     Reports,
     Operating,
     Checking,
@@ -63,11 +64,12 @@ use Form::{Alone, Joined, Separate};
 use Group::{Checking, Compiler, Information, Memory, Modules, Programs, Reports};
 
 impl Group {
-    pub const TITLES: [(Group, &str); 8] = [
+    pub const TITLES: [(Group, &str); 9] = [
         (Programs, "Running"),
         (Modules, "Modules"),
         (Memory, "Memory"),
         (Compiler, "Compiler"),
+        (Group::Cache, "The cache between runs"),
         (Reports, "Measuring"),
         (Group::Operating, "Operating"),
         (Checking, "Checking"),
@@ -187,6 +189,11 @@ pub static OPTIONS: &[Entry] = &[
         "Compile each method before its first call"),
     option(Compiler, &["-Xbatch"], Alone(|c| c.jit.background = false), "The same as -XX:-BackgroundCompilation"),
     option(Compiler, &["-Xmixed"], Alone(|c| c.vm.mode = ExecutionMode::Mixed), "Compile what is hot (default)"),
+
+    common(Group::Cache, &["-Xshare:off"], Alone(|c| c.cache.is_off = true), "Neither read nor write the cache"),
+    option(Group::Cache, &["-Xshare:auto"], Alone(|c| c.cache.is_off = false), "Use it where it can be used (the default)"),
+    common(Group::Cache, &["--show-cache"], Alone(|c| c.task = Task::ShowCache), "Print what it holds"),
+    common(Group::Cache, &["--clear-cache"], Alone(|c| c.task = Task::ClearCache), "Empty it"),
 
     common(Reports, &["--sweep-card-sizes"], Alone(|c| c.task = Task::Sweep),
         "Run the program at each card size, and recommend one"),

@@ -132,7 +132,8 @@ impl Sweep<'_> {
         let failure = |on: &str, status| format!("the program failed{on} with {card_size}-byte cards ({status})");
         let (seconds, pauses) = match hot_spot {
             None => {
-                let options = [size, format!("-XX:PauseReport={}", record.path()).into()];
+                // With the cache, a size that had been run before would start with compiled code, and the others not.
+                let options = [size, "-Xshare:off".into(), format!("-XX:PauseReport={}", record.path()).into()];
                 let command = rerun::minijvm(&options, self.config, self.program)?;
                 let seconds = rerun::run(command, |status| failure("", status) + ", so the sweep stops.")?;
                 (

@@ -57,6 +57,8 @@ impl Jdk {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env("JAVA_HOME", &self.home).env("LC_ALL", "C.UTF-8");
+        // No folder can be made there, so a run has a cache only if its test gives it one.
+        command.env("XDG_CACHE_HOME", "/dev/null");
         for setting in ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
             command.env_remove(setting);
         }

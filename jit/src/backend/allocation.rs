@@ -3,19 +3,19 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use heap::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, OBJECT_ALIGNMENT};
-use vm::compiled::{Stub, abi};
+use vm::compiled::{Stub, Symbol, abi};
 
 use super::classes::{CLASS_SHIFT, UPPER_HALF};
 use super::lower::Lowering;
 use super::sites::Operand;
 use crate::ir::{ClassRef, Storage, Value};
 
-impl Lowering<'_> {
+impl Lowering<'_, '_> {
     pub(super) fn new_instance(&mut self, node: Value, class: ClassRef) -> clif::Value {
-        let (id, bytes) = (self.tables.class_id(class), self.word(class.instance_size as usize));
+        let (id, bytes) = (self.tables.symbol(Symbol::ClassId(class.0, 0)), self.word(class.instance_size as usize));
         let operands = [Operand::Immediate(id as i32), Operand::Immediate(0)];
         let object = self.allocate(node, bytes, Stub::NewInstance, operands);
-        let upper_half = self.int((id << CLASS_SHIFT) as i32);
+        let upper_half = self.symbol(Symbol::ClassId(class.0, CLASS_SHIFT as u8));
         self.write(upper_half, object, UPPER_HALF);
         object
     }
@@ -38,9 +38,12 @@ impl Lowering<'_> {
         };
         let operands = [self.operand(id), self.operand(length)];
         let array = self.allocate(node, bytes, Stub::NewArray, operands);
-        let upper_half = match self.operand(id) {
-            Operand::Immediate(id) => self.int(id << CLASS_SHIFT),
-            Operand::Value(id) => self.ins().ishl_imm_u(id, i64::from(CLASS_SHIFT)),
+        let upper_half = match self.graph.as_class(id) {
+            Some(class) => self.symbol(Symbol::ClassId(class.0, CLASS_SHIFT as u8)),
+            None => {
+                let id = self.get(id);
+                self.ins().ishl_imm_u(id, i64::from(CLASS_SHIFT))
+            }
         };
         self.write(upper_half, array, UPPER_HALF);
         let length = self.get(length);

@@ -10,7 +10,7 @@ fn has_floats(ty: Type) -> bool {
     ty.is_float() || matches!(ty, Type::Vector(Lanes::F32 | Lanes::F64))
 }
 
-impl Lowering<'_> {
+impl Lowering<'_, '_> {
     /// Whether the condition holds of the first two inputs. It is emitted anew next to each user, so that no
     /// comparison of references is carried over a safepoint.
     pub(super) fn condition(&mut self, condition: Condition, inputs: &[Value]) -> clif::Value {

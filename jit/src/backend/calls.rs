@@ -7,7 +7,7 @@
 use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, BlockCall, InstBuilder, MemFlagsData, types};
 use cranelift_codegen::isa::CallConv;
 use smallvec::SmallVec;
-use vm::compiled::{self, Stub, abi};
+use vm::compiled::{self, Stub, Symbol, abi};
 
 use super::lower::{Lowering, machine_type};
 use super::sites::{Operand, SiteKind};
@@ -43,7 +43,7 @@ fn passed_as(ty: Type) -> clif::Type {
     machine_type(ty).as_int()
 }
 
-impl Lowering<'_> {
+impl Lowering<'_, '_> {
     /// Gives the function its signature. An on-stack replacement has one argument, the address of the locals.
     pub(super) fn receive_arguments(&mut self, entry: clif::Block) {
         let graph = self.graph;
@@ -102,8 +102,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn method(&mut self, method: MethodRef) -> clif::Value {
-        let address = self.tables.method_address(method);
-        self.word(address)
+        self.symbol(Symbol::Method(method.0))
     }
 
     /// Given `targets`, the call ends its block: it goes on in the first, or in the second if it throws.
@@ -129,7 +128,9 @@ impl Lowering<'_> {
                 Some(_) => (self.method(method), Some(Stub::Select)),
             },
             Callee::Indirect => (self.get(node.inputs[passed.len()]), None),
-            Callee::Runtime(it) => (self.word(abi::routine_word(it.function, passed.len())), Some(Stub::Routine)),
+            Callee::Runtime(it) => {
+                (self.symbol(Symbol::Own(abi::routine_word(it.function, passed.len()))), Some(Stub::Routine))
+            }
             Callee::Jni(_) | Callee::Foreign { .. } => unreachable!("C has been dealt with"),
         };
         let state = &self.graph.states[node.state.expect("a call is a safepoint")];
@@ -250,7 +251,7 @@ impl Lowering<'_> {
         let arguments: Arguments = node.inputs.iter().map(|&input| self.get(input)).collect();
         let signature =
             self.signature(CallConv::SystemV, &arguments, (node.ty != Type::Void).then(|| machine_type(node.ty)));
-        let function = self.word(leaf.address);
+        let function = self.symbol(Symbol::Own(leaf.address));
         self.last_index = None;
         let call = self.ins().call_indirect(signature, function, &arguments);
         self.builder.inst_results(call).first().copied()

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 use heap::header;
-use vm::compiled::{Stub, abi};
+use vm::compiled::{Stub, Symbol, abi};
 use vm::{Class, DISPLAY_LENGTH, InterfaceSlot};
 
 use super::lower::Lowering;
@@ -16,7 +16,7 @@ pub const UPPER_HALF: usize = 4;
 /// Where in that half the id starts.
 pub const CLASS_SHIFT: u32 = header::CLASS_SHIFT - 32;
 
-impl Lowering<'_> {
+impl Lowering<'_, '_> {
     pub(super) fn class_id_of(&mut self, object: clif::Value) -> clif::Value {
         let upper_half = self.load_int(object, UPPER_HALF);
         self.ins().ushr_imm_u(upper_half, i64::from(CLASS_SHIFT))
@@ -24,15 +24,14 @@ impl Lowering<'_> {
 
     pub(super) fn class_address(&mut self, id: Value) -> clif::Value {
         if let Some(class) = self.graph.as_class(id) {
-            self.tables.class_id(class);
-            return self.word(std::ptr::from_ref(class.0).addr());
+            return self.symbol(Symbol::Class(class.0));
         }
         let id = self.get(id);
         self.class_with_id(id)
     }
 
     fn class_with_id(&mut self, id: clif::Value) -> clif::Value {
-        let table = self.word(Class::table_address());
+        let table = self.symbol(Symbol::Own(Class::table_address()));
         self.read_element(types::I64, table, id, vm::CLASS_TABLE_ENTRY_BYTES, 0)
     }
 
@@ -59,7 +58,7 @@ impl Lowering<'_> {
             return self.read(types::I32, class, abi::DISPLAY + 4 * usize::from(index));
         }
         if let Some(interface) = constant.filter(|target| target.is_interface()) {
-            return self.find_interface(class, interface.id.0);
+            return self.find_interface(class, Symbol::ClassId(interface.0, 0));
         }
         let (sub_id, target_id) = (self.get(sub), self.get(target));
         // Beside a call that resolves the target, the stub's time is nothing.
@@ -82,17 +81,18 @@ impl Lowering<'_> {
     }
 
     /// Probes the class's table of interfaces until it finds `id` or an empty place.
-    fn find_interface(&mut self, class: clif::Value, id: u32) -> clif::Value {
+    fn find_interface(&mut self, class: clif::Value, id: Symbol) -> clif::Value {
         let (probe, other, done) = (self.new_block(), self.new_block(), self.new_block());
         let slots = self.read(types::I64, class, Class::INTERFACE_SLOTS_OFFSET);
-        let first = self.int(id as i32);
+        let first = self.symbol(id);
         self.ins().jump(probe, &[first.into()]);
         let place = self.builder.append_block_param(probe, types::I32);
         self.switch_to(probe);
         let mask = self.read(types::I32, class, Class::INTERFACE_MASK_OFFSET);
         let place = self.ins().band(place, mask);
         let found = self.read_element(types::I32, slots, place, size_of::<InterfaceSlot>(), 0);
-        let differs = self.ins().icmp_imm_u(IntCC::NotEqual, found, i64::from(id));
+        let id = self.tables.symbol(id);
+        let differs = self.ins().icmp_imm_u(IntCC::NotEqual, found, id);
         self.ins().brif(differs, other, &[], done, &[]);
         self.switch_to(other);
         let usual = self.builder.srcloc();
@@ -120,8 +120,10 @@ impl Lowering<'_> {
         method: MethodRef,
     ) -> (clif::Value, clif::Value) {
         let (found, filled, missed, done) = (self.new_block(), self.new_block(), self.new_block(), self.new_block());
-        let (id, slot) =
-            (i64::from(method.class().id.0), method.table_index().expect("it is selected by the receiver"));
+        let (id, slot) = (
+            self.tables.symbol(Symbol::ClassId(method.class(), 0)),
+            method.table_index().expect("it is selected by the receiver"),
+        );
         let class = self.class_id_of(receiver);
         let class = self.class_with_id(class);
         let slots = self.read(types::I64, class, Class::INTERFACE_SLOTS_OFFSET);
@@ -144,7 +146,7 @@ impl Lowering<'_> {
         self.switch_to(missed);
         let usual = self.builder.srcloc();
         self.mark_code(0.0);
-        let (resolved, stub) = (self.method(method), self.word(Stub::InterfaceCall.address()));
+        let (resolved, stub) = (self.method(method), self.symbol(Symbol::Stub(Stub::InterfaceCall)));
         self.ins().jump(done, &[resolved.into(), stub.into()]);
         self.builder.set_srcloc(usual);
         let [selected, entry] = [(); 2].map(|()| self.builder.append_block_param(done, types::I64));

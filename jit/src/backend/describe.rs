@@ -2,7 +2,7 @@
 
 use heap::ARRAY_DATA_OFFSET;
 use streams::compiled::{self as packed, FrameInfo, SafepointInfo};
-use vm::compiled::{Guess, instance_fields};
+use vm::compiled::{Guess, Symbol, instance_fields};
 
 use super::Failure;
 use super::locate::Places;
@@ -11,9 +11,9 @@ use super::tables::Tables;
 use crate::ir::{self, Constant, FrameState, Graph, Op, RemovedObject, Resume, Type, Value};
 
 /// Describes one site.
-pub struct Describer<'a> {
+pub struct Describer<'a, 't> {
     pub graph: &'a Graph,
-    pub tables: &'a mut Tables,
+    pub tables: &'a mut Tables<'t>,
     /// The state of the site's node.
     pub state: &'a FrameState,
     /// Finds a value that is neither constant nor removed.
@@ -24,7 +24,7 @@ pub struct Describer<'a> {
     pub references: Locations,
 }
 
-impl Describer<'_> {
+impl Describer<'_, '_> {
     /// `held` has all the references that the collector must find.
     pub fn describe(&mut self, pc: u32, held: &[Value]) -> Result<SafepointInfo, Failure> {
         let (graph, state) = (self.graph, self.state);
@@ -78,7 +78,9 @@ impl Describer<'_> {
             Op::Constant(Constant::I64(long)) => packed::Value::Constant(long),
             Op::Constant(Constant::F32(bits)) => packed::Value::Constant((bits as i32).into()),
             Op::Constant(Constant::F64(bits)) => packed::Value::Constant(bits as i64),
-            Op::Constant(Constant::Class(class)) => packed::Value::Constant(self.tables.class_id(class).into()),
+            Op::Constant(Constant::Class(class)) => self.symbol(Symbol::ClassId(class.0, 0)),
+            Op::Constant(Constant::ClassAddress(class)) => self.symbol(Symbol::Class(class.0)),
+            Op::Constant(Constant::Method(method)) => self.symbol(Symbol::Method(method.0)),
             Op::Constant(Constant::Null) => packed::Value::Null,
             Op::Constant(Constant::Object(object)) => packed::Value::Object(self.tables.object_index(object)),
             Op::Removed => {
@@ -88,6 +90,10 @@ impl Describer<'_> {
             _ if self.graph[value].ty == Type::Ref => packed::Value::Reference(self.slot(value)?),
             _ => packed::Value::Slot(self.slot(value)?),
         })
+    }
+
+    fn symbol(&mut self, symbol: Symbol) -> packed::Value {
+        packed::Value::Constant(self.tables.value_for_this_run(symbol))
     }
 
     fn slot(&mut self, value: Value) -> Result<u32, Failure> {

@@ -36,16 +36,16 @@ impl Record {
 }
 
 /// Completes the code and the metadata, site by site.
-pub struct Finisher<'a> {
+pub struct Finisher<'a, 't> {
     pub source: Source<'a>,
     pub lowered: &'a Lowered,
     pub locator: &'a Locator<'a>,
-    pub tables: &'a mut Tables,
+    pub tables: &'a mut Tables<'t>,
     pub assembler: Assembler,
     pub records: Vec<Record>,
 }
 
-impl Finisher<'_> {
+impl Finisher<'_, '_> {
     pub fn site(&mut self, site: &Site, position: &Position) -> Result<(), Failure> {
         let (Source { graph, liveness, .. }, locator) = (self.source, self.locator);
         let (node, held, body) = (&graph[site.node], liveness.held(site.node), self.assembler.body);

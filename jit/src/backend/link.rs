@@ -8,7 +8,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::{FinalizedMachReloc, FinalizedRelocTarget};
 use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
 use cranelift_module::{Linkage, Module, ModuleReloc, ModuleRelocTarget, ModuleResult, default_libcall_names};
-use vm::compiled::{Block, Stub};
+use vm::compiled::{Block, Stub, Symbol};
 
 /// A place in the code that is to refer to something outside it.
 #[derive(Clone, Copy)]
@@ -36,6 +36,14 @@ impl Relocation {
 
     pub fn is_method_entry(&self) -> bool {
         matches!(self.target, Target::MethodEntry)
+    }
+
+    /// As an image has it, unless it is of the C library.
+    pub fn symbol(&self) -> Option<(u32, Symbol)> {
+        match (self.target, self.kind, self.addend) {
+            (Target::Stub(stub), Reloc::X86CallPCRel4, -4) => Some((self.offset, Symbol::Call(stub))),
+            _ => None,
+        }
     }
 
     pub fn moved_to(self, offset: u32) -> Relocation {
@@ -72,6 +80,7 @@ impl JITMemoryProvider for BlockProvider {
 }
 
 /// The block has room for the bytes. Under `perf record`, `cranelift-jit` adds `name` to the map of symbols.
+#[expect(clippy::disallowed_methods, reason = "an image has symbols for these")]
 pub fn link(isa: &OwnedTargetIsa, name: &str, bytes: &[u8], relocations: &[Relocation], block: &Block) {
     let mut builder = JITBuilder::with_isa(isa.clone(), default_libcall_names());
     builder.memory_provider(Box::new(BlockProvider(block.address())));

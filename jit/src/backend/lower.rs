@@ -7,7 +7,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Switch};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use vm::compiled::{Stub, abi};
+use vm::compiled::{Stub, Symbol, abi};
 
 use super::calls::Shape;
 use super::liveness::Liveness;
@@ -46,10 +46,10 @@ pub struct Lowered {
     pub stack_arguments: usize,
 }
 
-pub struct Lowering<'a> {
+pub struct Lowering<'a, 't> {
     pub(super) graph: &'a Graph,
     pub(super) liveness: &'a Liveness,
-    pub(super) tables: &'a mut Tables,
+    pub(super) tables: &'a mut Tables<'t>,
     pub(super) builder: FunctionBuilder<'a>,
     pub(super) barriers: heap::BarrierParameters,
     pub(super) post_barrier: bool,
@@ -169,7 +169,7 @@ fn rejoined_frequencies(graph: &Graph) -> SecondaryMap<Block, f32> {
     rejoined
 }
 
-impl<'a> Lowering<'a> {
+impl<'a> Lowering<'a, '_> {
     pub(super) fn ins(&mut self) -> FuncInstBuilder<'_, 'a> {
         self.builder.ins()
     }
@@ -192,7 +192,16 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn word(&mut self, word: usize) -> clif::Value {
+        if super::symbols::ADDRESSES.contains(&(word as u64)) {
+            self.tables.facts.spoil("it has an address that is no symbol");
+        }
         self.ins().iconst(types::I64, word as i64)
+    }
+
+    /// An address or a class's id.
+    pub(super) fn symbol(&mut self, symbol: Symbol) -> clif::Value {
+        let number = self.tables.symbol(symbol);
+        self.integer(if let Symbol::ClassId(..) = symbol { types::I32 } else { types::I64 }, number)
     }
 
     /// The address of a field of the thread, which ends up as an operand based on `r15`.
@@ -259,12 +268,11 @@ impl<'a> Lowering<'a> {
             Constant::F32(bits) => self.ins().f32const(clif::immediates::Ieee32::with_bits(bits)),
             Constant::F64(bits) => self.ins().f64const(clif::immediates::Ieee64::with_bits(bits)),
             Constant::Null => self.word(0),
-            Constant::Class(class) => {
-                let id = self.tables.class_id(class);
-                self.int(id as i32)
-            }
+            Constant::Class(class) => self.symbol(Symbol::ClassId(class.0, 0)),
+            Constant::ClassAddress(class) => self.symbol(Symbol::Class(class.0)),
+            Constant::Method(method) => self.symbol(Symbol::Method(method.0)),
             Constant::Object(object) => {
-                let slot = self.word(self.tables.object_slot(object));
+                let slot = self.symbol(Symbol::Slot(self.tables.object_index(object)));
                 self.read(types::I64, slot, 0)
             }
         }

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, types};
 use heap::{ARRAY_LENGTH_OFFSET, COMPRESSION_SHIFT};
-use vm::compiled::{Stub, abi};
+use vm::compiled::{Stub, Symbol, abi};
 
 use super::lower::{Lowering, machine_type};
 use super::purposes::Purpose;
@@ -34,7 +34,7 @@ fn stored_type(storage: Storage) -> clif::Type {
     }
 }
 
-impl Lowering<'_> {
+impl Lowering<'_, '_> {
     /// Whether `guard` tests for null an object whose first page `next` is about to touch.
     pub(super) fn can_fault_instead(&self, guard: Value, next: Value) -> bool {
         let (guard, next) = (&self.graph[guard], &self.graph[next]);
@@ -270,7 +270,8 @@ impl Lowering<'_> {
         self.mark_purpose(Purpose::Barriers);
         let (address, barriers) = (self.sum(field), self.barriers);
         let index = self.ins().ushr_imm_u(address, i64::from(barriers.card_shift));
-        let card = self.ins().iadd_imm_s(index, barriers.card_table_base as i64);
+        let table = self.tables.symbol(Symbol::CardTable);
+        let card = self.ins().iadd_imm_s(index, table);
         let state = self.ins().load(types::I8, UNCHECKED, card, 0);
         let is_clean = self.ins().icmp_imm_u(IntCC::Equal, state, i64::from(barriers.clean_card));
         self.leaf_detour(node, is_clean, Stub::MarkCard, field.operands());

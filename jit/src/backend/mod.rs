@@ -5,7 +5,7 @@
 //! 3. `locate` reads back where the sites and their values are.
 //! 4. `finish` has `assemble` add each site's slow path, and `describe` make its metadata.
 //! 5. `machine` replaces the placeholders, and tightens and orders it all.
-//! 6. `link` copies it into the code cache.
+//! 6. `symbols` finds the addresses and ids in it, and `link` copies it into the code cache.
 //!
 //! Cranelift's own optimizer is off: the graph's has done its work, and values that it moved could not be found.
 
@@ -25,6 +25,7 @@ mod memory;
 mod monitors;
 pub mod purposes;
 mod sites;
+mod symbols;
 mod tables;
 
 use cranelift_codegen::control::ControlPlane;
@@ -35,7 +36,7 @@ use cranelift_codegen::{Final, MachSrcLoc};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use purposes::{BytesByPurpose, Purpose};
 use streams::compiled::{Metadata, MetadataBuilder};
-use vm::compiled::{self, Code, Place};
+use vm::compiled::{self, Code, Image, Place, Symbol, Task};
 use vm::{Exact, GroupId};
 
 use self::assemble::Assembler;
@@ -111,7 +112,7 @@ impl Backend {
         }
     }
 
-    /// Makes code that is ready to be installed. The thread is running, and lets pauses happen meanwhile.
+    /// Makes code that is ready to be installed, and an image of it or the reason for none. The thread is running, and lets pauses happen meanwhile.
     pub fn compile(
         &mut self,
         thread: &Exact,
@@ -119,9 +120,9 @@ impl Backend {
         request: &Request,
         number: u32,
         retained: Vec<GroupId>,
-    ) -> Result<Code, Failure> {
+    ) -> Result<(Code, Result<Image, &'static str>), Failure> {
         let liveness = thread.blocking_exact(|| Liveness::new(graph));
-        let mut tables = Tables::new(graph, &liveness.objects);
+        let mut tables = Tables::new(graph, &liveness.objects, request.facts);
         let placed = thread.blocking_exact(|| {
             let source = Source {
                 graph,
@@ -132,20 +133,22 @@ impl Backend {
                 has_failed: request.has_failed,
                 careful: false,
             };
-            let emitted = match self.emit(source, &mut tables) {
+            let mut emitted = match self.emit(source, &mut tables) {
                 Err(Failure::Lost) => self.emit(Source { careful: true, ..source }, &mut tables),
                 first_try => first_try,
             }?;
-            let Encoded { bytes, relocations, .. } = &emitted.encoded;
+            let symbols = tables.symbols.extract(&mut emitted.encoded);
+            let (mut bytes, relocations) = (emitted.encoded.bytes.clone(), &emitted.encoded.relocations);
             let block = compiled::allocate(bytes.len()).ok_or(Failure::CacheFull)?;
-            link::link(&self.isa, &graph.method.to_string(), bytes, relocations, &block);
-            Ok((emitted, block))
+            symbols.iter().for_each(|&(at, symbol)| symbol.patch(&mut bytes, at, block.address(), &tables.objects));
+            link::link(&self.isa, &graph.method.to_string(), &bytes, relocations, &block);
+            Ok((emitted, symbols, block))
         });
-        let (emitted, block) = placed.inspect_err(|_| tables.objects.free())?;
+        let (emitted, symbols, block) = placed.inspect_err(|_| tables.objects.free())?;
         tables.complete(graph, retained);
         emitted.purposes.inspect(|&bytes| _ = crate::jit().purposes.lock().insert(number, bytes));
         let compiled_methods = graph.inlined.iter().chain([&graph.method]);
-        Ok(Code {
+        let code = Code {
             method: graph.method.0,
             osr_bci: graph.osr_bci,
             number,
@@ -158,6 +161,7 @@ impl Backend {
             catches: emitted.catches,
             trusts_tables: tables.trusts_method_tables,
             lists_all_methods: false,
+            provenance: Default::default(),
             metadata: emitted.metadata,
             objects: tables.objects,
             methods: tables.methods.into(),
@@ -166,7 +170,12 @@ impl Backend {
             failures: Default::default(),
             state: Default::default(),
             keeper: Default::default(),
-        })
+        };
+        let image = request
+            .facts
+            .take_facts()
+            .and_then(|facts| image(&code, graph, emitted.encoded, symbols, tables.origins, facts));
+        Ok((code, image))
     }
 
     fn emit(&mut self, source: Source, tables: &mut Tables) -> Result<Emitted, Failure> {
@@ -239,6 +248,39 @@ impl Backend {
         }
         Ok(Emitted { encoded, frame_bytes: locator.frame_bytes, catches, metadata: metadata.finish(), purposes })
     }
+}
+
+fn image(
+    code: &Code,
+    graph: &Graph,
+    encoded: Encoded,
+    mut symbols: Vec<(u32, Symbol)>,
+    objects: Vec<(u32, &'static vm::Class)>,
+    facts: Vec<compiled::Fact>,
+) -> Result<Image, &'static str> {
+    for relocation in &encoded.relocations {
+        symbols.push(relocation.symbol().ok_or("it calls the C library")?);
+    }
+    symbols.sort_unstable_by_key(|symbol| symbol.0);
+    let assumptions = graph.assumptions.iter().filter(|it| !matches!(it, Assumption::CallSiteUnchanged(_)));
+    let &Code { method, osr_bci, body, detours, frame_bytes, bytecode_bytes, catches, trusts_tables, .. } = code;
+    Ok(Image {
+        task: Task { method, osr_bci },
+        bytes: encoded.bytes,
+        symbols,
+        body,
+        detours,
+        frame_bytes,
+        bytecode_bytes,
+        catches,
+        trusts_tables,
+        safepoints: code.metadata.safepoint_bytes().to_vec(),
+        assumptions: assumptions.map(|&assumption| for_the_vm(assumption)).collect(),
+        methods: code.methods.to_vec(),
+        classes: code.classes.to_vec(),
+        objects,
+        facts,
+    })
 }
 
 fn for_the_vm(assumption: Assumption) -> compiled::Assumption {

@@ -16,7 +16,7 @@ const LOCK_ENTRY_BYTES: i64 = size_of::<LockEntry>() as i64;
 const LOCKED_OBJECT: i32 = offset_of!(LockEntry, object) as i32;
 const NESTED: i32 = offset_of!(LockEntry, nested) as i32;
 
-impl Lowering<'_> {
+impl Lowering<'_, '_> {
     pub(super) fn held_monitor(&mut self, depth: u16) -> clif::Value {
         let top = self.lock_top();
         let entry = -(i32::from(depth) + 1) * LOCK_ENTRY_BYTES as i32;

@@ -6,7 +6,7 @@
 
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, SourceLoc, TrapCode, ValueLabel};
 use smallvec::SmallVec;
-use vm::compiled::Stub;
+use vm::compiled::{Stub, Symbol};
 
 use super::lower::Lowering;
 use super::purposes::Purpose;
@@ -66,7 +66,7 @@ pub fn label_of(value: clif::Value) -> ValueLabel {
     ValueLabel::from_u32(value.as_u32())
 }
 
-impl Lowering<'_> {
+impl Lowering<'_, '_> {
     /// Deoptimizes to the node's state unless `holds`.
     pub(super) fn guard(&mut self, node: Value, holds: clif::Value) {
         let trap = self.ins().trapz(holds, TRAP);
@@ -145,7 +145,7 @@ impl Lowering<'_> {
     pub(super) fn operand(&mut self, int: Value) -> Operand {
         match self.graph.as_constant(int) {
             Some(Constant::I32(int)) => Operand::Immediate(int),
-            Some(Constant::Class(class)) => Operand::Immediate(self.tables.class_id(class) as i32),
+            Some(Constant::Class(class)) => Operand::Immediate(self.tables.symbol(Symbol::ClassId(class.0, 0)) as i32),
             _ => Operand::Value(self.get(int)),
         }
     }

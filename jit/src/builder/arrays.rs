@@ -1,6 +1,6 @@
 //! Arrays: their elements, and their making.
 
-use vm::{Class, Offset, resolve};
+use vm::Class;
 
 use super::instructions::storage_of;
 use super::{Builder, Step, routines};
@@ -16,7 +16,7 @@ impl Builder<'_> {
     /// The array is not null.
     pub(super) fn array_length(&mut self, array: Value) -> Value {
         match self.as_object(array) {
-            Some(constant) => self.ssa.int(constant.array_length() as i32),
+            Some(constant) => self.ssa.int(self.request.facts.length(constant) as i32),
             None => self.op(Op::ArrayLength, Type::I32, &[array]),
         }
     }
@@ -38,21 +38,8 @@ impl Builder<'_> {
     fn stable_element(&mut self, array: Value, index: Value, storage: Storage) -> Option<Value> {
         let inner_dimensions = self.stable_dimensions.get(&array)?.checked_sub(1)?;
         let (object, index) = (self.as_object(array)?, self.ssa.graph.as_integer(index)? as usize);
-        if index >= object.array_length() {
-            return None;
-        }
-        // SAFETY: verified code loads elements of the array's own type, and this one is there.
-        let word = unsafe {
-            match storage {
-                Storage::I8 => Offset::<i8>::element(index).get(object) as u64,
-                Storage::I16 => Offset::<i16>::element(index).get(object) as u64,
-                Storage::U16 => Offset::<u16>::element(index).get(object).into(),
-                Storage::I32 | Storage::F32 => Offset::<u32>::element(index).get(object).into(),
-                Storage::Ref => vm::word(Offset::element(index).get(object)),
-                _ => Offset::<u64>::element(index).get(object),
-            }
-        };
-        let constant = (word != 0).then(|| self.word_constant(storage.ty(), word))?;
+        let word = self.request.facts.element(object, index, true)?;
+        let constant = self.word_constant(storage.ty(), word);
         self.stable_dimensions.insert(constant, inner_dimensions);
         Some(constant)
     }
@@ -127,7 +114,12 @@ impl Builder<'_> {
 
     pub(super) fn new_reference_array(&mut self, index: u16) -> Step<Value> {
         let length = self.pop();
-        let class = match resolve::peek_class(self.here.method.version(), index).and_then(Class::existing_array_class) {
+        let class = match self
+            .request
+            .facts
+            .class_at(self.here.method.version(), index)
+            .and_then(Class::existing_array_class)
+        {
             Some(class) => self.class_constant(class),
             None => {
                 self.skip_if_never_run()?;
@@ -140,7 +132,7 @@ impl Builder<'_> {
     pub(super) fn new_multi_array(&mut self, index: u16, dimensions: u8) -> Step<Value> {
         let mut lengths: Inputs = (0..dimensions).map(|_| self.pop()).collect();
         lengths.reverse();
-        let class = resolve::peek_class(self.here.method.version(), index);
+        let class = self.request.facts.class_at(self.here.method.version(), index);
         if let (Some(class), &[rows, columns]) = (class, &lengths[..])
             && let Some(count @ 1..=MAX_INLINE_ROWS) = self.ssa.graph.as_integer(rows)
             && self.request.use_profile

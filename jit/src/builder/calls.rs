@@ -8,7 +8,7 @@
 use classfile::bytecode::InvokeKind;
 use classfile::descriptor;
 use smallvec::SmallVec;
-use vm::resolve::{self, Call, Dispatch};
+use vm::resolve::{Call, Dispatch};
 use vm::{Class, Method};
 
 use super::paths::Arms;
@@ -37,11 +37,7 @@ impl Builder<'_> {
         let count = descriptor::parameters(signature).count() + usize::from(has_receiver);
         let mut arguments: Inputs = (0..count).map(|_| self.pop()).collect();
         arguments.reverse();
-        let call = match kind {
-            Some(kind) => resolve::peek_call(caller, kind, index),
-            None => resolve::peek_dynamic_call(caller, self.here.bci, index),
-        };
-        let Some(call) = call else {
+        let Some(call) = self.request.facts.call_at(caller, kind, self.here.bci, index) else {
             let result = value_type(vm::Type::of(descriptor::result(signature)));
             let arms = self.call_unresolved(kind, index, arguments, result)?;
             return self.proceed(&arms);

@@ -5,7 +5,7 @@
 //! loaders' constraints enforce.
 
 use classfile::descriptor;
-use vm::{Class, GroupId, Name, ObjRef, resolve, vm};
+use vm::{Class, GroupId, Name, ObjRef, vm};
 
 use super::instructions::storage_of;
 use super::{Builder, Step, routines, type_of};
@@ -15,6 +15,10 @@ use crate::simplify::Range;
 impl Builder<'_> {
     pub(super) fn class_constant(&mut self, class: &'static Class) -> Value {
         self.ssa.graph.constant(Constant::Class(Identity(class)))
+    }
+
+    pub(super) fn method_constant(&mut self, method: &'static vm::Method) -> Value {
+        self.ssa.graph.constant(Constant::Method(Identity(method)))
     }
 
     /// The innermost class that is running here and can be unloaded, the JDK's lambda forms aside; or else the root's.
@@ -33,9 +37,9 @@ impl Builder<'_> {
     pub(super) fn keep_with(&mut self, kept: Kept, user: &'static Class) {
         self.retain(user);
         let graph = &mut *self.ssa.graph;
-        let keeper = graph.keepers.entry(kept).or_insert(user.group);
-        if *keeper != user.group {
-            *keeper = graph.method.class().group;
+        let keeper = graph.keepers.entry(kept).or_insert(Identity(user));
+        if keeper.group != user.group {
+            *keeper = Identity(graph.method.class());
         }
     }
 
@@ -45,6 +49,7 @@ impl Builder<'_> {
 
     pub(super) fn object_constant_for(&mut self, user: &'static Class, object: Option<ObjRef>) -> Value {
         let Some(object) = object else { return self.ssa.null() };
+        self.request.facts.number_of(object);
         let graph = &mut *self.ssa.graph;
         let known = graph.objects.iter().find(|(_, handle)| handle.get() == Some(object)).map(|(id, _)| id);
         let id = known.unwrap_or_else(|| graph.objects.push(vm().heap.new_global(Some(object))));
@@ -76,7 +81,7 @@ impl Builder<'_> {
 
     /// The present method and an index into its constant pool, as leaves take them.
     pub(super) fn site(&mut self, index: u16) -> [Value; 2] {
-        [self.ssa.long(std::ptr::from_ref(self.here.method) as i64), self.ssa.int(index.into())]
+        [self.method_constant(self.here.method), self.ssa.int(index.into())]
     }
 
     pub(super) fn load_constant(&mut self, index: u16) -> Step<Value> {
@@ -87,9 +92,8 @@ impl Builder<'_> {
             classfile::Constant::Long(long) => long as u64,
             classfile::Constant::Float(float) => float.to_bits().into(),
             classfile::Constant::Double(double) => double.to_bits(),
-            _ => match resolve::peek_constant(class, index) {
-                Some(resolve::Constant::Word(word)) => word,
-                Some(resolve::Constant::Reference(handle)) => vm::word(handle.get()),
+            _ => match self.request.facts.constant_at(class, index) {
+                Some(word) => word,
                 None => {
                     self.skip_if_never_run()?;
                     return self.call_routine(&routines::CONSTANT, ty, &[]);
@@ -99,17 +103,14 @@ impl Builder<'_> {
         Ok(self.word_constant(ty, word))
     }
 
-    /// The class that `name` means in `user`, if it is loaded.
-    pub(super) fn find_class(&self, user: &Class, name: &Name) -> Option<&'static Class> {
-        // Every loader must leave these to the JDK.
-        let is_the_jdks = name.strip_prefix(b"[L").unwrap_or(name).starts_with(b"java/");
-        let class = if is_the_jdks { vm().boot_loader } else { user.loader() }.find(name)?;
-        self.retain(class);
-        Some(class)
+    /// The class that `name` means in `user`, if it is loaded. The verifier lets any object pass for an interface.
+    pub(super) fn find_class(&self, user: &'static Class, name: &Name) -> Option<&'static Class> {
+        let class = self.request.facts.class_named(user, name, |it| !it.innermost_element().is_interface());
+        class.inspect(|class| self.retain(class))
     }
 
     /// Notes that `user` declares the value to be of the type with this descriptor.
-    pub(super) fn declare(&mut self, value: Value, user: &Class, declared: &Name) {
+    pub(super) fn declare(&mut self, value: Value, user: &'static Class, declared: &Name) {
         match vm::Type::of(declared) {
             vm::Type::Reference => self.declare_reference(value, user, declared),
             vm::Type::Boolean => self.ssa.refine_range(value, Range::BOOLEAN),
@@ -120,15 +121,12 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn declare_reference(&mut self, value: Value, user: &Class, declared: &Name) {
+    pub(super) fn declare_reference(&mut self, value: Value, user: &'static Class, declared: &Name) {
         if self.ssa.graph.is_floating(value) || self.ssa.graph.declared[value].class.is_some() {
             return;
         }
         let name = descriptor::class_name(declared).filter(|&name| name != "java/lang/Object");
-        // The verifier lets any object pass for an interface.
-        let class =
-            name.and_then(|name| self.find_class(user, name)).filter(|it| !it.innermost_element().is_interface());
-        if let Some(class) = class {
+        if let Some(class) = name.and_then(|name| self.find_class(user, name)) {
             let reference = Reference::instance_of(Identity(class));
             // The value may be an older one that was stored here, of which this holds only on the present path.
             if self.ssa.graph[self.ssa.block()].nodes.last() == Some(&value) || self.is_at_entry() {

@@ -97,13 +97,16 @@ impl Builder<'_> {
 
     fn is_caught_by(&mut self, exception: Value, handler: &Handler) -> Step<Value> {
         let (own, version, index) = (self.here.method.class(), self.here.method.version(), handler.catch_type);
-        let Some(class) =
-            vm::resolve::peek_class(version, index).or_else(|| self.find_class(own, version.pool().class_name(index)))
+        let Some(class) = self
+            .request
+            .facts
+            .class_at(version, index)
+            .or_else(|| self.find_class(own, version.pool().class_name(index)))
         else {
             let [method, index] = self.site(index);
             return Ok(self.op(Op::CallLeaf(routines::catches()), Type::I32, &[method, index, exception]));
         };
-        if !vm::resolve::can_access_class(own, class) {
+        if !self.request.facts.may_access(own, class) {
             return Err(Bailout("it may not use the class that it catches").into());
         }
         let class = self.class_constant(class);

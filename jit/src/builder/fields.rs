@@ -3,13 +3,14 @@
 //! A static final is folded only once its class is initialized, and a `@Stable` field only once it is not zero, after
 //! which the JDK promises to leave it alone. A volatile load acquires, and a volatile store releases and then fences.
 
-use vm::resolve::{self, FieldUse};
+use vm::resolve::FieldUse;
 use vm::{Class, ClassState, Field};
 
 use super::instructions::storage_of;
 use super::{Builder, Step, finals, routines, value_type};
 use crate::ir::{
-    Access, Barriers, Condition, Conversion, Fence, Inputs, Location, Op, Reason, Storage, Test, Type, Value,
+    Access, Barriers, Condition, Constant, Conversion, Fence, Identity, Inputs, Location, Op, Reason, Storage, Test,
+    Type, Value,
 };
 
 /// Lets a class's state be read as a field is, though no Java class declares it.
@@ -21,7 +22,7 @@ fn is_liveness_of_memory(field: &Field) -> bool {
 }
 
 pub fn field_access(field: &Field) -> Access {
-    let class = field.class.id.0;
+    let class = crate::ir::holder_id(field.class);
     let is_constant = !field.is_static() && finals::is_fixed_in_instances(field);
     Access {
         storage: storage_of(field.value_type()),
@@ -39,7 +40,7 @@ pub fn field_access(field: &Field) -> Access {
 impl Builder<'_> {
     pub(super) fn get_field(&mut self, index: u16, usage: FieldUse) -> Step<Value> {
         let object = (!usage.is_static()).then(|| self.pop());
-        let Some(field) = resolve::peek_field(self.here.method, index, usage) else {
+        let Some(field) = self.request.facts.field_at(self.here.method, index, usage) else {
             let declared = self.here.method.pool().name_and_type(index).1;
             self.skip_if_never_run()?;
             return self.call_routine(&routines::GET_FIELD, value_type(vm::Type::of(declared)), object.as_slice());
@@ -51,7 +52,7 @@ impl Builder<'_> {
     pub(super) fn put_field(&mut self, index: u16, usage: FieldUse) -> Step {
         let value = self.pop();
         let object = (!usage.is_static()).then(|| self.pop());
-        let Some(field) = resolve::peek_field(self.here.method, index, usage) else {
+        let Some(field) = self.request.facts.field_at(self.here.method, index, usage) else {
             self.skip_if_never_run()?;
             self.call_routine(&routines::PREPARE_FIELD, Type::Void, object.as_slice())?;
             let bits = match self.ssa.graph[value].ty {
@@ -93,11 +94,11 @@ impl Builder<'_> {
         let is_stable = field.record.stable && field.class.is_privileged();
         if let Some(object) = self.as_object(holder).filter(|&it| field.is_static() || field.class.is_instance(it)) {
             let is_final = match field.is_static() {
-                true => finals::is_fixed_static(self.thread, field),
+                true => finals::is_fixed_static(self.thread, field) && self.request.facts.is_initialized(field.class),
                 false => matches!(access.location, Location::Final(_)),
             };
-            let word = (is_final || is_stable).then(|| field.load(self.thread, object));
-            if let Some(word) = word.filter(|&word| is_final || word != 0) {
+            let word = (is_final || is_stable).then(|| self.request.facts.value(object, field, !is_final));
+            if let Some(word) = word.flatten() {
                 let constant = self.word_constant(access.storage.ty(), word);
                 if is_stable {
                     self.stable_dimensions.insert(constant, classfile::descriptor::dimensions(field.descriptor()));
@@ -120,9 +121,10 @@ impl Builder<'_> {
     /// that the initializer's thread entered ends before the initializer does. That says nothing of a superclass, which
     /// may have had the subclass initialized from its own initializer, and be unfinished or have failed since.
     pub(super) fn initialize(&mut self, class: &'static Class) -> Step {
-        if class.is_initialized() {
+        if self.request.facts.is_initialized(class) {
             return Ok(());
         }
+        #[expect(clippy::disallowed_methods, reason = "the code asks again either way")]
         if !class.has_reached(ClassState::Initializing) {
             self.skip_if_never_run()?;
         } else if self.profile().is_some() && self.may_guess(Reason::Unresolved) {
@@ -140,7 +142,7 @@ impl Builder<'_> {
 
     /// With [`Location::Any`] it reads the state afresh, and sees what the initializer wrote.
     fn is_uninitialized(&mut self, class: &'static Class, location: Location) -> Test {
-        let address = self.ssa.long(std::ptr::from_ref(class) as i64);
+        let address = self.ssa.graph.constant(Constant::ClassAddress(Identity(class)));
         let access = Access::plain(Storage::U8, location, std::mem::offset_of!(Class, state));
         let access = Access { ordered: location == Location::Any, ..access };
         let state = self.op(Op::Load(access), Type::I32, &[address]);

@@ -5,10 +5,13 @@ use classfile::bytecode::{self, Instruction};
 use classfile::{ClassFile, Code, Kind, version};
 use vm::{Field, Thread};
 
-/// For a static field. The thread is running, and pins.
+/// For a static field, once its class is initialized. The thread is running, and pins.
 pub fn is_fixed_static(thread: &Thread, field: &Field) -> bool {
     let is_stream = field.class.name() == "java/lang/System" && field.descriptor().starts_with(b"Ljava/io/");
-    field.is_final() && field.class.is_initialized() && !is_stream && !assigns_outside_initializer(thread, field)
+    // Code with a random seed in it would be right in only one run.
+    let is_seed =
+        field.class.name() == "java/util/ImmutableCollections" && matches!(&**field.name(), b"SALT32L" | b"REVERSE");
+    field.is_final() && !is_stream && !is_seed && !assigns_outside_initializer(thread, field)
 }
 
 /// For a field that is not static.

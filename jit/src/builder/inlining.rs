@@ -51,6 +51,7 @@ impl Builder<'_> {
         let size = code.bytecode.len();
         let (nodes, frequency) = (self.ssa.graph.nodes.len(), self.frequency() * share);
         let refuse_if = |refused: bool, reason: &'static str| if refused { Err(reason) } else { Ok(()) };
+        #[expect(clippy::disallowed_methods, reason = "`inline` makes it a fact")]
         refuse_if(!method.class().has_reached(ClassState::Linked), "its class is not linked")?;
         refuse_if(method.is_diverted(), "a debugger waits in it")?;
         refuse_if(method.is_object_constructor() && !method.version().is_original(), "it registers finalizers")?;
@@ -67,6 +68,7 @@ impl Builder<'_> {
         if directive == Some(true) {
             return Ok("a compile command asks for it");
         }
+        self.complete_profile(method);
         let has_run = self.request.use_profile && method.profile().is_some();
         if size <= TRIVIAL_BYTES && (has_run || self.is_self_contained(method)) {
             return Ok("it is trivial");
@@ -107,12 +109,12 @@ impl Builder<'_> {
     /// Whether a method that has never run would be inlined with no call of the runtime.
     fn is_self_contained(&self, method: &'static Method) -> bool {
         use classfile::bytecode::{self, Instruction::*};
-        use vm::resolve::{FieldUse, peek_call, peek_field};
+        use vm::resolve::FieldUse;
         let code = method.code().map_or(&[][..], |code| &code.bytecode);
         bytecode::instructions(code).all(|(_, instruction, _)| match instruction {
-            GetField(index) => peek_field(method, index, FieldUse::GetField).is_some(),
-            PutField(index) => peek_field(method, index, FieldUse::PutField).is_some(),
-            Invoke(kind, index) => peek_call(method, kind, index).is_some(),
+            GetField(index) => self.request.facts.field_at(method, index, FieldUse::GetField).is_some(),
+            PutField(index) => self.request.facts.field_at(method, index, FieldUse::PutField).is_some(),
+            Invoke(kind, index) => self.request.facts.call_at(method, Some(kind), 0, index).is_some(),
             other => !super::nesting::may_throw(&other),
         })
     }
@@ -142,6 +144,8 @@ impl Builder<'_> {
     fn inline(&mut self, callee: Activation, arguments: &[Value]) -> Step<Arms> {
         let (method, state_at_entry) = (callee.method, self.guard_state);
         self.ssa.graph.inlined.push(Identity(method));
+        self.request.facts.is_linked(method.class());
+        self.complete_profile(method);
         self.callers.push(std::mem::replace(&mut self.here, callee));
         self.receive(&arguments[..method.argument_count()]);
         if !method.is_static() && !method.class().is_interface() {

@@ -190,6 +190,8 @@ fn value_type(java_type: vm::Type) -> Type {
 
 impl Builder<'_> {
     fn root(&mut self) -> Result<(), Bailout> {
+        self.request.facts.is_linked(self.here.method.class());
+        self.complete_profile(self.here.method);
         if self.request.osr_bci.is_some() {
             let overwritten = self.aside(usize::MAX, Self::receive_interpreter_frame);
             self.declare_parameters(|local| !overwritten[local]);
@@ -289,6 +291,11 @@ impl Builder<'_> {
     /// How often the present block runs for each entry of the root method.
     fn frequency(&self) -> f32 {
         self.ssa.graph[self.ssa.block()].frequency
+    }
+
+    /// Adds what earlier runs have counted, in which the method may have been interpreted more than in this one.
+    fn complete_profile(&self, method: &'static Method) {
+        vm::vm().archive().filter(|_| self.request.use_profile).inspect(|archive| archive.complete_profile(method));
     }
 
     fn profile(&self) -> Option<Profile<'static>> {

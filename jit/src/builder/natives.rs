@@ -8,7 +8,7 @@ use vm::{Method, vm};
 
 use super::paths::Arms;
 use super::{Builder, Step, value_type};
-use crate::ir::{Access, Callee, Condition, Identity, Inputs, Location, Op, Reason, Storage, Test, Type, Value};
+use crate::ir::{Access, Callee, Condition, Constant, Identity, Inputs, Location, Op, Reason, Storage, Test, Type, Value};
 
 /// Besides the environment's.
 const JNI_INTEGER_REGISTERS: usize = 5;
@@ -24,7 +24,7 @@ impl Builder<'_> {
         {
             return Ok(None);
         }
-        let mut address = self.ssa.long(std::ptr::from_ref(method) as i64);
+        let mut address = self.ssa.constant(Constant::Method(Identity(method)));
         for offset in [abi::NATIVE_DATA, 0] {
             address = self.op(Op::Load(Access::plain(Storage::I64, Location::Native, offset)), Type::I64, &[address]);
             let is_linked = Test::new(Condition::Ne, address, self.ssa.long(0));
@@ -39,6 +39,7 @@ impl Builder<'_> {
     pub(super) fn downcall(&mut self, linker: &'static Method, arguments: &[Value]) -> Step<Option<Arms>> {
         let entry_point = arguments.last().and_then(|&last| self.as_object(last));
         let Some(direct) = entry_point.and_then(|it| vm().host.direct_downcall(it)) else { return Ok(None) };
+        self.request.facts.spoil("it calls a C function directly");
         let inputs = [&arguments[1..1 + direct.arguments], &arguments[..1]].concat();
         let (ty, state) = (value_type(linker.result()), self.state_in_call());
         let result = self.add_call(Callee::Foreign { is_critical: direct.is_critical }, ty, &inputs, state)?;

@@ -3,7 +3,7 @@
 //! An object's class never changes, so a test of it holds for good. `NoSubclass` is kept true as `calls` says.
 
 use smallvec::SmallVec;
-use vm::{Class, ClassId, resolve};
+use vm::{Class, ClassId};
 
 use super::paths::Arms;
 use super::{Builder, Step, routines};
@@ -20,7 +20,7 @@ pub struct Seen {
 
 impl Builder<'_> {
     pub(super) fn new_object(&mut self, index: u16) -> Step<Value> {
-        match resolve::peek_class(self.here.method.version(), index) {
+        match self.request.facts.class_at(self.here.method.version(), index) {
             Some(class) if class.is_concrete() && !vm::classes::CLASS.is(class) => {
                 self.initialize(class)?;
                 return Ok(self.allocate(Node::new(Op::New(Identity(class)), Type::Ref, &[])));
@@ -52,6 +52,7 @@ impl Builder<'_> {
             Seen { classes: SmallVec::new(), is_complete: receivers.others == 0, saw_null: receivers.saw_null };
         for (id, count) in receivers.classes.into_iter().filter(|&(id, _)| id != ClassId(0)) {
             // The id may have been given to another class since.
+            #[expect(clippy::disallowed_methods, reason = "a test protects each use of the profile")]
             let has_instances = |class: &Class| class.is_concrete() && class.has_reached(vm::ClassState::Linked);
             match Class::with_id(id).filter(|class| class.is_array() || has_instances(class)) {
                 Some(class) => seen.classes.push((class, count as f32 / total.max(1.0))),
@@ -110,7 +111,7 @@ impl Builder<'_> {
 
     /// The id of the class that the constant pool names, resolving it on the present path if need be.
     pub(super) fn class_at(&mut self, index: u16) -> Step<Value> {
-        if let Some(class) = resolve::peek_class(self.here.method.version(), index) {
+        if let Some(class) = self.request.facts.class_at(self.here.method.version(), index) {
             return Ok(self.class_constant(class));
         }
         self.skip_if_never_run()?;
@@ -119,7 +120,7 @@ impl Builder<'_> {
 
     pub(super) fn check_cast(&mut self, index: u16) -> Step<Value> {
         let object = self.pop();
-        let class = resolve::peek_class(self.here.method.version(), index).map(Identity);
+        let class = self.request.facts.class_at(self.here.method.version(), index).map(Identity);
         if class.is_some_and(|class| self.ssa.is_instance(object, class) == Some(true)) {
             return Ok(object);
         }
@@ -137,7 +138,7 @@ impl Builder<'_> {
 
     pub(super) fn instance_of(&mut self, index: u16) -> Step {
         let object = self.pop();
-        let class = resolve::peek_class(self.here.method.version(), index).map(Identity);
+        let class = self.request.facts.class_at(self.here.method.version(), index).map(Identity);
         if class.is_none_or(|class| self.ssa.is_instance(object, class).is_none()) {
             self.expect_profiled(object)?;
         }

@@ -3,6 +3,8 @@
 //! A routine reads its site from the calling frame, which costs the code nothing. A leaf has no frame to read, so it is
 //! passed the method and the index in its constant pool.
 
+#![expect(clippy::disallowed_methods, clippy::disallowed_fields, reason = "all this runs when the code does")]
+
 use std::hint::black_box;
 
 use classfile::bytecode::{self, Instruction, InvokeKind};

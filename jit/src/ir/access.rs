@@ -117,6 +117,12 @@ impl Access {
     }
 }
 
+/// How a [`Location`] names a class. It never reaches the code.
+#[expect(clippy::disallowed_fields, reason = "it is only compared")]
+pub fn holder_id(class: &vm::Class) -> u32 {
+    class.id.0
+}
+
 impl Barriers {
     pub const NONE: Barriers = Barriers { pre: false, post: false };
     pub const BOTH: Barriers = Barriers { pre: true, post: true };

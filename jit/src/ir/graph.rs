@@ -111,9 +111,9 @@ pub struct Graph {
     pub switches: Vec<Vec<(i32, u32)>>,
     /// The objects that [`Constant::Object`] names, all different. Not all are still used.
     pub objects: PrimaryMap<ObjectId, vm::Handle>,
-    /// The root group that is to keep each of those, and each class that a method handle leads to: one that is alive
+    /// A class of the root group that is to keep each of those, and each class that a method handle leads to: one that is alive
     /// wherever the code uses it.
-    pub keepers: FxHashMap<Kept, vm::GroupId>,
+    pub keepers: FxHashMap<Kept, ClassRef>,
     /// What declarations say of references, wherever they stand.
     pub declared: SecondaryMap<Value, Reference>,
     pub assumptions: Vec<Assumption>,

@@ -24,7 +24,7 @@ mod state;
 mod test;
 mod types;
 
-pub use access::{Access, AtomicOp, Barriers, Fence, Location, Storage};
+pub use access::{Access, AtomicOp, Barriers, Fence, Location, Storage, holder_id};
 pub use check::check;
 pub use edit::Replacements;
 pub use graph::{Assumption, Block, BlockData, Graph, Inputs, Kept, Node, ObjectId, OnThrow, Reference, Value};

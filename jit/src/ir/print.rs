@@ -63,6 +63,8 @@ impl Graph {
             Some(Constant::Null) => "null".to_owned(),
             Some(Constant::Object(object)) => object.to_string(),
             Some(Constant::Class(class)) => class.name().to_string(),
+            Some(Constant::ClassAddress(class)) => format!("&{}", class.name()),
+            Some(Constant::Method(method)) => format!("&{}", method.0),
         }
     }
 

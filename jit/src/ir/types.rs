@@ -1,6 +1,6 @@
 //! The types of values, and constants.
 
-use super::{ClassRef, ObjectId};
+use super::{ClassRef, MethodRef, ObjectId};
 
 /// The type of a value. Java's boolean, byte, char and short are `I32`, properly extended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +38,10 @@ pub enum Constant {
     Object(ObjectId),
     /// The id of a class, an `I32`.
     Class(ClassRef),
+    /// The `&Class`, an `I64`.
+    ClassAddress(ClassRef),
+    /// The `&Method`, an `I64`.
+    Method(MethodRef),
 }
 
 impl Type {
@@ -64,7 +68,7 @@ impl Constant {
     pub fn ty(self) -> Type {
         match self {
             Constant::I32(_) | Constant::Class(_) => Type::I32,
-            Constant::I64(_) => Type::I64,
+            Constant::I64(_) | Constant::ClassAddress(_) | Constant::Method(_) => Type::I64,
             Constant::F32(_) => Type::F32,
             Constant::F64(_) => Type::F64,
             Constant::Null | Constant::Object(_) => Type::Ref,

@@ -42,7 +42,7 @@ pub fn run(graph: &mut Graph) {
 
 /// Whether the node reads a class's id from an instance, or its record's address from its mirror.
 fn is_source(node: &Node) -> bool {
-    let of_mirror = || Location::Final(vm::classes::CLASS.loaded().id.0);
+    let of_mirror = || Location::Final(crate::ir::holder_id(vm::classes::CLASS.loaded()));
     node.op == Op::ClassOf || matches!(node.op, Op::Load(it) if node.ty == Type::I64 && it.location == of_mirror())
 }
 

@@ -143,7 +143,9 @@ impl<'g> Simplifier<'g> {
             }
             Op::ClassOf => self.exact_class(input?).map(|class| self.graph.constant(Constant::Class(class))),
             Op::IsSubtype => self.simplify_subtype_test(node),
-            Op::ClassAddress => self.graph.as_class(input?).map(|class| self.long(std::ptr::from_ref(class.0) as i64)),
+            Op::ClassAddress => {
+                self.graph.as_class(input?).map(|class| self.graph.constant(Constant::ClassAddress(class)))
+            }
             Op::ArrayLength => {
                 let array = &self.graph[input?];
                 matches!(array.op, Op::NewArray(_)).then(|| array.inputs[1])

@@ -49,6 +49,11 @@ impl Heap {
         self.log.config()
     }
 
+    /// As [`Heap::log_info`], at the level `debug`.
+    pub fn log_debug(&self, tag: &str, message: std::fmt::Arguments) {
+        self.log.debug(tag, message);
+    }
+
     /// Changes what is logged. A file that stays among the outputs stays open. For any thread.
     pub fn set_log_config(&self, config: &LogConfig) -> Result<(), ConfigError> {
         self.log.configure(config)

@@ -74,12 +74,7 @@ impl Field {
         unsafe {
             match self.value_type() {
                 Type::Reference if self.is_referent() => crate::word(thread.mutator.load_referent(object, offset)),
-                Type::Reference => crate::word(object.load_ref(offset)),
-                Type::Boolean | Type::Byte => i8::load(object, offset) as u64,
-                Type::Char => u16::load(object, offset).into(),
-                Type::Short => i16::load(object, offset) as u64,
-                Type::Int | Type::Float => i32::load(object, offset) as u64,
-                Type::Long | Type::Double | Type::Void => u64::load(object, offset),
+                ty => load_word(object, offset, ty),
             }
         }
     }
@@ -100,6 +95,23 @@ impl Field {
         unsafe { store_word(thread, object, self.offset() as usize, self.value_type(), word) };
         if self.is_volatile() {
             std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+        }
+    }
+}
+
+/// # Safety
+/// The object has a value of type `ty` at `offset`.
+#[inline]
+pub(crate) unsafe fn load_word(object: ObjRef, offset: usize, ty: Type) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match ty {
+            Type::Reference => crate::word(object.load_ref(offset)),
+            Type::Boolean | Type::Byte => i8::load(object, offset) as u64,
+            Type::Char => u16::load(object, offset).into(),
+            Type::Short => i16::load(object, offset) as u64,
+            Type::Int | Type::Float => i32::load(object, offset) as u64,
+            Type::Long | Type::Double | Type::Void => u64::load(object, offset),
         }
     }
 }

@@ -10,13 +10,15 @@
 //! 3. A `&'static` [`Class`], [`Method`] or [`Loader`] is valid until its root group is unloaded: an instance, the
 //!    mirror, a frame or a resolved reference to it is enough to prevent that. Where there is none, use a [`Retained`].
 //!
-//! The class library's side is behind [`Host`], the compiler behind [`compiled::Compiler`], and agents behind [`Agent`].
+//! The class library's side is behind [`Host`], the compiler behind [`compiled::Compiler`], agents behind [`Agent`], and
+//! what is kept between runs behind [`Archive`].
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 compile_error!("minijvm runs on Linux on x86-64 only");
 
 mod agent;
 pub mod allocate;
+mod archive;
 mod array;
 mod change;
 mod class;
@@ -46,6 +48,7 @@ pub mod string;
 mod thread;
 
 pub use agent::{Agent, Define, MonitorEvent};
+pub use archive::{Archive, Recalled};
 pub use array::{Array, ReferenceArray, copy_elements, move_bytes};
 pub use class::{
     CLASS_TABLE_ENTRY_BYTES, Class, ClassKind, ClassState, DISPLAY_LENGTH, Definition, Hidden, InterfaceSlot,

@@ -31,6 +31,7 @@ pub struct Vm {
     /// Likewise `Options::explain_null_pointers`.
     pub explain_null_pointers: AtomicBool,
     pub(crate) agent: OnceLock<&'static dyn Agent>,
+    pub(crate) archive: OnceLock<&'static dyn crate::Archive>,
     pub(crate) is_debuggable: AtomicBool,
     pub(crate) classes: ClassTable,
     /// Every loader but the boot loader. It owns them.
@@ -69,6 +70,7 @@ impl Vm {
             boot_loader,
             started,
             agent: OnceLock::new(),
+            archive: OnceLock::new(),
             is_debuggable: AtomicBool::new(false),
             classes: ClassTable::new(),
             loaders: Mutex::default(),

@@ -20,6 +20,7 @@ impl CodeCache {
             };
             let density = json!({
                 "methods_with_code": coverage.methods_with_code,
+                "cache_on_disk": self.on_disk.as_ref().map(|it| json!({ "methods": it.methods, "plain": it.plain, "packed": it.packed })),
                 "unlinked_classes": list(&coverage.unlinked_classes),
                 "failed_methods": list(&coverage.failed_methods),
             });
@@ -56,6 +57,7 @@ impl CodeCache {
         });
         json!({
             "methods": self.cache.methods.len(),
+            "cached_methods": self.total(|method| method.is_cached.into()),
             "classes": self.classes,
             "bytecode_bytes": self.total(|method| method.bytecode_bytes),
             "code_bytes": self.total(|method| method.code_bytes),
@@ -83,6 +85,7 @@ fn row(method: &MethodReport, c2: Option<Sizes>) -> Value {
     json!({
         "name": method.name,
         "osr_bci": method.osr_bci,
+        "cached": method.is_cached,
         "bytecode_bytes": method.bytecode_bytes,
         "code_bytes": method.code_bytes,
         "code_bytes_by_purpose": Value::from_iter(Purpose::ALL.map(Purpose::name).into_iter().zip(method.purposes)),

@@ -25,6 +25,8 @@ pub struct CodeCache {
     line_tables: StreamSizes,
     field_info: StreamSizes,
     coverage: Option<Coverage>,
+    /// For `--density`, what the methods would take in the cache between runs.
+    on_disk: Option<cache::CodeBytes>,
     /// `-XX:CodeCacheFilter`.
     filter: Option<String>,
     c2: Option<C2>,
@@ -71,7 +73,8 @@ fn is_initializer(method: &MethodReport) -> bool {
 }
 
 fn method_title(method: &MethodReport) -> String {
-    method.osr_bci.map_or_else(|| method.name.clone(), |bci| format!("{} @ {bci}", method.name))
+    let place = method.osr_bci.map_or(String::new(), |bci| format!(" @ {bci}"));
+    format!("{}{place}{}", method.name, if method.is_cached { " (from the cache)" } else { "" })
 }
 
 impl CodeCache {
@@ -96,7 +99,13 @@ impl CodeCache {
             field_info += class.field_table().sizes();
             count += 1;
         }
-        CodeCache { subject, cache, classes: count, metadata, line_tables, field_info, coverage, filter, c2 }
+        let streams = method_streams(&metadata);
+        // A record has these three streams as they are, and the dependencies in tokens of its own.
+        let saved = streams[..3].iter().map(|(_, sizes)| sizes.plain.saturating_sub(sizes.packed) as u64).sum::<u64>();
+        let on_disk = cache::code_bytes()
+            .filter(|_| coverage.is_some())
+            .map(|it| cache::CodeBytes { plain: it.plain + saved, ..it });
+        CodeCache { subject, cache, classes: count, metadata, line_tables, field_info, coverage, on_disk, filter, c2 }
     }
 
     fn streams(&self) -> impl Iterator<Item = (&'static str, StreamSizes)> {

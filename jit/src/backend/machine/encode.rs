@@ -11,6 +11,8 @@ pub struct Encoded {
     pub body: u32,
     /// Where the detours start.
     pub detours: u32,
+    /// Where the instructions end.
+    pub constants: u32,
     /// For each instruction that was read, by origin.
     moves: Vec<Move>,
 }
@@ -34,6 +36,11 @@ impl Encoded {
     /// The origin and the offset of each instruction that was written.
     pub fn instructions(&self) -> impl Iterator<Item = (u32, u32)> {
         self.moves.iter().filter_map(|it| Some((it.origin, it.offset?)))
+    }
+
+    /// Where each instruction lies, jumps aside.
+    pub fn spans(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.moves.iter().filter_map(|it| Some(it.offset? as usize..it.offset? as usize + usize::from(it.len)))
     }
 
     /// `starts` has the offset of each block.
@@ -182,6 +189,7 @@ pub(super) fn encode(listing: &Listing, order: &[BlockIndex], draft: &Draft) -> 
         relocations: Vec::new(),
         body: draft.body.start,
         detours: first_detour.map_or(end, |&block| starts[block as usize]),
+        constants: end,
         moves: moves.collect(),
     };
     let mut data = Data::default();

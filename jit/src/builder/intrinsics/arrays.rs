@@ -46,6 +46,7 @@ impl Builder<'_> {
 
     pub(super) fn new_array_by_mirror(&mut self, site: Site, mirror: Value, length: Value) -> Expansion {
         /// The id of the class of arrays of a class or interface, or zero if that is not made yet.
+        #[expect(clippy::disallowed_fields, reason = "compiled code calls it")]
         extern "C" fn reference_array_id(mirror: Option<ObjRef>, length: i32) -> u32 {
             let element = mirror.map(Class::of_mirror).filter(|element| !element.is_primitive() && length >= 0);
             element.and_then(Class::existing_array_class).map_or(0, |array| array.id.0)

@@ -111,7 +111,8 @@ impl Builder<'_> {
 
     /// The `&Class` of a mirror that is not null.
     pub(super) fn record_of_mirror(&mut self, mirror: Value) -> Value {
-        let (location, offset) = (Location::Final(classes::CLASS.loaded().id.0), fields::CLASS_RECORD.offset().bytes());
+        let (location, offset) =
+            (Location::Final(crate::ir::holder_id(classes::CLASS.loaded())), fields::CLASS_RECORD.offset().bytes());
         self.op(Op::Load(Access::plain(Storage::I64, location, offset)), Type::I64, &[mirror])
     }
 

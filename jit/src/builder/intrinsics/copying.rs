@@ -45,7 +45,7 @@ impl Builder<'_> {
     fn class_to_clone(&mut self, original: Value) -> Option<ClassRef> {
         let Reference { class, exact, .. } = self.ssa.reference(original);
         let class = class.filter(|class| {
-            let is_plain = class.is_initialized() && class.is_concrete() && !class.has_finalizer();
+            let is_plain = class.is_concrete() && !class.has_finalizer() && self.request.facts.is_initialized(class.0);
             is_plain && allocate::is_cloneable(class) && instance_fields(class.0).count() <= MAX_INLINE_VALUES
         })?;
         if !exact {
@@ -115,6 +115,7 @@ fn most_at_once(element: vm::Type) -> usize {
 
 /// A negative number is out of range as an unsigned one.
 #[inline(always)]
+#[expect(clippy::disallowed_methods, reason = "compiled code calls it")]
 fn is_within(array: ObjRef, start: u32, count: u32) -> bool {
     start as usize + count as usize <= array.array_length()
 }
@@ -156,6 +157,7 @@ extern "C" fn copy_references(from: Operand, start: u32, to: Operand, at: u32, c
 
 /// If an element does not fit, copying those before it again does no harm: the arrays are not the same.
 #[inline(never)]
+#[expect(clippy::disallowed_methods, reason = "compiled code calls it")]
 fn copy_checking_each(from: ObjRef, start: u32, to: ObjRef, at: u32, count: u32, thread: &Thread) -> u32 {
     let element_of = |array| Class::of(array).element.filter(|element| !element.is_primitive());
     let (Some(_), Some(wanted)) = (element_of(from), element_of(to)) else { return 0 };

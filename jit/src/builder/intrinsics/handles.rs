@@ -4,7 +4,7 @@
 //! fields; each linker then has one target, and the whole chain inlines. Elsewhere a linker is an indirect call.
 
 use vm::resolve::Call;
-use vm::{Array, Class, Linker, Method, ObjRef, classes, compiled, fields};
+use vm::{Array, Class, Linker, Method, ObjRef, classes, fields};
 
 use super::{Builder, Expansion, Site, value_type};
 use crate::builder::Step;
@@ -23,8 +23,7 @@ impl Builder<'_> {
             }
             (b"MethodHandleImpl", b"profileBoolean") => return self.prune_by_counts(arguments[0], arguments[1]),
             (b"MutableCallSite" | b"VolatileCallSite", b"getTarget") => {
-                let watched =
-                    self.as_object(arguments[0]).and_then(|site| compiled::watch_call_site(self.thread, site));
+                let watched = self.as_object(arguments[0]).and_then(|site| self.request.facts.site_target(site));
                 let Some((version, target)) = watched else { return Ok(None) };
                 self.assume(Assumption::CallSiteUnchanged(version));
                 self.object_constant(Some(target))
@@ -35,6 +34,7 @@ impl Builder<'_> {
     }
 
     /// All guarded handles of one type share their bytecode, and so its profile. Each counts its own outcomes besides.
+    #[expect(clippy::disallowed_methods, reason = "a guard protects what it reads")]
     fn prune_by_counts(&mut self, outcome: Value, counts: Value) -> Expansion {
         let Some(counts) = self.as_object(counts).map(Array::<i32>::of) else { return Ok(None) };
         let (failed, held) = (counts.get(0) as u32, counts.get(1) as u32);
@@ -59,9 +59,10 @@ impl Builder<'_> {
             return Ok(None);
         }
         let (&last, others) = arguments.split_last().expect("a linker has a handle or a member");
+        let facts = self.request.facts;
         let (passed, member) = match linker {
             Linker::InvokeBasic => {
-                let entry_of = |handle| fields::LAMBDA_FORM_ENTRY.get(fields::METHOD_HANDLE_FORM.get(handle)?);
+                let entry_of = |handle| facts.reference(facts.reference(handle, "form")?, "vmentry");
                 (arguments, self.as_object(arguments[0]).and_then(entry_of))
             }
             _ => (others, self.as_object(last)),
@@ -69,7 +70,7 @@ impl Builder<'_> {
         if !matches!(linker, Linker::Static | Linker::InvokeBasic) {
             self.check_not_null(passed[0])?;
         }
-        let Some(target) = member.and_then(Method::of_member_name) else {
+        let Some(target) = member.and_then(|member| facts.member_target(member)) else {
             let target = self.find_target(site, linker, last)?;
             let (ty, state) = (value_type(site.method.result()), self.state_in_call());
             let result = self.add_call(Callee::Indirect, ty, &[arguments, &[target]].concat(), state)?;
@@ -87,6 +88,7 @@ impl Builder<'_> {
     /// The `&Method` that a linker goes to.
     fn find_target(&mut self, site: Site, linker: Linker, mut member: Value) -> Step<Value> {
         /// The linker itself stands for a method that takes more finding.
+        #[expect(clippy::disallowed_methods, reason = "compiled code calls it")]
         extern "C" fn select(receiver: ObjRef, member: ObjRef, linker: &'static Method) -> &'static Method {
             Method::of_member_name(member).and_then(|method| Class::of(receiver).try_select(method)).unwrap_or(linker)
         }
@@ -100,7 +102,7 @@ impl Builder<'_> {
         }
         let leaf =
             Leaf { name: "select", address: select as *const () as usize, reads: true, writes: None, is_long: false };
-        let inputs = [site.arguments[0], member, self.ssa.long(std::ptr::from_ref(site.method) as i64)];
+        let inputs = [site.arguments[0], member, self.method_constant(site.method)];
         Ok(self.op(Op::CallLeaf(leaf), Type::I64, &inputs))
     }
 }

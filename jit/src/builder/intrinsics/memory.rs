@@ -84,7 +84,10 @@ impl Builder<'_> {
         {
             return self.access(mode, base, offset, operands);
         }
-        let class = arguments.get(1).and_then(|&mirror| self.as_mirror(mirror)).filter(|class| class.is_initialized());
+        let class = arguments
+            .get(1)
+            .and_then(|&mirror| self.as_mirror(mirror))
+            .filter(|class| self.request.facts.is_initialized(class));
         match (name, class) {
             (b"loadFence" | b"storeFence" | b"storeStoreFence", _) => {
                 self.op(Op::Fence(Fence::Compiler), Type::Void, &[])

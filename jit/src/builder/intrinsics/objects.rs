@@ -107,7 +107,7 @@ impl Builder<'_> {
         let class = self.op(Op::ClassAddress, Type::I64, &[id]);
         let table = self.load_immutable(Storage::I64, class, Class::METHOD_TABLE_OFFSET);
         let selected = self.load_anything(Storage::I64, table, slot as usize * size_of::<&Method>());
-        let is_inherited = Test::new(Condition::Eq, selected, self.ssa.long(std::ptr::from_ref(method) as i64));
+        let is_inherited = Test::new(Condition::Eq, selected, self.method_constant(method));
         let [inherited, overridden] = self.fork(is_inherited, 0.9);
         arms.extend(inherited.map(|arm| Arm { value: Some(hash), ..arm }));
         self.join(&unassigned.into_iter().chain(overridden).collect::<Arms>()).map(drop)

@@ -1,8 +1,8 @@
 //! Comparing and concatenating strings.
 
 use heap::ARRAY_DATA_OFFSET;
-use vm::string::{self, Text};
-use vm::{Array, Class, ObjRef, ReferenceArray, classes};
+use vm::string;
+use vm::{Array, Class, ObjRef, classes};
 
 use super::{Builder, DECLINED_SHARE, Expansion, Site, Step, unless_ended};
 use crate::builder::Stop;
@@ -78,7 +78,7 @@ impl Builder<'_> {
         let has_boolean = site.method.argument_types().any(|it| it == vm::Type::Boolean);
         let Some(pieces) = self.as_object(pieces).filter(|_| is_worthwhile && !has_boolean) else { return Ok(None) };
         let (mut unusual, mut arms) = (Arms::new(), Arms::new());
-        if let Some(joined) = unless_ended(self.join_latin1(site, ReferenceArray::of(pieces), &mut unusual))? {
+        if let Some(joined) = unless_ended(self.join_latin1(site, pieces, &mut unusual))? {
             arms.push(self.arm_with(joined));
         }
         if unless_ended(self.join(&unusual))?.is_some() {
@@ -104,16 +104,17 @@ impl Builder<'_> {
         Ok(Part::Bytes(self.load_field(text, &string_field("value"))))
     }
 
-    fn parts(&mut self, site: Site, pieces: ReferenceArray, unusual: &mut Arms) -> Step<Vec<Part>> {
+    fn parts(&mut self, site: Site, pieces: ObjRef, unusual: &mut Arms) -> Step<Vec<Part>> {
         let mut parts = Vec::new();
-        let mut arguments = site.arguments.iter().zip(site.method.argument_types()).take(pieces.len() - 1);
-        for piece in pieces.iter() {
-            match piece.map(Text::of) {
+        let (facts, count) = (self.request.facts, self.request.facts.length(pieces));
+        let mut arguments = site.arguments.iter().zip(site.method.argument_types()).take(count - 1);
+        for index in 0..count {
+            // SAFETY: the pieces are references.
+            let piece = facts.element(pieces, index, false).and_then(|word| unsafe { ObjRef::from_word(word) });
+            match piece.map(|piece| facts.short_text(piece, MAX_STORED_BYTES)) {
                 None => {}
-                Some(Text::Latin1(bytes)) if bytes.len() <= MAX_STORED_BYTES => {
-                    parts.extend(bytes.iter().map(|&byte| Part::Byte(self.ssa.int(byte.into()))));
-                }
-                Some(_) => {
+                Some(Some(bytes)) => parts.extend(bytes.iter().map(|&byte| Part::Byte(self.ssa.int(byte.into())))),
+                Some(None) => {
                     let piece = self.object_constant(piece);
                     parts.push(self.bytes_of(piece, unusual)?);
                 }
@@ -132,7 +133,7 @@ impl Builder<'_> {
         Ok(parts)
     }
 
-    fn join_latin1(&mut self, site: Site, pieces: ReferenceArray, unusual: &mut Arms) -> Step<Value> {
+    fn join_latin1(&mut self, site: Site, pieces: ObjRef, unusual: &mut Arms) -> Step<Value> {
         let parts = self.parts(site, pieces, unusual)?;
         let measure = Leaf {
             name: "decimal_length",

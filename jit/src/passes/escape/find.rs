@@ -164,7 +164,7 @@ impl Shape {
     fn add_field(&mut self, access: Access) -> bool {
         let is_own = match (access.location, self.length) {
             (Location::Field(holder) | Location::Final(holder), None) => {
-                self.class.0.ancestors().any(|it| it.id.0 == holder)
+                self.class.0.ancestors().any(|it| crate::ir::holder_id(it) == holder)
             }
             (Location::Element(_), Some(length)) => {
                 let (shift, offset) = (self.class.element_shift, access.offset - heap::ARRAY_DATA_OFFSET as i32);

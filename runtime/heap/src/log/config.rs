@@ -7,8 +7,8 @@ use super::Rotation;
 use crate::ConfigError;
 
 /// Every tag that is logged under.
-const TAGS: [&str; 12] =
-    ["gc", "init", "start", "task", "phases", "heap", "cpu", "marking", "age", "ergo", "exit", "safepoint"];
+const TAGS: [&str; 13] =
+    ["gc", "init", "start", "task", "phases", "heap", "cpu", "marking", "age", "ergo", "exit", "safepoint", "cache"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {

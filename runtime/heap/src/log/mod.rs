@@ -117,6 +117,12 @@ impl Log {
         self.write(Instant::now(), Level::Info, tags, message);
     }
 
+    pub fn debug(&self, tags: &str, message: Arguments<'_>) {
+        if self.wants(tags, Level::Debug) {
+            self.write(Instant::now(), Level::Debug, tags, message);
+        }
+    }
+
     fn write(&self, time: Instant, level: Level, tags: &str, message: Arguments<'_>) {
         for (output, sink) in self.outputs.read().iter().filter(|(output, _)| self.takes(output, tags, level)) {
             let Sink { writer, widths, has_failed } = &mut *sink.lock();

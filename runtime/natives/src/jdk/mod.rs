@@ -74,8 +74,7 @@ impl Jdk {
 
     /// Such as `17.0.15`.
     pub fn version_in_release_file(home: &Path) -> Option<String> {
-        let release = std::fs::read_to_string(home.join("release")).ok()?;
-        release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")).map(|it| it.trim().trim_matches('"').into())
+        in_release_file(home, "JAVA_VERSION")
     }
 
     /// The names of a module's classes, such as `java/lang/Object`, sorted. None if there is no such module.

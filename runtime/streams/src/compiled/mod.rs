@@ -162,6 +162,23 @@ impl Metadata {
         dependencies::read(self.streams()[DEPENDENCIES])
     }
 
+    /// All but the dependencies, which alone name classes by their ids.
+    pub fn safepoint_bytes(&self) -> &[u8] {
+        &self.bytes[..self.bytes.len() - stored_len(self.streams()[DEPENDENCIES].bytes)]
+    }
+
+    /// From what [`Metadata::safepoint_bytes`] gave under the same transforms. Using any other bytes may panic.
+    pub fn with_dependencies(safepoint_bytes: &[u8], mut dependencies: Vec<Dependency>, permitted: Transforms) -> Self {
+        dependencies.sort_unstable();
+        dependencies.dedup();
+        let stream = dependencies::encode(&dependencies, USEFUL[DEPENDENCIES].and(permitted)).bytes;
+        let mut bytes = Vec::with_capacity(safepoint_bytes.len() + stored_len(&stream));
+        bytes.extend(safepoint_bytes);
+        unsigned5::encode(stream.len() as u32, &mut bytes);
+        bytes.extend(stream);
+        Metadata { bytes: bytes.into(), permitted }
+    }
+
     /// The bytes that the four streams take together.
     pub fn packed_len(&self) -> usize {
         self.bytes.len()

@@ -93,6 +93,7 @@ fn create(
         let class = vm().classes.insert(Class { state: AtomicU8::new(ClassState::Initialized as u8), ..make(id) });
         class.describe_to_heap();
         class.adopt_mirror(thread, mirror);
+        vm().archive().inspect(|archive| archive.defined(class, &[]));
         class
     });
     if class.id != id {

@@ -167,6 +167,7 @@ fn define_from(
         fields::CLASS_PROTECTION_DOMAIN.set(thread, mirror, definition.protection_domain);
         fields::CLASS_DATA.set(thread, mirror, definition.hidden.and_then(|hidden| hidden.class_data));
     }
+    vm().archive().inspect(|archive| archive.defined(class, definition.bytes));
     match definition.hidden {
         None => loader.enter(&mut constraints, class),
         Some(hidden) => {

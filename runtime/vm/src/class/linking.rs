@@ -28,7 +28,7 @@ impl Class {
         }
         self.direct_supertypes().try_for_each(|supertype| supertype.link(thread))?;
         if !self.is_trusted() && !self.is_accessor() && vm().options.verification != Verification::None {
-            self.verify(thread, self.file().expect("only a declared class is ever unlinked"))?;
+            self.verify_unless_known(thread)?;
         }
         if !self.loader.is_boot() {
             self.constrain_overriding().map_err(|message| thread.throw(error::LINKAGE, message))?;
@@ -42,8 +42,18 @@ impl Class {
         Ok(())
     }
 
-    pub(super) fn verify(&'static self, thread: &Thread, file: &ClassFile) -> Result<()> {
-        classfile::verify(file, &mut LoadedClasses { thread, current: self }).map_err(|failure| match failure {
+    fn verify_unless_known(&'static self, thread: &Thread) -> Result<()> {
+        if !vm().archive().map_or(Ok(false), |archive| archive.is_verified(thread, self))? {
+            let loaded = self.verify(thread, self.file().expect("only a declared class is ever unlinked"))?;
+            vm().archive().inspect(|archive| archive.verified(self, &loaded));
+        }
+        Ok(())
+    }
+
+    /// Returns the classes that it loaded, in order.
+    pub(super) fn verify(&'static self, thread: &Thread, file: &ClassFile) -> Result<Vec<&'static Class>> {
+        let mut classes = LoadedClasses { thread, current: self, loaded: Vec::new() };
+        classfile::verify(file, &mut classes).map(|()| classes.loaded).map_err(|failure| match failure {
             VerifyFailure::Verify(message) => thread.throw(error::VERIFY, message),
             VerifyFailure::ClassFormat(message) => thread.throw(error::CLASS_FORMAT, message),
             VerifyFailure::Hierarchy(thrown) => thrown,
@@ -111,6 +121,7 @@ impl Class {
 struct LoadedClasses<'a> {
     thread: &'a Thread,
     current: &'static Class,
+    loaded: Vec<&'static Class>,
 }
 
 impl Hierarchy for LoadedClasses<'_> {
@@ -122,7 +133,7 @@ impl Hierarchy for LoadedClasses<'_> {
     }
 
     fn load(&mut self, name: &Name) -> Result<&'static Class> {
-        self.current.loader.load(self.thread, name)
+        self.current.loader.load(self.thread, name).inspect(|&class| self.loaded.push(class))
     }
 
     fn name(&self, class: &'static Class) -> &Name {

@@ -21,7 +21,7 @@ mod table;
 mod version;
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Acquire};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, Ordering::Acquire};
 
 use bstr::ByteSlice;
 use classfile::{Annotations, ClassFile, ConstantPool};
@@ -71,6 +71,8 @@ pub struct Class {
     /// Every superinterface, however inherited.
     pub all_interfaces: Box<[&'static Class]>,
     pub group: GroupId,
+    /// What the [`Archive`](crate::Archive) knows it by, in any run; or zero.
+    pub fingerprint: AtomicU64,
     traits: Traits,
     name: Box<[u8]>,
     loader: &'static Loader,
@@ -149,6 +151,7 @@ impl Class {
             interfaces: Box::default(),
             all_interfaces: Box::default(),
             group,
+            fingerprint: AtomicU64::new(0),
             traits: Traits::default(),
             name: name.into(),
             loader: module.loader(),
@@ -201,6 +204,13 @@ impl Class {
     #[inline]
     pub fn loader(&self) -> &'static Loader {
         self.loader
+    }
+
+    /// The class that a descriptor of this one means by `name`, if it is loaded.
+    pub(crate) fn find_declared_type(&self, name: &Name) -> Option<&'static Class> {
+        // Every loader must leave these to the JDK.
+        let is_the_jdks = name.strip_prefix(b"[L").unwrap_or(name).starts_with(b"java/");
+        if is_the_jdks { crate::vm().boot_loader } else { self.loader }.find(name)
     }
 
     pub fn module(&self) -> &'static Module {

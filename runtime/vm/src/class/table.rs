@@ -130,13 +130,14 @@ impl ClassTable {
         redefinition
     }
 
-    pub(crate) fn unload(&self, _: &Stopped, dead: &[GroupId]) {
+    pub(crate) fn unload(&self, stopped: &Stopped, dead: &[GroupId]) {
         let mut ids = self.ids.lock();
         let redefinitions = dead.iter().filter_map(|group| ids.redefinitions.remove(group));
         // SAFETY: `insert_redefinition` made the box, and no frame, code, trace or live class refers to its methods.
         let free = |it: &Redefinition| unsafe { Box::from_raw(ptr::from_ref(it).cast_mut()) }.footprint;
         let freed_versions: usize = redefinitions.map(free).sum();
         let classes: Vec<_> = dead.iter().filter_map(|group| ids.mortal.remove(group)).flatten().collect();
+        vm().archive.get().inspect(|archive| archive.unload(stopped, &classes));
         let dead: FxHashSet<_> = dead.iter().collect();
         let supertypes: FxHashSet<_> =
             classes.iter().flat_map(|it| it.super_class.iter().chain(&it.interfaces)).collect();

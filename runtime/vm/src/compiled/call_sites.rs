@@ -40,13 +40,15 @@ impl CallSiteVersion {
     }
 }
 
-fn place(thread: &Thread, site: ObjRef) -> u32 {
-    thread.identity_hash(site) as u32 % COUNTER_COUNT
+/// It takes no hash from a thread's sequence, which would change those of the program's objects.
+fn place(site: ObjRef) -> u32 {
+    Thread::hash_or(site, || (site.word() >> heap::COMPRESSION_SHIFT) as u32 % COUNTER_COUNT + COUNTER_COUNT) as u32
+        % COUNTER_COUNT
 }
 
 /// The site's target, which stands for as long as the version is current.
-pub fn watch_call_site(thread: &Thread, site: ObjRef) -> Option<(CallSiteVersion, ObjRef)> {
-    let (place, mut counters) = (place(thread, site), state().call_sites.0.lock());
+pub(super) fn watch_call_site(site: ObjRef) -> Option<(CallSiteVersion, ObjRef)> {
+    let (place, mut counters) = (place(site), state().call_sites.0.lock());
     let counter = Some(counters.entry(place).or_default()).filter(|counter| counter.changes < MAX_CHANGES)?;
     counter.is_watched = true;
     Some((CallSiteVersion(counter.changes * COUNTER_COUNT + place), TARGET.get(site)?))
@@ -54,7 +56,7 @@ pub fn watch_call_site(thread: &Thread, site: ObjRef) -> Option<(CallSiteVersion
 
 /// `CallSite.setTarget`, as a volatile store.
 pub fn set_call_site_target(thread: &Thread, site: ObjRef, target: Option<ObjRef>) {
-    let place = place(thread, site);
+    let place = place(site);
     loop {
         let counters = state().call_sites.0.lock();
         if counters.get(&place).is_none_or(|counter| !counter.is_watched) {

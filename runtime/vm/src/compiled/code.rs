@@ -33,6 +33,7 @@ pub struct Code {
     pub trusts_tables: bool,
     /// Whether `methods` has all that it inlines or stands in for. Only code that is installed under an agent does.
     pub lists_all_methods: bool,
+    pub provenance: Provenance,
     pub metadata: Metadata,
     /// What scopes index. The first is `method`.
     pub methods: Box<[&'static Method]>,
@@ -47,6 +48,14 @@ pub struct Code {
     pub state: AtomicU8,
     /// Zero at first; then the weak handle of the object through which continuations keep it.
     pub keeper: AtomicUsize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Provenance {
+    /// An earlier run compiled it.
+    pub is_recalled: bool,
+    /// It rests on another program's profile, or on a thin one, and so is replaced if the run lasts.
+    pub is_provisional: bool,
 }
 
 /// Where a value lies at a site.

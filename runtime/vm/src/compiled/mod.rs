@@ -18,14 +18,17 @@ mod constants;
 mod deoptimize;
 mod dependencies;
 mod directives;
+mod facts;
 mod frames;
 mod frozen;
 mod helpers;
+mod image;
 mod policy;
 mod recent;
 mod registry;
 mod stubs;
 mod to_c;
+mod transcript;
 mod traps;
 mod unwind;
 
@@ -37,34 +40,42 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 pub use cache::{Block, CacheUsage};
-pub use call_sites::{CallSiteVersion, set_call_site_target, watch_call_site};
+use call_sites::watch_call_site;
+pub use call_sites::{CallSiteVersion, set_call_site_target};
 pub(crate) use capture::{Captured, access_local};
-pub use code::{Code, Guess, OnThrow, Place, instance_fields};
+pub use code::{Code, Guess, OnThrow, Place, Provenance, instance_fields};
 pub use constants::Constants;
 pub(crate) use dependencies::class_defined;
 pub use dependencies::{Assumption, tables_are_full};
 pub use directives::{Command, Directive, Directives, MethodPattern};
+pub use facts::{Fact, Question, Term};
 pub(crate) use frames::{java_frames, monitor_counts, reference_local, references_by_frame, visit_roots};
 pub(crate) use frozen::{extent, for_each_keeper, go_on, make_keeper, reenter, relink};
 use heap::RootVisitor;
+pub use image::{Image, Misfit, Symbol};
 pub use policy::Task;
 pub(crate) use policy::{CALLS_PER_REPORT, ITERATIONS_PER_REPORT, MethodState, on_invocations, on_loop};
 pub use registry::{
-    allocate, count_unresolved_run, inspect, install, installed_count, invalidate_frames, invalidate_running,
+    allocate, count_unresolved_run, inspect, install, installed_count, invalidate_frames, invalidate_provisional,
+    invalidate_running,
 };
 pub(crate) use registry::{invalidate_methods, unload};
 pub use stubs::Stub;
 pub(crate) use stubs::{call, call_osr, interpreter_entry};
 pub use to_c::{ARGUMENT_TAG, c_call_flags};
+pub use transcript::Transcript;
 pub use traps::{INVALID_OPCODE, redirect_trap};
 
 use crate::retained::RetainedGroups;
-use crate::{Exact, GroupId, Stopped, vm};
+use crate::{Exact, GroupId, Stopped, Thread, vm};
 
 /// The just-in-time compiler, as the VM calls it.
 pub trait Compiler: Any + Sync {
     /// Asks for code. The compiler calls [`Task::finish`] when it is done, and may make the thread wait for that.
     fn request(&self, thread: &Exact, task: Task);
+
+    /// Installs code from the archive as if it had just been compiled, and says whether that succeeded. It does not poll.
+    fn adopt(&self, thread: &Thread, code: Code) -> bool;
 
     /// Says that a frame of `code` deoptimizes because of `guess`, and asks whether to discard the code.
     fn guess_failed(&self, code: &Code, guess: Guess) -> bool;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::*};
 use std::time::Duration;
 
 use super::{Engine, engine, interpreter_entry, registry};
-use crate::{Exact, ExecutionMode, Method, vm};
+use crate::{Exact, ExecutionMode, Method, Recalled, vm};
 
 /// How many calls and iterations the interpreter counts between reports.
 pub(crate) const CALLS_PER_REPORT: u32 = 64;
@@ -62,6 +62,16 @@ impl Task {
         flag << u8::from(self.osr_bci.is_some())
     }
 
+    /// Installs the archive's code if there is any that fits. If not, gives the heat at which to compile.
+    fn recall(self, thread: &Exact, engine: &Engine) -> Option<u32> {
+        let is_free = || self.method.compiled.flags.load(Relaxed) & self.flag(REQUESTED) == 0;
+        match vm().archive().filter(|_| is_free()).map_or(Recalled::Nothing, |archive| archive.recall(thread, self)) {
+            Recalled::Code(code) => (!engine.compiler.adopt(thread, *code)).then_some(engine.threshold),
+            Recalled::EarlyThreshold(heat) => Some(heat.min(engine.threshold)),
+            Recalled::Nothing => Some(engine.threshold),
+        }
+    }
+
     fn request(self, thread: &Exact, engine: &Engine) {
         let (flags, requested) = (&self.method.compiled.flags, self.flag(REQUESTED));
         let claim = |flags| (flags & (requested | self.flag(REFUSED)) == 0).then_some(flags | requested);
@@ -107,8 +117,9 @@ fn is_compiled(method: &Method) -> bool {
 pub(crate) fn on_invocations(thread: &Exact, method: &'static Method) {
     let Some(engine) = engine().filter(|_| method.code().is_some() && !is_compiled(method)) else { return };
     let heat = add(&method.compiled.heat, CALLS_PER_REPORT);
-    if heat >= engine.threshold || vm().options.mode == ExecutionMode::Compiled {
-        Task { method, osr_bci: None }.request(thread, engine);
+    let task = Task { method, osr_bci: None };
+    if task.recall(thread, engine).is_some_and(|least| heat >= least || vm().options.mode == ExecutionMode::Compiled) {
+        task.request(thread, engine);
     }
 }
 
@@ -124,11 +135,15 @@ pub(crate) fn on_loop(thread: &Exact, method: &'static Method, header_bci: u32) 
     let [heat, loop_heat] =
         [&state.heat, &state.loop_heat].map(|it| add(it, ITERATIONS_PER_REPORT / ITERATIONS_PER_CALL));
     let (calls, iterations) = method.profile().map_or((0, 0), |it| (it.invocations(), it.back_edges()));
-    if heat >= engine.threshold && calls > 2 && !is_compiled(method) {
-        Task { method, osr_bci: None }.request(thread, engine);
+    let [whole, from_loop] = [None, Some(header_bci)].map(|osr_bci| Task { method, osr_bci });
+    if calls > 2 && !is_compiled(method) && whole.recall(thread, engine).is_some_and(|least| heat >= least) {
+        whole.request(thread, engine);
+    }
+    if from_loop.recall(thread, engine).is_none() {
+        return entry();
     }
     if loop_heat >= engine.threshold && (is_compiled(method) || iterations / calls.max(1) >= LONG_ACTIVATION) {
-        Task { method, osr_bci: Some(header_bci) }.request(thread, engine);
+        from_loop.request(thread, engine);
         return entry();
     }
     None

@@ -83,7 +83,10 @@ pub fn install(thread: &Thread, mut code: Code, replaces: &[&'static Method]) ->
     debug_assert!(thread.is_running());
     let mut registry = lock();
     let is_wanted = Task { method: code.method, osr_bci: code.osr_bci }.is_wanted();
-    if !is_wanted || !code.assumptions_hold() || replaces.iter().any(|method| method.is_diverted()) {
+    // The archive does not list the methods that its code replaces.
+    let is_wanted = is_wanted && !(code.provenance.is_recalled && vm().agent().is_some());
+    let is_too_late = code.provenance.is_provisional && !vm().archive().is_some_and(|it| it.is_advising());
+    if !is_wanted || is_too_late || !code.assumptions_hold() || replaces.iter().any(|method| method.is_diverted()) {
         code.objects.free();
         return false;
     }
@@ -132,6 +135,13 @@ pub fn invalidate_running() {
     stop_the_world("Deoptimize", |stopped| {
         invalidate(stopped, &running(stopped).map(|frame| frame.code).collect::<Vec<_>>())
     });
+}
+
+/// Sends the methods whose code is provisional back to the interpreter, and returns their number.
+pub fn invalidate_provisional(stopped: &Stopped) -> usize {
+    let codes = matching(|code| code.provenance.is_provisional && !code.is_invalid());
+    invalidate(stopped, &codes);
+    codes.len()
 }
 
 /// Deoptimizes one thread's compiled frames, and those of others that run the same code.

@@ -12,6 +12,7 @@
 //! No handler holds a reference across a safepoint: a slow path reads its operands from the frame again.
 
 mod activation;
+mod counts;
 mod cursor;
 mod frame;
 mod link;
@@ -27,6 +28,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::*};
 
 pub(crate) use activation::{Ending, ResumedFrame, Resumption, reenter, resume, returned_object};
 pub use activation::{call, call_for_object, enter};
+pub use counts::{Count, Event};
 pub(crate) use frame::{Frame, MAX_FRAME_BYTES};
 use ops::entry::Start;
 pub(crate) use ops::entry::linker_target;

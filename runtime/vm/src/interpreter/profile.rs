@@ -27,8 +27,8 @@ pub struct Receivers {
 pub(super) const SAW_NULL: usize = 2;
 
 /// The counters of a unit of receivers that hold class ids. Each is followed by its count.
-const FIRST: usize = 0;
-const SECOND: usize = 2;
+pub(super) const FIRST: usize = 0;
+pub(super) const SECOND: usize = 2;
 /// So many of other classes must be seen before one of them may take a rare class's place.
 const MIN_OTHERS: u32 = 32;
 /// A class is rare if the others outnumber it so many times.

@@ -197,10 +197,16 @@ impl Thread {
     /// `System.identityHashCode`.
     #[inline]
     pub fn identity_hash(&self, object: ObjRef) -> i32 {
+        Thread::hash_or(object, || self.next_random())
+    }
+
+    /// The object's identity hash, which comes from `new` if it has none yet.
+    #[inline(always)]
+    pub(crate) fn hash_or(object: ObjRef, new: impl Fn() -> u32) -> i32 {
         let hash_in = |word: u64| (word >> header::HASH_SHIFT & header::HASH_MASK) as i32;
         let mut word = object.header().load(Relaxed);
         while hash_in(word) == 0 {
-            let hashed = word | (u64::from(self.next_random()) & header::HASH_MASK) << header::HASH_SHIFT;
+            let hashed = word | (u64::from(new()) & header::HASH_MASK) << header::HASH_SHIFT;
             word = object.header().compare_exchange(word, hashed, Relaxed, Relaxed).map_or_else(|now| now, |_| hashed);
         }
         hash_in(word)
