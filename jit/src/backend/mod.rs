@@ -274,7 +274,7 @@ fn image(
         bytecode_bytes,
         catches,
         trusts_tables,
-        safepoints: code.metadata.safepoint_bytes().to_vec(),
+        safepoints: code.metadata.safepoint_bytes().into(),
         assumptions: assumptions.map(|&assumption| for_the_vm(assumption)).collect(),
         methods: code.methods.to_vec(),
         classes: code.classes.to_vec(),

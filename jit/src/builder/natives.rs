@@ -8,7 +8,7 @@ use vm::{Method, vm};
 
 use super::paths::Arms;
 use super::{Builder, Step, value_type};
-use crate::ir::{Access, Callee, Condition, Constant, Identity, Inputs, Location, Op, Reason, Storage, Test, Type, Value};
+use crate::ir::{Access, Callee, Condition, Identity, Inputs, Location, Op, Reason, Storage, Test, Type, Value};
 
 /// Besides the environment's.
 const JNI_INTEGER_REGISTERS: usize = 5;
@@ -24,7 +24,7 @@ impl Builder<'_> {
         {
             return Ok(None);
         }
-        let mut address = self.ssa.constant(Constant::Method(Identity(method)));
+        let mut address = self.method_constant(method);
         for offset in [abi::NATIVE_DATA, 0] {
             address = self.op(Op::Load(Access::plain(Storage::I64, Location::Native, offset)), Type::I64, &[address]);
             let is_linked = Test::new(Condition::Ne, address, self.ssa.long(0));

@@ -75,14 +75,7 @@ impl MetadataBuilder {
         self.dependencies.sort_unstable();
         self.dependencies.dedup();
         let streams = encode(&self.safepoints, &self.dependencies, USEFUL.map(|useful| useful.and(self.permitted)));
-        let mut bytes = Vec::with_capacity((0..streams.len()).map(|it| stored_len(it, &streams[it].bytes)).sum());
-        for (number, stream) in streams.into_iter().enumerate() {
-            if number != SCOPES {
-                unsigned5::encode(stream.bytes.len() as u32, &mut bytes);
-            }
-            bytes.extend(stream.bytes);
-        }
-        Metadata { bytes: bytes.into(), permitted: self.permitted }
+        Metadata { bytes: join(streams.each_ref().map(|it| &it.bytes[..])), permitted: self.permitted }
     }
 }
 
@@ -121,6 +114,33 @@ impl<'a> Stream<'a> {
 
 fn stored_len(stream: usize, bytes: &[u8]) -> usize {
     bytes.len() + if stream == SCOPES { 0 } else { unsigned5::encoded_len(bytes.len() as u32) }
+}
+
+fn join(streams: [&[u8]; 4]) -> Box<[u8]> {
+    let mut bytes = Vec::with_capacity((0..streams.len()).map(|it| stored_len(it, streams[it])).sum());
+    for (number, stream) in streams.into_iter().enumerate() {
+        if number != SCOPES {
+            unsigned5::encode(stream.len() as u32, &mut bytes);
+        }
+        bytes.extend(stream);
+    }
+    bytes.into()
+}
+
+#[inline]
+fn split(mut rest: &[u8]) -> [&[u8]; 4] {
+    std::array::from_fn(|stream| {
+        let len = if stream == SCOPES { rest.len() } else { intact(unsigned5::decode(&mut rest)) as usize };
+        let bytes;
+        (bytes, rest) = rest.split_at(len);
+        bytes
+    })
+}
+
+fn replace_dependencies(joined: &[u8], dependencies: &[u8]) -> Box<[u8]> {
+    let mut streams = split(joined);
+    streams[DEPENDENCIES] = dependencies;
+    join(streams)
 }
 
 fn encode(safepoints: &[SafepointInfo], dependencies: &[Dependency], transforms: [Transforms; 4]) -> [Encoded; 4] {
@@ -163,8 +183,8 @@ impl Metadata {
     }
 
     /// All but the dependencies, which alone name classes by their ids.
-    pub fn safepoint_bytes(&self) -> &[u8] {
-        &self.bytes[..self.bytes.len() - stored_len(self.streams()[DEPENDENCIES].bytes)]
+    pub fn safepoint_bytes(&self) -> Box<[u8]> {
+        replace_dependencies(&self.bytes, &[])
     }
 
     /// From what [`Metadata::safepoint_bytes`] gave under the same transforms. Using any other bytes may panic.
@@ -172,11 +192,7 @@ impl Metadata {
         dependencies.sort_unstable();
         dependencies.dedup();
         let stream = dependencies::encode(&dependencies, USEFUL[DEPENDENCIES].and(permitted)).bytes;
-        let mut bytes = Vec::with_capacity(safepoint_bytes.len() + stored_len(&stream));
-        bytes.extend(safepoint_bytes);
-        unsigned5::encode(stream.len() as u32, &mut bytes);
-        bytes.extend(stream);
-        Metadata { bytes: bytes.into(), permitted }
+        Metadata { bytes: replace_dependencies(safepoint_bytes, &stream), permitted }
     }
 
     /// The bytes that the four streams take together.
@@ -207,13 +223,8 @@ impl Metadata {
 
     #[inline]
     fn streams(&self) -> [Stream<'_>; 4] {
-        let mut rest = &*self.bytes;
-        std::array::from_fn(|stream| {
-            let len = if stream == SCOPES { rest.len() } else { intact(unsigned5::decode(&mut rest)) as usize };
-            let bytes;
-            (bytes, rest) = rest.split_at(len);
-            Stream { bytes, transforms: USEFUL[stream].and(self.permitted) }
-        })
+        let streams = split(&self.bytes);
+        std::array::from_fn(|it| Stream { bytes: streams[it], transforms: USEFUL[it].and(self.permitted) })
     }
 }
 
