@@ -3,7 +3,6 @@
 mod support;
 
 use std::fs;
-use std::process::Stdio;
 
 use support::program::Program;
 use support::{Outcome, Run, compile_source, minijvm};

@@ -135,12 +135,18 @@ fn c2_stands_beside_us_or_the_report_says_why_not() {
     };
     let (report, outcome) = versus(&Jdk::current().home);
     let fail = report["methods"].as_array().unwrap().iter().find(|row| row["name"] == "Work::fail(IZ)V").unwrap();
-    assert!(["/c2/bytecode_bytes", "/c2/code_bytes", "/c2/pc_bytes"].iter().all(|it| number(fail, it) > 0), "{outcome}");
+    assert!(
+        ["/c2/bytecode_bytes", "/c2/code_bytes", "/c2/pc_bytes"].iter().all(|it| number(fail, it) > 0),
+        "{outcome}"
+    );
     let in_both = ["minijvm", "c2"].map(|side| number(&report, &format!("/versus/in_both/{side}/methods")));
     assert!(in_both[0] == in_both[1] && in_both[0] <= number(&report, "/versus/all/c2/methods"), "{report}");
 
     let (report, outcome) = versus(idle_jdk("21.0.1").path());
-    assert!(outcome.stderr.contains("HotSpot's log cannot be read") && report["versus"]["error"].is_string(), "{outcome}");
+    assert!(
+        outcome.stderr.contains("HotSpot's log cannot be read") && report["versus"]["error"].is_string(),
+        "{outcome}"
+    );
     assert!(names(&report["methods"]).contains(&"Work::fail(IZ)V"));
 }
 

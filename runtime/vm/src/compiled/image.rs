@@ -144,6 +144,7 @@ impl Image {
             groups: groups.into(),
             failures: Default::default(),
             state: Default::default(),
+            keeper: Default::default(),
         })
     }
 }
