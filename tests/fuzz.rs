@@ -1,5 +1,7 @@
 //! The fuzz targets' checks, on a fixed sequence of damaged inputs. `fuzz/run` does the long, guided runs.
 
+#[path = "../fuzz/checks/cache_reader.rs"]
+mod cache_reader;
 #[path = "../fuzz/checks/class_checks.rs"]
 mod class_checks;
 #[path = "../fuzz/checks/option_parser.rs"]
@@ -59,6 +61,11 @@ fn verifier() {
 fn stream_decoder() {
     let stream = [1, 2, 0xBF, 0xC0, 1, 0xFF, 0xFF, 0xBF, 1, 1, 0xC0, 0xFE, 0xFD, 0xFD, 0xFD, 4, 9];
     fuzz(&(0..=255).map(|format| [&[format], &stream[..]].concat()).collect::<Vec<_>>(), stream_decoder::check);
+}
+
+#[test]
+fn cache_reader() {
+    fuzz(&[cache_reader::seed()], cache_reader::check);
 }
 
 /// Whole command lines, and each option of `--help-extra` with a value, typed and in a file.

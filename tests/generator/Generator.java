@@ -3,9 +3,12 @@ package generator;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /**
- * {@code Generator FOLDER FIRST END} writes a random program {@code P<seed>.java} for each seed from FIRST up to END. Each
+ * {@code Generator FOLDER FIRST END [EDITED]} writes a random program {@code P<seed>.java} for each seed from FIRST up to END. Each
  * prints one line, which no timing can change. They use the classes of {@code generator.runtime}, whose {@code Batch}
  * runs them.
  */
@@ -42,10 +45,23 @@ public final class Generator {
         };
     }
 
+    /** Changes one class. It gets a field, which moves its others and its subclasses'; or some arithmetic changes. */
+    private static String edit(String program, int seed) {
+        boolean isArithmetic = seed % 6 >= 4;
+        Pattern place = Pattern.compile(isArithmetic ? " \\^ " : "\\bclass \\w+[\\w <>,.]*\\{");
+        List<MatchResult> places = place.matcher(program).results().toList();
+        if (places.isEmpty()) return program;
+        MatchResult chosen = new Dice(seed).pick(places);
+        String text = isArithmetic ? " | " : chosen.group() + " long added;";
+        return program.substring(0, chosen.start()) + text + program.substring(chosen.end());
+    }
+
     public static void main(String[] args) throws IOException {
+        boolean isEdited = args.length > 3 && Boolean.parseBoolean(args[3]);
         Path folder = Files.createDirectories(Path.of(args[0]));
         for (int seed = Integer.parseInt(args[1]); seed < Integer.parseInt(args[2]); seed++) {
-            Files.writeString(folder.resolve("P" + seed + ".java"), program("P" + seed, seed));
+            String program = program("P" + seed, seed);
+            Files.writeString(folder.resolve("P" + seed + ".java"), isEdited ? edit(program, seed) : program);
         }
     }
 }

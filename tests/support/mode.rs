@@ -1,9 +1,13 @@
 //! The modes that test programs run in. A mode's name is its parts, joined by hyphens; `docs/testing.md` lists them.
 
-use std::fmt;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use super::{Run, cache, executable, minijvm, repository};
 
 /// What `make test` runs.
-const USUAL: &str = "xint,default,xcomp,deopt,stress128,stress256-xcomp,stress512-deopt,stress1024-failing,moving";
+const USUAL: &str =
+    "xint,default,xcomp,deopt,stress128,stress256-xcomp,stress512-deopt,stress1024-failing,moving,cached";
 
 #[derive(Clone)]
 pub struct Mode(String);
@@ -24,9 +28,23 @@ impl Mode {
         self.0.split('-').any(|part| part.starts_with(start))
     }
 
+    /// Calls `run` with the mode's options, as often as the mode needs. With the cache, a program runs cold, warm, and
+    /// on what other programs have left.
+    pub fn each_run(&self, stress_every: &str, run: impl Fn(Vec<String>) -> Result<(), String>) -> Result<(), String> {
+        if !self.has("cached") {
+            return run(self.options(stress_every));
+        }
+        let [own, others] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let in_folder = |folder: &Path| [self.options(stress_every), vec![cache_option(folder)]].concat();
+        // The compiler uses most of the library.
+        let pack = warmed_by_javac(self, stress_every);
+        fs::copy(&pack, others.path().join(pack.file_name().unwrap())).unwrap();
+        [&own, &own, &others].into_iter().try_for_each(|folder| run(in_folder(folder.path())))
+    }
+
     pub fn options(&self, stress_every: &str) -> Vec<String> {
         let options = |part: &str| match part {
-            "default" => String::new(),
+            "default" | "cached" => String::new(),
             "xint" => "-Xint".into(),
             "xcomp" => "-Xcomp".into(),
             "deopt" => "-XX:+DeoptimizeALot".into(),
@@ -43,6 +61,26 @@ impl Mode {
         };
         self.0.split('-').flat_map(words).collect()
     }
+}
+
+fn cache_option(folder: &Path) -> String {
+    format!("-XX:CacheDirectory={}", folder.display())
+}
+
+/// The pack that this build leaves when it runs `javac` in that mode.
+fn warmed_by_javac(mode: &Mode, stress_every: &str) -> PathBuf {
+    let (options, built) = (mode.options(stress_every), executable().metadata().unwrap().modified().unwrap());
+    let compile = |folder: &Path| {
+        let mut vm = minijvm();
+        vm.args(&options).arg(cache_option(&folder.join("cache"))).args([
+            "-m",
+            "jdk.compiler/com.sun.tools.javac.Main",
+            "-d",
+        ]);
+        vm.arg(folder).args(super::program::java_files(&repository("tests/generator"))).succeed();
+        fs::read_dir(folder.join("cache")).unwrap().next().unwrap().unwrap().path().display().to_string()
+    };
+    cache::remember(&cache::key((&options, built)), compile).1.into()
 }
 
 impl fmt::Display for Mode {

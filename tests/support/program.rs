@@ -122,7 +122,7 @@ impl Program {
     }
 
     pub fn check_in(&self, mode: &Mode) -> Result<(), String> {
-        self.check(&mode.options(self.stress_every.as_deref().unwrap_or("1m")))
+        mode.each_run(self.stress_every.as_deref().unwrap_or("1m"), |options| self.check(&options))
     }
 
     /// Runs the program in an empty folder, on the VM that `vm` starts.

@@ -1,7 +1,9 @@
 //! Random programs from `tests/generator`, many to a process.
 
-use std::path::Path;
-use std::{env, fmt};
+use std::cell::Cell;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs};
 
 use super::mode::Mode;
 use super::program::java_files;
@@ -37,8 +39,21 @@ impl Batch {
     }
 
     pub fn check_in(self, mode: &Mode) -> Result<(), String> {
-        let (class_path, expected) = self.prepare();
-        let mut options = mode.options("1m");
+        // A cache knows a program by its class path, so that stays the same when the program is edited.
+        let scratch = tempfile::tempdir().unwrap();
+        let (link, runs) = (scratch.path().join("programs"), Cell::new(0));
+        mode.each_run("1m", |options| {
+            let (folder, expected) = self.prepare(runs.replace(runs.get() + 1) == 1);
+            if !mode.has("cached") {
+                return self.check(mode, options, &folder, &expected);
+            }
+            _ = fs::remove_file(&link);
+            symlink(folder, &link).unwrap();
+            self.check(mode, options, &link, &expected)
+        })
+    }
+
+    fn check(self, mode: &Mode, mut options: Vec<String>, folder: &Path, expected: &str) -> Result<(), String> {
         // The programs fill a small heap, and run their methods just often enough for this threshold.
         options.extend(["-Xmx16m", "-XX:CompileThreshold=150"].map(String::from));
         // Waiting for the compiler puts their late surprises in compiled code on every run. Not waiting lets loaders die
@@ -50,9 +65,9 @@ impl Batch {
             // Some threads spin, and keep their carriers.
             options.extend(["-Dvirtual=true", "-Djdk.virtualThreadScheduler.parallelism=8"].map(String::from));
         }
-        options.extend(["-cp".into(), class_path, MAIN_CLASS.into()]);
+        options.extend(["-cp".into(), class_path(folder), MAIN_CLASS.into()]);
         options.extend(self.bounds());
-        let difference = minijvm().args(&options).run().difference_from(0, &expected);
+        let difference = minijvm().args(&options).run().difference_from(0, expected);
         difference.map_or(Ok(()), |text| Err(format!("minijvm {}\n{text}", options.join(" "))))
     }
 
@@ -60,24 +75,29 @@ impl Batch {
         [self.first, self.end].map(|seed| seed.to_string())
     }
 
-    /// The class path, which starts with the folder of the sources, and what `java` prints.
-    fn prepare(self) -> (String, String) {
-        let generator = cache::compile(&java_files(&repository("tests/generator")));
-        let class_path = |folder: &Path| format!("{}:{}", folder.display(), generator.display());
-        let (folder, expected) = cache::remember(&cache::key((&generator, self.first, self.end)), |folder| {
+    /// The folder of the sources and their classes, and what `java` prints. An edit changes one class of each program.
+    fn prepare(self, is_edited: bool) -> (PathBuf, String) {
+        cache::remember(&cache::key((generator(), self.first, self.end, is_edited)), |folder| {
             let java = |main_class| {
                 let mut java = Jdk::current().java();
                 // No output depends on a collection, and they would take half of `java`'s time.
                 java.args(["-XX:+UseSerialGC", "-XX:+DisableExplicitGC", "-cp", &class_path(folder), main_class]);
                 java
             };
-            java("generator.Generator").arg(folder).args(self.bounds()).succeed();
+            java("generator.Generator").arg(folder).args(self.bounds()).arg(is_edited.to_string()).succeed();
             let mut javac = Jdk::current().tool("javac");
-            javac.args(["-proc:none", "-cp"]).arg(&generator).arg("-d").arg(folder).args(java_files(folder)).succeed();
+            javac.args(["-proc:none", "-cp"]).arg(generator()).arg("-d").arg(folder).args(java_files(folder)).succeed();
             java(MAIN_CLASS).args(self.bounds()).succeed().stdout
-        });
-        (class_path(&folder), expected)
+        })
     }
+}
+
+fn generator() -> PathBuf {
+    cache::compile(&java_files(&repository("tests/generator")))
+}
+
+fn class_path(folder: &Path) -> String {
+    format!("{}:{}", folder.display(), generator().display())
 }
 
 impl fmt::Display for Batch {

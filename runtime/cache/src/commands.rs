@@ -11,12 +11,16 @@ fn kilobytes(bytes: u64) -> String {
     format!("{}k", bytes.div_ceil(1024))
 }
 
+fn packs(count: usize) -> String {
+    format!("{count} pack{}", if count == 1 { "" } else { "s" })
+}
+
 /// A table of the packs, the most recently used first.
 pub fn describe(options: &Options) -> io::Result<String> {
     let folder = Folder::locate(options.folder.as_deref())?;
     let (all, place) = (folder.list(), folder.path().display());
     let total = kilobytes(all.iter().map(|stored| stored.bytes).sum());
-    let mut text = format!("{place} holds {} packs: {total} of at most {}\n", all.len(), kilobytes(options.limit()));
+    let mut text = format!("{place} holds {}: {total} of at most {}\n", packs(all.len()), kilobytes(options.limit()));
     if let Err(error) = folder.check() {
         _ = writeln!(text, "It is not used: {error}");
     }
@@ -52,6 +56,6 @@ pub fn describe(options: &Options) -> io::Result<String> {
 /// Removes the packs and nothing else, and says so.
 pub fn clear(options: &Options) -> io::Result<String> {
     let folder = Folder::locate(options.folder.as_deref())?;
-    let (packs, bytes) = folder.clear()?;
-    Ok(format!("Removed {packs} packs ({}) from {}\n", kilobytes(bytes), folder.path().display()))
+    let (count, bytes) = folder.clear()?;
+    Ok(format!("Removed {} ({}) from {}\n", packs(count), kilobytes(bytes), folder.path().display()))
 }

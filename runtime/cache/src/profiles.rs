@@ -114,7 +114,9 @@ impl Cache {
     /// The methods whose profiles are worth keeping, with their keys.
     pub(crate) fn profiled_methods(&self) -> Vec<(Key, &'static Method)> {
         let (profiles, classes) = (self.profiles.lock(), self.fingerprints.classes());
-        let methods = classes.values().flat_map(|class| class.methods()).filter(|method| method.profile().is_some());
+        // An initializer's profile is freed when it ends, which another thread may be about to do.
+        let has_profile = |method: &&Method| !method.is_initializer() && method.profile().is_some();
+        let methods = classes.values().flat_map(|class| class.methods()).filter(has_profile);
         let is_worthy = |&(key, method): &(Key, &'static Method)| {
             Task { method, osr_bci: None }.heat() >= LUKEWARM
                 || profiles.consulted.contains_key(&key)
