@@ -82,6 +82,7 @@ fn describe_run(
     // These change no code, and any other may.
     let jit::Options { print_compilation, print_assembly, perf_map, threads, reserved_bytes, .. } = Default::default();
     let compiler = jit::Options { print_compilation, print_assembly, perf_map, threads, reserved_bytes, ..jit.clone() };
+    let compiler = jit::Options { tells_purposes: false, ..compiler };
     // This keeps JDKs apart, and each class is checked by its bytes besides.
     let release = std::fs::read_to_string(jdk.home.join("release")).unwrap_or_default();
     let image_bytes = jdk.home.join("lib/modules").metadata().map_or(0, |image| image.len());

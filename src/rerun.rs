@@ -46,7 +46,7 @@ impl HotSpot {
         let is_shared =
             |word: &&OsString| !OUR_OWN.iter().any(|own| word.as_encoded_bytes().starts_with(own.as_bytes()));
         let mut command = Command::new(&self.java);
-        command.arg("--disable-@files").args(config.repeatable.iter().filter(is_shared)).args(options);
+        command.args(config.repeatable.iter().filter(is_shared)).args(options);
         command.args(class_path.into_iter().flat_map(|path| ["-cp".into(), path]));
         match main {
             Main::Class(name) | Main::Source(name) => command.arg(name),

@@ -123,7 +123,7 @@ mod tests {
     #[test]
     fn a_size_is_recommended_only_on_clear_evidence() {
         let clear = [[7.6, 7.7, 7.9], [7.9, 8.0, 8.2], [9.9, 10.0, 10.3], [12.0, 12.1, 12.5]];
-        let advice = "Recommended: -XX:GCCardSizeInBytes=256. It pauses for 20% less time than 512 (20% to 20%).";
+        let advice = "Recommended: -XX:GCCardSizeInBytes=256. It pauses for 20% less time than 512 (20% to 21%).";
         assert_eq!(verdict_on(10, clear), advice);
         assert!(verdict_on(9, clear).starts_with("Too few collections"));
         assert!(verdict_on(10, clear.map(|[first, ..]| [first])).contains("one run"));

@@ -8,6 +8,8 @@ import java.util.stream.Collectors;
 /** Writes a program of random methods over numbers, arrays and a small hierarchy. It prints digests of its state. */
 final class Arithmetic {
     private static final String PROGRAM = """
+            import generator.runtime.Threads;
+
             public class $NAME {
                 static long digest;
                 static int late;
