@@ -6,24 +6,28 @@ from collections.abc import Callable
 import agents
 import collector
 import density
+import modern
 import safepoints
 import scaling
 import spark
 import speed
+import starts
 import versus
 from measure import REPOSITORY, Setup, find_jdk
 
 Part = Callable[[Setup], None]
 
 MAIN_PARTS: list[Part] = [speed.startup, speed.warm, speed.interpreter, speed.threads, speed.apps, speed.cache]
+MAIN_PARTS += [starts.rivals, starts.hello, speed.steady]
 OTHER_PARTS: list[Part] = [density.density, density.code, density.transforms, density.compile_time]
 OTHER_PARTS += [collector.gc_cache, collector.gc_clearing, collector.gc_throughput, collector.gc_footprint]
 OTHER_PARTS += [collector.gc_churn, scaling.scaling, safepoints.safepoints, spark.spark, agents.agents, agents.debugger]
+OTHER_PARTS += [starts.short_tools, starts.maven, modern.virtual_threads, modern.native_calls, modern.vectors]
 
 
 def main() -> None:
     parts = {part.__name__.replace("_", "-"): part for part in MAIN_PARTS + OTHER_PARTS}
-    listing = [f"{'*' if part in MAIN_PARTS else ' '} {name:14}{part.__doc__}" for name, part in parts.items()]
+    listing = [f"{'*' if part in MAIN_PARTS else ' '} {name:17}{part.__doc__}" for name, part in parts.items()]
     epilog = "parts:\n" + "\n".join(listing)
     parser = argparse.ArgumentParser("python3 bench", None, __doc__, epilog, [], argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help="the parts to run, or `all` (default: those marked *)")

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+HUGE_PAGES = "-XX:+UseTransparentHugePages"
 
 Command = list[str]
 Result = TypeVar("Result")
@@ -37,10 +38,10 @@ class Setup:
     chosen_runs: int | None
     only: list[str]
 
-    def vms(self, jdk: Path | None = None) -> tuple[Command, Command]:
-        """minijvm and HotSpot on the same class library."""
-        home = jdk or self.jdk
-        return [*self.minijvm, "--java-home", str(home)], [str(home / "bin/java")]
+    def vms(self, jdk: Path | None = None, cache: Path | None = None) -> tuple[Command, Command]:
+        """minijvm and HotSpot on the same class library. minijvm has no cache between runs, unless it is given one."""
+        home, caching = jdk or self.jdk, f"-XX:CacheDirectory={cache}" if cache else "-Xshare:off"
+        return [*self.minijvm, "--java-home", str(home), caching], [str(home / "bin/java")]
 
     def runs(self, default: int) -> int:
         return self.chosen_runs or default

@@ -62,7 +62,7 @@ class Cluster:
     def start(self, name: str, script: str, *arguments: str) -> subprocess.Popen[bytes]:
         settings = {"JAVA_HOME": str(self.jdk), "SPARK_HOME": str(self.spark), "PYSPARK_PYTHON": sys.executable}
         settings |= {"SPARK_LOCAL_IP": HOST, "SPARK_LOCAL_DIRS": str(self.folder), "SPARK_SCALA_VERSION": "2.13"}
-        settings |= {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
+        settings |= {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false", "XDG_CACHE_HOME": str(self.folder)}
         with open(self.folder / f"{name}.out", "w") as out, open(self.folder / f"{name}.log", "w") as log:
             command = [str(self.spark / "bin" / script), *arguments]
             environment = os.environ | settings
@@ -145,7 +145,7 @@ def run_job(cluster: Cluster, rows: int, kills: bool) -> Run:
 def spark(setup: Setup) -> None:
     """A Spark cluster whose JVMs all come from one JAVA_HOME: time and memory (--only 1m, 10m or kill)"""
     home, made, answers = install(), REPOSITORY / "target/bench-jdk", dict[int, list[str]]()
-    subprocess.run([*setup.vms()[0], "--make-jdk", made], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([*setup.minijvm, "--java-home", setup.jdk, "--make-jdk", made], check=True, stdout=subprocess.DEVNULL)
 
     def run(jdk: Path, rows: int, kills: bool = False) -> Run:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,12 +1,26 @@
 """Time against HotSpot: warmed up, interpreted, starting, and on whole applications."""
 
 import sys
+from pathlib import Path
 
 import versus
-from measure import REPOSITORY, Command, Comparison, Setup, class_path, find_jdk, medians, row, succeed, wall_ms
+from measure import (
+    HUGE_PAGES,
+    REPOSITORY,
+    Command,
+    Comparison,
+    Setup,
+    class_path,
+    compile_java,
+    find_jdk,
+    medians,
+    row,
+    succeed,
+    wall_ms,
+)
 
 # What classes/benchmarks holds beside the suite.
-OUTSIDE_SUITE = {"Rounds", "BusyThreads", "DeepCollections", "DeepTraces", "ManyThreads"}
+OUTSIDE_SUITE = {"Rounds", "BusyThreads", "DeepCollections", "DeepTraces", "LongOperations", "ManyThreads"}
 
 
 def suite() -> list[str]:
@@ -55,6 +69,22 @@ def apps(setup: Setup) -> None:
     cases = versus.read_cases()
     if not versus.compare([cases[name] for name in setup.among(cases)], setup.vms(), setup.runs(3)):
         sys.exit(1)
+
+
+def steady(setup: Setup) -> None:
+    """Applications after 25 s of the same work, against JDK 25's C2 and G1 with huge pages"""
+    cases = {name: case for name, case in versus.read_cases().items() if case.entry}
+    ours, java = setup.vms(find_jdk("25"))
+    table = Comparison("ms a call", "HotSpot")
+    for case in (cases[name] for name in setup.among(cases)):
+        _, path, *words = case.prepare()
+        compile_java([versus.APPS / "Repeat.java"], Path(path.split(":")[0]))
+        properties = [word for word in words if word.startswith("-D")]
+        _, *arguments = (word for word in words if word != "-m" and word not in properties)
+        program = ["-Xmx2g", "-cp", path, *properties, "Repeat", "25", *case.entry.split(), *arguments]
+        commands = [ours + program, [*java, "-XX:+UseG1GC", HUGE_PAGES, *program]]
+        table.add(case.name, medians(commands, setup.runs(1), lambda it: float(succeed(it).stdout.split()[-1])))
+    table.finish()
 
 
 def cache(setup: Setup) -> None:

@@ -33,6 +33,7 @@ class Case:
     packages: list[str] = field(default_factory=list)
     jars: list[str] = field(default_factory=list)
     source: str = ""  # a driver, compiled against the jars before the runs
+    entry: str = ""  # Class#method: what `Repeat` calls again and again
     then: str = ""  # a shell command whose output joins the VM's: a digest of written files
 
     def prepare(self) -> Command:
