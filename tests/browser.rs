@@ -22,7 +22,7 @@ public class Page {
 
     public static void main(String[] args) {
         for (int i = 0; i < 20_000; i++) sink = old[i * 97 % old.length] = i % 9 == 0 ? new Object() : null;
-        for (int i = 0; i < 20_000; i++) sink = new byte[1000];
+        for (int i = 0; i < 100_000; i++) sink = new byte[1000];
     }
 }
 

@@ -108,3 +108,11 @@ fn inlining_is_explained() {
         "{output}"
     );
 }
+
+/// JDK 17's version of the API is left to the library.
+#[test]
+fn vectors() {
+    if support::Jdk::current().feature_release() >= 21 {
+        check("Vectors");
+    }
+}

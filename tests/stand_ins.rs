@@ -22,6 +22,7 @@ fn absent_from(release: u32) -> &'static [&'static str] {
             "VirtualThread.notifyJvmtiMount",
             "VirtualThread.notifyJvmtiUnmount",
             "VirtualThread.notifyJvmtiDisableSuspend",
+            "VectorSupport.fromBitsCoerced",
         ],
         21 => &["VirtualThread.notifyJvmtiDisableSuspend"],
         _ => &[],

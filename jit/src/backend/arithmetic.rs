@@ -1,13 +1,28 @@
 //! Lowers the operations on numbers and vectors.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 
 use super::lower::{Lowering, machine_type};
 use crate::ir::{BinaryOp, Condition, Conversion, Lanes, Node, Type, UnaryOp, Value};
 
 fn has_floats(ty: Type) -> bool {
     ty.is_float() || matches!(ty, Type::Vector(Lanes::F32 | Lanes::F64))
+}
+
+pub(super) fn condition_codes(condition: Condition) -> (IntCC, FloatCC) {
+    match condition {
+        Condition::Eq => (IntCC::Equal, FloatCC::Equal),
+        Condition::Ne => (IntCC::NotEqual, FloatCC::NotEqual),
+        Condition::Lt => (IntCC::SignedLessThan, FloatCC::LessThan),
+        Condition::Le => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
+        Condition::Gt => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
+        Condition::Ge => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
+        Condition::Below => (IntCC::UnsignedLessThan, FloatCC::UnorderedOrLessThan),
+        Condition::BelowEq => (IntCC::UnsignedLessThanOrEqual, FloatCC::UnorderedOrLessThanOrEqual),
+        Condition::Above => (IntCC::UnsignedGreaterThan, FloatCC::UnorderedOrGreaterThan),
+        Condition::AboveEq => (IntCC::UnsignedGreaterThanOrEqual, FloatCC::UnorderedOrGreaterThanOrEqual),
+    }
 }
 
 impl Lowering<'_, '_> {
@@ -20,18 +35,7 @@ impl Lowering<'_, '_> {
             return holds;
         }
         let (a, b) = (self.get(inputs[0]), self.get(inputs[1]));
-        let (on_integers, on_floats) = match condition {
-            Condition::Eq => (IntCC::Equal, FloatCC::Equal),
-            Condition::Ne => (IntCC::NotEqual, FloatCC::NotEqual),
-            Condition::Lt => (IntCC::SignedLessThan, FloatCC::LessThan),
-            Condition::Le => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
-            Condition::Gt => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
-            Condition::Ge => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
-            Condition::Below => (IntCC::UnsignedLessThan, FloatCC::UnorderedOrLessThan),
-            Condition::BelowEq => (IntCC::UnsignedLessThanOrEqual, FloatCC::UnorderedOrLessThanOrEqual),
-            Condition::Above => (IntCC::UnsignedGreaterThan, FloatCC::UnorderedOrGreaterThan),
-            Condition::AboveEq => (IntCC::UnsignedGreaterThanOrEqual, FloatCC::UnorderedOrGreaterThanOrEqual),
-        };
+        let (on_integers, on_floats) = condition_codes(condition);
         if self.graph[inputs[0]].ty.is_float() {
             self.ins().fcmp(on_floats, a, b)
         } else {
@@ -147,7 +151,7 @@ impl Lowering<'_, '_> {
                 (Type::I64, Type::I32) => self.ins().ireduce(to, a),
                 (Type::F32, Type::F64) => self.ins().fpromote(to, a),
                 (Type::F64, Type::F32) => self.ins().fdemote(to, a),
-                _ if from.is_float() => self.ins().fcvt_to_sint_sat(to, a),
+                _ if has_floats(from) => self.ins().fcvt_to_sint_sat(to, a),
                 _ => self.ins().fcvt_from_sint(to, a),
             },
             Conversion::ZeroExtend => self.ins().uextend(to, a),
@@ -156,15 +160,8 @@ impl Lowering<'_, '_> {
                 let low = self.ins().ireduce(narrow, a);
                 self.ins().sextend(to, low)
             }
-            Conversion::Bits => self.ins().bitcast(to, MemFlagsData::new(), a),
+            Conversion::Bits => self.bitcast(to, a),
         }
-    }
-
-    pub(super) fn splat(&mut self, node: &Node) -> clif::Value {
-        let vector = machine_type(node.ty);
-        let scalar = self.get(node.inputs[0]);
-        let lane = self.narrow(vector.lane_type(), scalar);
-        self.ins().splat(vector, lane)
     }
 
     /// The low bits of an integer, if it is wider than `ty`.

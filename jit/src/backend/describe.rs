@@ -102,8 +102,18 @@ impl Describer<'_, '_> {
         Ok(place.slot(self.frame_bytes))
     }
 
-    /// An array lists every element, and an instance its fields up to the last that is not zero.
+    /// An array lists every element, and an instance its fields up to the last that is not zero. An array of primitives
+    /// that was written in whole words has null, its length and those words.
     fn removed(&mut self, object: &RemovedObject) -> Result<packed::RemovedObject, Failure> {
+        let is_wide = |field: &ir::RemovedField| field.storage.shift() > object.class.element_shift;
+        if let Some(length) = object.length.filter(|_| object.fields.iter().any(is_wide)) {
+            let head = [packed::Value::Null, packed::Value::Constant(length.into())].map(Ok);
+            let fields = head
+                .into_iter()
+                .chain(object.fields.iter().map(|it| self.value(it.value)))
+                .collect::<Result<_, _>>()?;
+            return Ok(packed::RemovedObject { class: self.tables.class_index(object.class), fields });
+        }
         let mut fields = vec![packed::Value::Dead; object.length.unwrap_or(0) as usize];
         for field in &object.fields {
             let offset = field.offset as usize;

@@ -267,6 +267,7 @@ impl<'a> Lowering<'a, '_> {
             Constant::I64(long) => self.integer(types::I64, long),
             Constant::F32(bits) => self.ins().f32const(clif::immediates::Ieee32::with_bits(bits)),
             Constant::F64(bits) => self.ins().f64const(clif::immediates::Ieee64::with_bits(bits)),
+            Constant::Zeros(lanes) => self.zeros(machine_type(Type::Vector(lanes))),
             Constant::Null => self.word(0),
             Constant::Class(class) => self.symbol(Symbol::ClassId(class.0, 0)),
             Constant::ClassAddress(class) => self.symbol(Symbol::Class(class.0)),
@@ -335,10 +336,8 @@ impl<'a> Lowering<'a, '_> {
                 self.ins().select(holds, x, y)
             }
             Op::Splat => self.splat(node),
-            Op::Lane(lane) => {
-                let vector = self.get(inputs[0]);
-                self.ins().extractlane(vector, lane)
-            }
+            Op::Lane(lane) => self.lane(lane, node),
+            Op::Vector(op) => self.on_vectors(op, node),
             Op::ClassOf => {
                 let object = self.get(inputs[0]);
                 self.class_id_of(object)

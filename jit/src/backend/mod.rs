@@ -27,6 +27,7 @@ pub mod purposes;
 mod sites;
 mod symbols;
 mod tables;
+mod vectors;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::OwnedTargetIsa;

@@ -22,7 +22,9 @@ pub fn is_fixed_in_instances(field: &Field) -> bool {
         _ if !field.is_final() || class.name() == "java/lang/invoke/CallSite" => false,
         _ if is_in_jdk("java/util/concurrent/atomic") => class.name().ends_with(b"UpdaterImpl"),
         Some(file) if class.is_hidden() || class.is_record() => class.is_trusted() || is_unseen_until_set(field, file),
-        _ => is_in_jdk("java/lang") || is_in_jdk("java/lang/invoke"),
+        _ => ["java/lang", "java/lang/invoke", "jdk/internal/vm/vector", "jdk/incubator/vector"]
+            .into_iter()
+            .any(is_in_jdk),
     }
 }
 

@@ -56,6 +56,7 @@ impl Graph {
             Type::F32 => self.constant(Constant::F32(0)),
             Type::F64 => self.constant(Constant::F64(0)),
             Type::Ref => self.constant(Constant::Null),
+            Type::Vector(lanes) => self.constant(Constant::Zeros(lanes)),
             _ => self.integer(ty, 0),
         }
     }

@@ -28,7 +28,7 @@ pub use access::{Access, AtomicOp, Barriers, Fence, Location, Storage, holder_id
 pub use check::check;
 pub use edit::Replacements;
 pub use graph::{Assumption, Block, BlockData, Graph, Inputs, Kept, Node, ObjectId, OnThrow, Reference, Value};
-pub use op::{BinaryOp, Callee, Conversion, Leaf, Op, Routine, UnaryOp};
+pub use op::{BinaryOp, Callee, Conversion, Leaf, Op, Routine, UnaryOp, VectorOp};
 pub use polling::{MAX_LONG_STEPS, Polling, WORK_BETWEEN_POLLS};
 pub use state::{FrameState, Guess, Monitor, Reason, RemovedField, RemovedObject, Resume, StateId};
 pub use test::{Condition, Test};

@@ -63,8 +63,22 @@ pub enum Conversion {
     ToByte,
     /// `I32` to `I32`, sign-extending the low 16 bits.
     ToShort,
-    /// The same bits: between `I32` and `F32`, or `I64` and `F64`.
+    /// The same bits: between `I32` and `F32`, `I64` and `F64`, or two vectors.
     Bits,
+}
+
+/// A *mask* is a vector of integers that are each all ones or zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VectorOp {
+    /// `[a, b]`: the mask of the lanes where the condition holds.
+    Compare(Condition),
+    /// `[mask, a, b]`: `a` in the mask's lanes, and `b` in the rest.
+    Blend,
+    /// `[mask]`: an `I32` with a bit for each lane.
+    SignBits,
+    /// `[mask]`: a byte of 1 or 0 for each lane, as [`super::Lanes::as_booleans`] has them.
+    ToBooleans,
+    FromBooleans,
 }
 
 /// A runtime function that may do anything: allocate, run Java, throw. It gets each input as one
@@ -141,8 +155,9 @@ pub enum Op {
     Select(Condition),
     /// `[a]`: a vector with the scalar (its low bits, for narrow lanes) in every lane.
     Splat,
-    /// `[vector]`: one lane, of 32 or 64 bits.
+    /// `[vector]`: one lane, sign-extended if it is narrow.
     Lane(u8),
+    Vector(VectorOp),
 
     /// `[object]`, not null: the id of its class.
     ClassOf,
@@ -237,7 +252,7 @@ impl Op {
     pub fn is_pure(self) -> bool {
         match self {
             Op::Binary(_) | Op::Unary(_) | Op::Convert(_) | Op::FusedMultiplyAdd => true,
-            Op::Compare(_) | Op::Order { .. } | Op::Select(_) | Op::Splat | Op::Lane(_) => true,
+            Op::Compare(_) | Op::Order { .. } | Op::Select(_) | Op::Splat | Op::Lane(_) | Op::Vector(_) => true,
             Op::ClassOf | Op::ArrayLength | Op::ClassAddress | Op::IsSubtype | Op::CurrentThread => true,
             Op::Load(access) => access.location == Location::Immutable,
             Op::CallLeaf(leaf) => !leaf.reads && leaf.writes.is_none(),

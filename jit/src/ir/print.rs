@@ -60,6 +60,7 @@ impl Graph {
             Some(Constant::I64(integer)) => format!("{integer}L"),
             Some(Constant::F32(bits)) => format!("{:?}f", f32::from_bits(bits)),
             Some(Constant::F64(bits)) => format!("{:?}", f64::from_bits(bits)),
+            Some(Constant::Zeros(_)) => "zeros".to_owned(),
             Some(Constant::Null) => "null".to_owned(),
             Some(Constant::Object(object)) => object.to_string(),
             Some(Constant::Class(class)) => class.name().to_string(),
@@ -100,6 +101,7 @@ fn op_text(op: Op) -> String {
         Op::Compare(condition) => return format!("Compare.{condition:?}"),
         Op::Select(condition) => return format!("Select.{condition:?}"),
         Op::Lane(lane) => return format!("Lane.{lane}"),
+        Op::Vector(op) => return format!("Vector({op:?})"),
         Op::Load(access) => return format!("Load{}", access_text(access)),
         Op::Store(access, barriers) => {
             let (pre, post) = (if barriers.pre { ".pre" } else { "" }, if barriers.post { ".post" } else { "" });

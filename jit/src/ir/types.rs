@@ -1,6 +1,6 @@
 //! The types of values, and constants.
 
-use super::{ClassRef, MethodRef, ObjectId};
+use super::{ClassRef, MethodRef, ObjectId, Storage};
 
 /// The type of a value. Java's boolean, byte, char and short are `I32`, properly extended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,7 +11,7 @@ pub enum Type {
     F32,
     F64,
     Ref,
-    /// 128 bits. Never live across a safepoint, nor in a frame state.
+    /// 128 bits. A frame state has one only as the contents of a removed array, until `passes::halves`.
     Vector(Lanes),
 }
 
@@ -33,6 +33,7 @@ pub enum Constant {
     F32(u32),
     /// The bits of a double.
     F64(u64),
+    Zeros(Lanes),
     Null,
     /// An object, which the collector may move: see [`super::Graph::objects`].
     Object(ObjectId),
@@ -64,6 +65,56 @@ impl Type {
     }
 }
 
+impl Lanes {
+    pub fn of(element: Storage) -> Option<Lanes> {
+        Some(match element {
+            Storage::I8 => Lanes::I8,
+            Storage::I16 | Storage::U16 => Lanes::I16,
+            Storage::I32 => Lanes::I32,
+            Storage::I64 => Lanes::I64,
+            Storage::F32 => Lanes::F32,
+            Storage::F64 => Lanes::F64,
+            _ => return None,
+        })
+    }
+
+    pub fn count(self) -> u8 {
+        match self {
+            Lanes::I8 => 16,
+            Lanes::I16 => 8,
+            Lanes::I32 | Lanes::F32 => 4,
+            Lanes::I64 | Lanes::F64 => 2,
+        }
+    }
+
+    /// The type of one lane by itself.
+    pub fn scalar(self) -> Type {
+        match self {
+            Lanes::I8 | Lanes::I16 | Lanes::I32 => Type::I32,
+            Lanes::I64 => Type::I64,
+            Lanes::F32 => Type::F32,
+            Lanes::F64 => Type::F64,
+        }
+    }
+
+    pub fn are_floats(self) -> bool {
+        self.scalar().is_float()
+    }
+
+    pub fn as_integers(self) -> Lanes {
+        match self {
+            Lanes::F32 => Lanes::I32,
+            Lanes::F64 => Lanes::I64,
+            integers => integers,
+        }
+    }
+
+    /// What holds a byte for each lane.
+    pub fn as_booleans(self) -> Storage {
+        if self == Lanes::I8 { Storage::Vector(self) } else { Storage::I64 }
+    }
+}
+
 impl Constant {
     pub fn ty(self) -> Type {
         match self {
@@ -71,6 +122,7 @@ impl Constant {
             Constant::I64(_) | Constant::ClassAddress(_) | Constant::Method(_) => Type::I64,
             Constant::F32(_) => Type::F32,
             Constant::F64(_) => Type::F64,
+            Constant::Zeros(lanes) => Type::Vector(lanes),
             Constant::Null | Constant::Object(_) => Type::Ref,
         }
     }

@@ -12,6 +12,7 @@ mod copier;
 mod counters;
 mod escape;
 mod flatten;
+mod halves;
 mod hoist;
 mod locks;
 mod owners;
@@ -71,6 +72,7 @@ pub fn run(graph: &mut Graph, request: &Request) {
     owners::run(graph);
     barriers::run(graph);
     unsigned::run(graph);
+    halves::run(graph);
     verify(graph, "the last pass");
     debug_assert_eq!(ir::Polling::of(graph).check_long_steps(), Ok(()), "{graph}");
     if request.print_ir {

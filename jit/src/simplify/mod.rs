@@ -21,7 +21,7 @@ pub use facts::Fact;
 pub use range::Range;
 
 use crate::analysis::Effects;
-use crate::ir::{BinaryOp, Block, Constant, Conversion, Graph, Inputs, Node, Op, Type, Value};
+use crate::ir::{BinaryOp, Block, Constant, Conversion, Graph, Inputs, Node, Op, Type, Value, VectorOp};
 use facts::Facts;
 use memory::Memory;
 use scope::Scope;
@@ -132,6 +132,11 @@ impl<'g> Simplifier<'g> {
     fn simplify(&mut self, node: &mut Node) -> Option<Value> {
         let input = node.inputs.first().copied();
         match node.op {
+            Op::Vector(VectorOp::FromBooleans) => {
+                let booleans = &self.graph[input?];
+                let mask = (booleans.op == Op::Vector(VectorOp::ToBooleans)).then(|| booleans.inputs[0]);
+                mask.filter(|&mask| self.graph[mask].ty == node.ty)
+            }
             _ if matches!(node.ty, Type::Vector(_)) => None,
             Op::Binary(op) => self.simplify_binary(op, node),
             Op::Unary(op) => self.simplify_unary(op, input?),

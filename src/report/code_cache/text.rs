@@ -92,9 +92,12 @@ impl CodeCache {
             )
         }));
         let cached = self.total(|method| method.is_cached.into());
-        lines.extend(
-            (cached > 0).then(|| format!("{} of the methods come from the cache between runs, and are not split by purpose.", grouped(cached))),
-        );
+        lines.extend((cached > 0).then(|| {
+            format!(
+                "{} of the methods come from the cache between runs, and are not split by purpose.",
+                grouped(cached)
+            )
+        }));
         lines.extend(self.on_disk.as_ref().map(|it| {
             let [methods, packed, plain] = [it.methods, it.packed, it.plain].map(|number| grouped(number as usize));
             format!("In the cache between runs, {methods} of them would take {packed} bytes packed, and {plain} plain.")

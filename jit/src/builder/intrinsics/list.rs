@@ -14,6 +14,7 @@ pub(super) enum Family {
     Memory,
     Concatenation,
     Handles,
+    Vectors,
 }
 
 const MATH: &str = "abs sqrt floor ceil rint min max multiplyHigh unsignedMultiplyHigh fma pow";
@@ -23,6 +24,8 @@ const CLASS: &str =
     "cast isInstance isAssignableFrom isInterface isArray isPrimitive isHidden getModifiers getSuperclass";
 const THREAD: &str =
     "onSpinWait currentThread currentCarrierThread setCurrentThread scopedValueCache setScopedValueCache";
+const VECTORS: &str = "fromBitsCoerced load store extract unaryOp binaryOp ternaryOp broadcastInt compare blend convert \
+    reductionCoerced test maskReductionCoerced maybeRebox";
 const UNSAFE: &str = "jdk/internal/misc/Unsafe";
 
 /// A class, and the names of its methods with spaces between. An expansion sees every overload.
@@ -53,6 +56,7 @@ static LIST: &[(&str, &str, Family)] = &[
     ("java/lang/invoke/MethodHandleImpl", "isCompileConstant profileBoolean", Family::Handles),
     ("java/lang/invoke/MutableCallSite", "getTarget", Family::Handles),
     ("java/lang/invoke/VolatileCallSite", "getTarget", Family::Handles),
+    (super::vectors::SUPPORT, VECTORS, Family::Vectors),
 ];
 
 /// Each intrinsic's class and name.

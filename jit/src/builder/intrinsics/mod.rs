@@ -9,6 +9,7 @@ mod memory;
 mod numbers;
 mod objects;
 mod strings;
+mod vectors;
 
 use list::Family;
 use vm::{Effect, Kernel, Method};
@@ -49,6 +50,7 @@ impl Builder<'_> {
             Some(Family::Memory) => self.unsafe_access(site),
             Some(Family::Concatenation) => self.concatenate(site),
             Some(Family::Handles) => self.on_handles(site),
+            Some(Family::Vectors) => self.on_vectors(site),
             None => Ok(None),
         };
         match (expansion?, method.kernel()) {

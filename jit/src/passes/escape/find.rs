@@ -168,7 +168,12 @@ impl Shape {
             }
             (Location::Element(_), Some(length)) => {
                 let (shift, offset) = (self.class.element_shift, access.offset - heap::ARRAY_DATA_OFFSET as i32);
-                access.storage.shift() == shift && (0..(length << shift) as i32).contains(&offset)
+                // A vector or a mask is the whole of its array, and then no element is a field by itself.
+                let is_whole = matches!(access.storage, Storage::Vector(_) | Storage::I64)
+                    && offset == 0
+                    && (length << shift).next_multiple_of(8) == 1 << access.storage.shift();
+                let is_element = access.storage.shift() == shift && (0..(length << shift) as i32).contains(&offset);
+                (is_whole || is_element) && self.fields.iter().all(|field| field.1.shift() == access.storage.shift())
             }
             _ => false,
         };

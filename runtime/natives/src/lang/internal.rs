@@ -38,10 +38,10 @@ pub(super) const NATIVES: Table = natives! {
         "getVMTemporaryDirectory" => |thread: &Thread| string::new(thread, "/tmp"),
         "initAgentProperties" => |_: &Thread, properties: ObjRef| properties,
     }
-    // With no vector registers on offer, the library computes with arrays.
+    // The compiler's vectors have 128 bits.
     "jdk/internal/vm/vector/VectorSupport" {
         "registerNatives" => zero,
-        "getMaxLaneCount" => |_: &Thread| -1_i32,
+        "getMaxLaneCount" => |_: &Thread, element: ObjRef| 16 / vm::Class::of_mirror(element).value_type().bytes() as i32,
         "getCPUFeatures" => |thread: &Thread| string::new(thread, ""),
     }
 };

@@ -16,7 +16,7 @@ use super::{capture, instance_fields, registry};
 use crate::field::store_word;
 use crate::interpreter::{self, Ending, ResumedFrame, Resumption};
 use crate::watch::Kept;
-use crate::{Class, Exact, Handle, Method, ObjRef, Result, Retained, StubUse, Thread, allocate, monitor};
+use crate::{Class, Exact, Handle, Method, ObjRef, Result, Retained, StubUse, Thread, Type, allocate, monitor};
 
 #[derive(Clone, Copy)]
 pub(super) enum Cause {
@@ -71,13 +71,25 @@ pub(super) extern "C" fn after_trap(_: &Thread, stub: Link, exit: &mut MaybeUnin
     true
 }
 
+/// For an array that held a vector's lanes.
+fn elements_of_words(element: Type, length: u64, words: &[Saved]) -> Vec<Saved> {
+    let bits = words.iter().rfold(0, |all, word| all << u64::BITS | u128::from(word.word(&[])));
+    (0..length).map(|index| Saved::Bits((bits >> (8 * element.bytes() as u64 * index)) as u64)).collect()
+}
+
 impl Deoptimization {
     pub fn read(frame: Frame) -> Deoptimization {
         let site = frame.site();
         let mut activations: Vec<_> = site.scopes().map(|scope| Activation::read(&frame, &scope)).collect();
         activations.reverse();
         let removed = site.removed_objects().map(|(class, fields)| {
-            (frame.code.classes[class as usize], fields.map(|value| Saved::read(&frame, value)).collect())
+            let class = frame.code.classes[class as usize];
+            let is_in_words = fields.clone().next() == Some(Value::Null);
+            let saved: Vec<_> = fields.map(|value| Saved::read(&frame, value)).collect();
+            match class.element_type().filter(|&ty| ty != Type::Reference && is_in_words) {
+                Some(element) => (class, elements_of_words(element, saved[1].word(&[]), &saved[2..])),
+                None => (class, saved),
+            }
         });
         Deoptimization { activations, removed: removed.collect(), resumption: Resumption::Reexecute, kept: Vec::new() }
     }
