@@ -69,7 +69,6 @@ fn an_agent_that_cannot_start_gives_the_message_and_status_of_java() {
     let options = [
         "-agentlib:missing".into(),
         "-agentpath:/missing/libagent.so".into(),
-        "-agentlib:zip".into(),
         native + "=fail",
         "-agentlib:jdwp=nonsense".into(),
         "-agentlib:jdwp=transport=none,server=y".into(),
@@ -78,20 +77,13 @@ fn an_agent_that_cannot_start_gives_the_message_and_status_of_java() {
         with_manifest("Premain-Class: Missing"),
         option("Agent") + "=fail",
     ];
-    for option in options {
+    // HotSpot 25 crashes on a library that is no agent.
+    for option in options.into_iter().chain((Jdk::current().feature_release() < 25).then(|| "-agentlib:zip".into())) {
         let outcomes = [minijvm(), Jdk::current().java()].map(|vm| run(vm, &[&option, "Attaching"]));
         // Each VM has its own report of a fatal error.
         let [ours, theirs] = outcomes.map(|Outcome { status, stdout, stderr }| {
             let before = |text: &str, report| text.split(report).next().unwrap().trim_end().to_owned();
-            (
-                status,
-                before(&stdout, "Native frames:"),
-                before(
-                    &stderr,
-                    "
-minijvm 0.",
-                ),
-            )
+            (status, before(&stdout, "Native frames:"), before(&stderr, "\nminijvm 0."))
         });
         assert_ne!(theirs.0, Some(0), "{option}");
         assert_eq!(ours, theirs, "{option}");

@@ -41,7 +41,9 @@ fn maven_forks_its_compiler_and_its_tests() {
 
 #[test]
 fn ant_forks_its_compiler_and_its_tests() {
-    let output = build("ant", &[], 3);
+    // Debian's script asks for a security manager, which JDK 25 refuses.
+    let launcher = "\"$JAVA_HOME/bin/java\" -Dant.home=/usr/share/ant -jar /usr/share/ant/lib/ant-launcher.jar";
+    let output = build("sh", &["-c", launcher], 3);
     assert!(output.contains("Tests run: 2, Failures: 0, Errors: 0"), "{output}");
 }
 

@@ -23,9 +23,10 @@ public class ReadDump {
         System.out.println(text(order.getValueOfField("customer")));
         System.out.println("after " + ((Instance) order.getValueOfField("previous")).getValueOfField("id"));
         List<String> path = new ArrayList<>();
-        Instance step = order;
-        for (; !step.isGCRoot(); step = step.getNearestGCRootPointer()) {
-            path.add(step.getJavaClass().getName());
+        // An application's class is a root on minijvm, and is held by its loader on HotSpot.
+        for (Instance step = order; ; step = step.getNearestGCRootPointer()) {
+            if (!path.contains("java.lang.Class")) path.add(step.getJavaClass().getName());
+            if (step.isGCRoot()) break;
         }
         System.out.println("held through " + path);
 

@@ -15,6 +15,9 @@ impl Lowering<'_, '_> {
 
     /// The same bits as another type.
     pub(super) fn bitcast(&mut self, to: clif::Type, value: clif::Value) -> clif::Value {
+        if self.builder.func.dfg.value_type(value) == to {
+            return value;
+        }
         self.ins().bitcast(to, MemFlagsData::new().with_endianness(Endianness::Little), value)
     }
 

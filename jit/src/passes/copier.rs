@@ -1,4 +1,4 @@
-//! Copies iterations of a loop that leaves only by its last test. The copies leave that test out.
+//! Copies iterations of a loop. The copies leave its last test out, and give up where it has another exit.
 //!
 //! A copy does what the iteration did, in the same order and with states of its own, so no thread or pause can tell.
 
@@ -16,6 +16,8 @@ pub struct Copier<'g> {
     first_indices: FxHashMap<Value, Value>,
     /// The values of the present iteration.
     copies: FxHashMap<Value, Value>,
+    /// For each other exit of each copy, an unfinished block, and the values of the phis as that iteration began.
+    pub early_exits: Vec<(Block, Inputs)>,
 }
 
 /// What a [`Copier`] needs to know of a loop, taken before the loop is changed.
@@ -48,7 +50,8 @@ pub fn has_one_exit(graph: &Graph, natural: &Loop, counted: &Counted) -> bool {
 impl<'g> Copier<'g> {
     /// Each copy takes one in `factor` of the original's runs.
     pub fn new(graph: &'g mut Graph, original: Original, factor: usize, steps: FxHashMap<Value, i64>) -> Copier<'g> {
-        Copier { graph, original, factor, steps, first_indices: FxHashMap::default(), copies: FxHashMap::default() }
+        let (first_indices, copies, early_exits) = Default::default();
+        Copier { graph, original, factor, steps, first_indices, copies, early_exits }
     }
 
     /// Adds iterations to the unfinished block `start`, given the values of the phis. Returns the unfinished block in
@@ -89,10 +92,18 @@ impl<'g> Copier<'g> {
                 self.graph[twin].nodes.push(copy);
             }
             if !is_last {
-                self.graph[twin].successors = data.successors.iter().map(|to| twins[to]).collect();
+                let twin_of = |to| twins.get(to).copied().unwrap_or_else(|| self.early_exit(twin, *to));
+                self.graph[twin].successors = data.successors.iter().map(twin_of).collect();
             }
         }
         twins[&self.original.test]
+    }
+
+    fn early_exit(&mut self, from: Block, original: Block) -> Block {
+        let exit = self.graph.new_block(self.graph[original].frequency / self.factor as f32);
+        self.graph[exit].predecessors.push(from);
+        self.early_exits.push((exit, self.original.phis.iter().map(|pair| self.copies[&pair.0]).collect()));
+        exit
     }
 
     fn copy_node(&mut self, value: Value, round: usize) -> Value {

@@ -6,7 +6,9 @@
 //! header: one iteration of the original loop, and its test; back to outer
 //! ```
 //!
-//! A strip always leaves an iteration to the original, so only the original exits, and no later code changes.
+//! A strip always leaves an iteration to the original, so only the original exits, and no later code changes. Where a
+//! search finds what it looks for, the strip ends and the original does that iteration again. It has only read, so
+//! nothing shows that it was begun twice.
 //!
 //! `polls::max_trips` limits a strip, so a pause waits a millisecond or so. No state is needed inside one but a
 //! guard's.
@@ -38,6 +40,14 @@ pub fn is_simple(before: &Preheader, counted: &Counted) -> bool {
     counted.lead == counted.stride
         && has_one_exit(before.graph, before.natural, counted)
         && !before.nodes().any(is_slow)
+}
+
+/// Whether it only reads, wherever it leaves.
+pub fn is_search(before: &Preheader, counted: &Counted) -> bool {
+    let only_reads = |node: &Node| matches!(node.op, Op::Guard(..)) || node.op.is_removable() && !node.op.is_slow();
+    counted.lead == counted.stride
+        && before.graph[before.natural.latch(before.graph)].body().is_empty()
+        && before.nodes().all(only_reads)
 }
 
 impl Strip {
@@ -86,14 +96,22 @@ impl Strip {
     }
 
     /// Ends the body in the block `last`. `results` are the values of the original's phis after the strip.
-    pub fn close(self, graph: &mut Graph, last: Block, next_counter: Value, results: &[Value]) {
+    pub fn close(&self, graph: &mut Graph, last: Block, next_counter: Value, results: &[Value]) {
         let latch = graph.new_block(graph[self.header].frequency);
         graph.terminate(last, Op::Branch(self.condition), &[next_counter, self.stop], &[latch, self.exit]);
         graph.goto(latch, self.header);
         debug_assert!(graph[self.original].predecessors[1] == self.exit);
-        for (&(phi, _), &result) in self.phis.iter().zip(results) {
-            graph[phi].inputs.push(result);
-        }
+        self.pass_on(graph, results);
+    }
+
+    /// Ends a block of the closed strip, from which the original goes on with these values of its phis.
+    pub fn leave(&self, graph: &mut Graph, from: Block, values: &[Value]) {
+        graph.goto(from, self.original);
+        self.pass_on(graph, values);
+    }
+
+    fn pass_on(&self, graph: &mut Graph, values: &[Value]) {
+        self.phis.iter().zip(values).for_each(|(&(phi, _), &value)| graph[phi].inputs.push(value));
     }
 }
 

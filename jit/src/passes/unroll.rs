@@ -21,7 +21,7 @@ pub fn run(before: &mut Preheader, loops: &Loops) -> Option<()> {
     let (size, trips) = (before.nodes().count() + 2 * natural.blocks.len(), natural.trips(before.graph));
     let factor =
         [4, 2].into_iter().find(|&factor| factor * size <= MAX_NODES && trips >= MIN_STRIP_ROUNDS * factor as f32)?;
-    if !strips::is_simple(before, &counted) {
+    if !strips::is_simple(before, &counted) && !strips::is_search(before, &counted) {
         return None;
     }
     // An access that every iteration makes can use the first copy's index, which is known to be valid.
@@ -37,9 +37,11 @@ pub fn run(before: &mut Preheader, loops: &Loops) -> Option<()> {
     let graph = &mut *before.graph;
     let phis: Inputs =
         strip.phis.iter().map(|&(phi, first)| graph.add_phi(strip.header, graph[phi].ty, &[first])).collect();
-    let (last, values) = Copier::new(graph, original, factor, steps).copy(strip.header, phis.clone(), factor);
+    let mut copier = Copier::new(graph, original, factor, steps);
+    let ((last, values), early_exits) = (copier.copy(strip.header, phis.clone(), factor), copier.early_exits);
     phis.iter().zip(&values).for_each(|(&phi, &next)| graph[phi].inputs.push(next));
     let position = strip.phis.iter().position(|pair| pair.0 == counted.counter).expect("the counter is a phi");
     strip.close(graph, last, values[position], &values);
+    early_exits.iter().for_each(|(exit, values)| strip.leave(graph, *exit, values));
     Some(())
 }

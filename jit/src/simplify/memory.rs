@@ -7,7 +7,9 @@
 
 use super::{Range, Simplifier};
 use crate::analysis::{Effects, place};
-use crate::ir::{Access, Barriers, BinaryOp, Block, Conversion, Graph, Inputs, Location, Node, Op, Storage, Value};
+use crate::ir::{
+    Access, Barriers, BinaryOp, Block, Conversion, Graph, Inputs, Location, Node, Op, Storage, Type, Value,
+};
 
 /// How much is remembered, which keeps compile time linear.
 const CELL_LIMIT: usize = 32;
@@ -201,6 +203,10 @@ impl Simplifier<'_> {
             (None, (rest, constant))
                 if constant != 0 && self.graph[rest].op == Op::Phi && self.range(rest).low >= 0 =>
             {
+                (Some(rest), constant)
+            }
+            // Sums of 64 bits wrap as addresses do.
+            (None, (rest, constant)) if constant != 0 && self.graph[rest].ty == Type::I64 && access.shift == 0 => {
                 (Some(rest), constant)
             }
             _ => return,

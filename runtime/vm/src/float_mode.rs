@@ -21,6 +21,11 @@ fn write(mode: u32) {
     unsafe { asm!("ldmxcsr [{}]", in(reg) &mode, options(nostack, readonly, preserves_flags)) };
 }
 
+#[inline(always)]
+pub(crate) fn is_as_java_needs() -> bool {
+    read() & CONTROL_BITS == STANDARD
+}
+
 /// Runs `body` in Java's mode, and then gives the caller its own back.
 #[inline(always)]
 pub fn as_java_needs<T>(body: impl FnOnce() -> T) -> T {

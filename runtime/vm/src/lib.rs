@@ -60,7 +60,7 @@ pub use field::{Field, FieldValue, Offset};
 pub use heap::{ClassId, GroupId, Handle, ObjRef};
 pub use host::{BootClass, DirectDowncall, Host, Linked};
 pub use instances::Search;
-pub use interpreter::{call, call_for_object};
+pub use interpreter::{call, call_exact, call_for_object};
 pub use kernel::{Effect, Kernel};
 pub use known::{KnownClass, KnownField, KnownMethod, classes, fields};
 pub use loader::{Loader, LoaderKind};

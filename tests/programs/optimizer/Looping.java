@@ -278,10 +278,28 @@ public class Looping {
         return rounds;
     }
 
+    // @loops-have 5 Load (element
+    static int searchIsUnrolled(int[] values, int wanted) {
+        for (int i = 0; i < values.length; i++) {
+            if (values[i] == wanted) return i;
+        }
+        return -1;
+    }
+
+    // @loops-have 1 Store
+    static int searchThatWritesIsNotUnrolled(int[] values, int[] counts, int wanted) {
+        for (int i = 0; i < values.length; i++) {
+            counts[i]++;
+            if (values[i] == wanted) return i;
+        }
+        return -1;
+    }
+
     public static void main(String[] args) {
         int[] ints = new int[200];
         int[] indices = new int[20];
         int[] sums = new int[100];
+        int[] visits = new int[200];
         double[] doubles = new double[100];
         double[] scaled = new double[100];
         byte[] bytes = new byte[300];
@@ -317,6 +335,7 @@ public class Looping {
             floats[i % 40] = awkward[i % 7];
             clampingIsVectorized(clamped, floats, awkward[i / 7 % 7]);
             sum += Arrays.hashCode(clamped) + iteratorLoopIsCounted(scales);
+            sum += searchIsUnrolled(ints, i % 120 - 60) + searchThatWritesIsNotUnrolled(ints, visits, i % 120 - 60) + visits[9];
         }
         System.out.println(sum + " " + Arrays.hashCode(scaled) + " " + Arrays.hashCode(copy) + " " + sums[99]);
         for (int length = 0; length < 70; length++) {

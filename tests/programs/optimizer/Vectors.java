@@ -35,7 +35,7 @@ public class Vectors {
         }
     }
 
-    // @loops-have Vector(Blend)
+    // @loops-have Vector(Compare
     // @loops-lack New, Call, Booleans
     static int maskedSumStaysInRegisters(int[] numbers, int surprise) {
         IntVector sums = IntVector.zero(INTS);

@@ -141,14 +141,15 @@ impl Builder<'_> {
             }
             (b"load", &[class, element, length, base, offset, ..]) => {
                 let species = self.species(class, element, length).filter(|it| !it.is_mask())?;
-                let lanes = self.op(Op::Load(self.vector_access(species, base)), species.ty(), &[base, offset]);
+                let (access, address) = self.vector_access(species, base, offset);
+                let lanes = self.op(Op::Load(access), species.ty(), &address);
                 Ok(self.box_lanes(species, lanes))
             }
             (b"store", &[class, element, length, base, offset, .., vector, _, _, _]) => {
                 let species = self.species(class, element, length).filter(|it| !it.is_mask())?;
-                let access = self.vector_access(species, base);
+                let (access, address) = self.vector_access(species, base, offset);
                 return Some(self.unbox_lanes(species, vector).map(|lanes| {
-                    self.store(access, &[base, offset], lanes);
+                    self.store(access, &address, lanes);
                     None
                 }));
             }
@@ -215,9 +216,22 @@ impl Builder<'_> {
         if self.ssa.is_null(mask) { Some(None) } else { Some(Some((self.species(class, element, length)?, mask))) }
     }
 
-    fn vector_access(&self, species: Species, base: Value) -> Access {
-        let location = self.element_of(base).map_or(Location::Any, |element| Location::Element(storage_of(element)));
-        Access::plain(Storage::Vector(species.lanes), location, 0)
+    /// The library makes an array's offset of an index that it has checked. The passes over loops want that index.
+    fn vector_access(&self, species: Species, base: Value, offset: Value) -> (Access, [Value; 2]) {
+        let (graph, storage) = (&*self.ssa.graph, Storage::Vector(species.lanes));
+        let Some(element) = self.element_of(base).map(|element| Access::element(storage_of(element))) else {
+            return (Access::plain(storage, Location::Any, 0), [base, offset]);
+        };
+        let (scaled, start) = graph.as_offset(offset);
+        let (index, shift) = graph.as_binary_with(BinaryOp::Shl, scaled).unwrap_or((scaled, 0));
+        match (graph[index].op, &graph[index].inputs[..]) {
+            (Op::Convert(Conversion::Numeric | Conversion::ZeroExtend), &[index])
+                if graph[index].ty == Type::I32 && [start, shift] == [element.offset.into(), element.shift.into()] =>
+            {
+                (Access { storage, ..element }, [base, index])
+            }
+            _ => (Access::plain(storage, element.location, 0), [base, offset]),
+        }
     }
 
     fn unbox_lanes(&mut self, species: Species, object: Value) -> Step<Value> {
@@ -268,8 +282,18 @@ impl Builder<'_> {
     ) -> Step<Value> {
         let mut inputs = vectors.iter().map(|&vector| self.unbox_lanes(species, vector)).collect::<Step<Vec<_>>>()?;
         inputs.extend(scalar);
-        let result = self.op(op, species.ty(), &inputs);
-        let result = self.masked(mask, result, inputs[0])?;
+        let result = match (op, mask) {
+            // This keeps the mask off the path from one total to the next.
+            (Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)), Some((masks, mask))) if !species.lanes.are_floats() => {
+                let mask = self.unbox_lanes(masks, mask)?;
+                let chosen = self.ssa.binary(BinaryOp::And, inputs[1], mask);
+                self.ssa.binary(op, inputs[0], chosen)
+            }
+            _ => {
+                let result = self.op(op, species.ty(), &inputs);
+                self.masked(mask, result, inputs[0])?
+            }
+        };
         Ok(self.box_lanes(species, result))
     }
 

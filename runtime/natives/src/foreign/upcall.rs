@@ -64,19 +64,20 @@ pub(super) extern "C" fn run(slot: &Slot, registers: &mut Registers, stack: *con
     // The target itself may close the arena.
     let (results, count) = ([0, 1].map(|index| results.get(index).copied().unwrap_or(Place::Offset)), results.len());
     let (target, mut buffer) = (target.get().expect("the handle is the upcall's"), [0u64; 4]);
-    let mut words = SmallVec::<[u64; 16]>::new();
-    words.push(target.word());
-    words.extend(arguments.iter().map(|&place| match place {
-        Place::ResultBuffer => buffer.as_mut_ptr() as u64,
-        // SAFETY: the program has vouched for the signature.
-        Place::Stack(index) => unsafe { *stack.add(index.into()) },
-        register => *registers.at(register),
-    }));
+    let mut words = SmallVec::<[u64; 8]>::from_elem(target.word(), 1 + arguments.len());
+    for (word, &place) in words[1..].iter_mut().zip(arguments) {
+        *word = match place {
+            Place::ResultBuffer => buffer.as_mut_ptr() as u64,
+            // SAFETY: the program has vouched for the signature.
+            Place::Stack(index) => unsafe { *stack.add(index.into()) },
+            register => *registers.at(register),
+        };
+    }
     let entry = fields::METHOD_HANDLE_FORM.get(target).and_then(|form| fields::LAMBDA_FORM_ENTRY.get(form));
     let entry = entry.and_then(Method::of_member_name).expect("a handle's form is prepared");
     thread.take_exception();
     // The library catches what the program's target throws, and exits. This is for an overflow of the stack before that.
-    let result = vm::call(thread, entry, &words).unwrap_or_else(|_| {
+    let result = vm::call_exact(thread, entry, &words).unwrap_or_else(|_| {
         threads::describe_pending(thread);
         fail("Unrecoverable uncaught exception encountered")
     });

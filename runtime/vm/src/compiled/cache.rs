@@ -122,6 +122,9 @@ pub(super) fn code_at(pc: usize) -> Option<&'static Code> {
 impl Stub {
     /// An address within reach of compiled code that leads to the stub.
     pub fn address(self) -> usize {
+        if let Stub::Jni | Stub::Downcall = self {
+            crate::thread::expect_calls_of_c();
+        }
         let (cache, function) = (cache(), self.function());
         let is_near = [cache.start, cache.start + cache.len].iter().all(|end| end.abs_diff(function) < LARGEST);
         if is_near { function } else { cache.start + self as usize * GRANULE }

@@ -56,10 +56,20 @@ pub(super) struct Deoptimization {
 
 /// Called when a guard has failed, or a call has returned to invalid code.
 pub(super) extern "C" fn after_trap(_: &Thread, stub: Link, exit: &mut MaybeUninit<Transfer>) -> bool {
+    leave_after(1, stub, exit)
+}
+
+/// Called when a call has returned to invalid code that had room for a call.
+pub(super) extern "C" fn after_invalid_call(_: &Thread, stub: Link, exit: &mut MaybeUninit<Transfer>) -> bool {
+    leave_after(0, stub, exit)
+}
+
+/// The stub's return address is so many bytes beyond the site, in invalid code.
+fn leave_after(bytes: u32, stub: Link, exit: &mut MaybeUninit<Transfer>) -> bool {
     let mut frame = stub.calling_frame().expect("only compiled code traps");
     frame.registers = Some(stub);
     if frame.code.is_invalid() {
-        frame.offset -= 1;
+        frame.offset -= bytes;
         frame.registers = frame.registers.filter(|_| frame.offset > frame.code.detours);
     } else {
         registry::guess_failed(frame.code, frame.code.guess_at(&frame.site(), None));

@@ -4,9 +4,14 @@ use heap::RootVisitor;
 use streams::compiled::{Safepoint, Value};
 
 use super::code::SAVED_INTEGERS;
-use super::recent::Summary;
-use super::{Code, Place, cache, stubs};
+use super::recent::{RecentMaps, Summary};
+use super::{Code, Place, Stub, cache, stubs};
 use crate::{Anchor, AnchorKind, Method, ObjRef, StubUse, Thread, Type};
+
+const CALL_OPCODE: u8 = 0xE8;
+/// A jump to the call that ends where it starts, and the bytes of both.
+const JUMP_BACK: [u8; 2] = [0xEB, -(PATCH_BYTES as i8) as u8];
+const PATCH_BYTES: u32 = 7;
 
 /// A frame pointer. It points to the caller's frame pointer, and above that lies the return address.
 #[derive(Clone, Copy)]
@@ -83,10 +88,30 @@ impl Frame {
         self.code.metadata.find(self.offset).unwrap_or_else(missing)
     }
 
-    /// Makes a frame of invalid code deoptimize before it runs another instruction.
+    /// Makes a frame of invalid code deoptimize before it runs another instruction. A signal takes far longer than a
+    /// call, which matters to a million parked threads. So unless another site is too near, the call that the frame waits
+    /// in becomes one of a stub, and the next instruction a jump back to it.
+    ///
+    /// Threads may do this at once, or while one runs the result: all write the same bytes.
     pub fn trap_on_return(&self) {
-        // SAFETY: the byte is in the code's block, and the code runs again only to trap at such a return address.
-        unsafe { ((self.code.entry() + self.offset as usize) as *mut u8).write_volatile(super::INVALID_OPCODE) };
+        let (code, offset) = (self.code, self.offset);
+        let place = code.entry() + offset as usize;
+        let [a, b, c, d] = (Stub::Invalid.address().wrapping_sub(place) as u32).to_le_bytes();
+        let (call, jump) = ([CALL_OPCODE, a, b, c, d], place as *mut [u8; 2]);
+        let before = jump.cast::<[u8; 5]>().wrapping_sub(1);
+        let is_inside = offset >= PATCH_BYTES && offset + 2 <= code.code_bytes;
+        // SAFETY: the bytes are in the code's block, and the code runs again only from such a return address.
+        unsafe {
+            if is_inside && jump.read_volatile() == JUMP_BACK && before.read_volatile() == call {
+                return;
+            }
+            if is_inside && (1..PATCH_BYTES).all(|back| code.metadata.find(offset - back).is_none()) {
+                before.write_volatile(call);
+                jump.write_volatile(JUMP_BACK);
+            } else {
+                jump.cast::<u8>().write_volatile(super::INVALID_OPCODE);
+            }
+        }
     }
 
     /// The inverse of [`Place::slot`].
@@ -169,7 +194,7 @@ pub(crate) fn references_by_frame(anchor: &Anchor) -> impl Iterator<Item = (usiz
     anchor.callee.map(|_| (1, Vec::new())).into_iter().chain(frames)
 }
 
-pub(crate) fn visit_roots(anchor: &Anchor, visitor: &mut dyn RootVisitor) {
+pub(crate) fn visit_roots(anchor: &Anchor, visitor: &mut dyn RootVisitor, mut recent: Option<&mut RecentMaps>) {
     let stub = Link(anchor.fp);
     if let Some(callee) = anchor.callee {
         visitor.group(callee.version().root_group());
@@ -181,6 +206,10 @@ pub(crate) fn visit_roots(anchor: &Anchor, visitor: &mut dyn RootVisitor) {
     }
     for frame in stub.calling_frames() {
         frame.code.groups.iter().for_each(|&group| visitor.group(group));
-        frame.site().reference_slots().for_each(|slot| visitor.slot(frame.slot(slot)));
+        let visit = |slot| visitor.slot(frame.slot(slot));
+        match &mut recent {
+            Some(recent) => recent.of(&frame).iter().copied().for_each(visit),
+            None => frame.site().reference_slots().for_each(visit),
+        }
     }
 }

@@ -55,6 +55,8 @@ use heap::RootVisitor;
 pub use image::{Image, Misfit, Symbol};
 pub use policy::Task;
 pub(crate) use policy::{CALLS_PER_REPORT, ITERATIONS_PER_REPORT, MethodState, on_invocations, on_loop};
+pub(crate) use recent::RecentMaps;
+pub(crate) use registry::spare_frozen_frames_their_traps;
 pub use registry::{
     allocate, count_unresolved_run, inspect, install, installed_count, invalidate_frames, invalidate_provisional,
     invalidate_running,

@@ -25,6 +25,23 @@ thread_local! {
     static RECENT: RefCell<Vec<Summary>> = const { RefCell::new(Vec::new()) };
 }
 
+/// The reference slots of recent sites, for a thread that suspends continuations at the same ones over and over.
+#[derive(Default)]
+pub(crate) struct RecentMaps(Vec<((u32, u32), Vec<u32>)>);
+
+impl RecentMaps {
+    pub(super) fn of(&mut self, frame: &Frame) -> &[u32] {
+        const ENTRIES: usize = 251;
+        self.0.resize_with(ENTRIES, Default::default);
+        let (key, slots) = &mut self.0[(frame.code.entry() + frame.offset as usize) % ENTRIES];
+        if std::mem::replace(key, (frame.code.number, frame.offset)) != *key {
+            slots.clear();
+            slots.extend(frame.site().reference_slots());
+        }
+        slots
+    }
+}
+
 impl Summary {
     /// No site has offset zero.
     pub const EMPTY: Summary = Summary { key: (0, 0), on_throw: OnThrow::Unwind, scope_count: 0, scopes: [(0, 0); _] };

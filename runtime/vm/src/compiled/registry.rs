@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use parking_lot::MutexGuard;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -179,8 +179,24 @@ pub(super) fn loop_entry(method: &'static Method, header_bci: u32) -> Option<usi
     lock().loops.get(&(method, header_bci)).copied()
 }
 
+/// How many guards have failed in code that is no longer called, but that parked threads may have frames of.
+static LATE_TRAPS: AtomicU32 = AtomicU32::new(0);
+
+/// A failed guard costs a signal, and a million parked threads may be about to fail the same one. Invalid code costs less.
+#[inline]
+pub(crate) fn spare_frozen_frames_their_traps() {
+    const TOO_MANY: u32 = 256;
+    if LATE_TRAPS.load(Relaxed) > TOO_MANY && LATE_TRAPS.swap(0, Relaxed) > TOO_MANY {
+        let has_failed = |code: &Code| !code.is_in_use() && !code.is_invalid() && code.failures.load(Relaxed) > 0;
+        stop_the_world("Deoptimize", |stopped| invalidate(stopped, &matching(has_failed)));
+    }
+}
+
 /// Stops calls of the code, if the compiler says so. Its other frames run on, since their own guards protect them.
 pub(super) fn guess_failed(code: &'static Code, guess: Guess) {
+    if !code.is_in_use() && code.may_be_frozen() {
+        LATE_TRAPS.fetch_add(1, Relaxed);
+    }
     if compiler().guess_failed(code, guess) {
         let mut registry = lock();
         if code.is_in_use() {

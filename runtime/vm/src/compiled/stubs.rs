@@ -58,6 +58,8 @@ stubs! {
     Throw => throw,
     /// This and the rest keep every register. A poll has no operands.
     Poll => poll,
+    /// Called in place of going on in invalid code.
+    Invalid => invalid,
     /// Makes a call. From its arguments, last first, a `&Method` and an [`abi::call_word`], leaves the result in
     /// place of the last.
     Call => preserving_call,
@@ -199,6 +201,7 @@ unsafe extern "C" fn restore<const DROPPED: usize>() {
 
 saving_stubs! {
     pub(super) trap => deoptimize::after_trap, 0;
+    invalid => deoptimize::after_invalid_call, 0;
     poll => helpers::poll, 0;
     preserving_call => helpers::call, 0;
     new_instance => helpers::new_instance, 0;

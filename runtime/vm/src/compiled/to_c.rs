@@ -12,7 +12,7 @@ use std::mem::offset_of;
 
 use super::frames::Link;
 use super::{abi, stubs};
-use crate::thread::SAFE;
+use crate::thread::{SAFE, STOPPERS_FENCE};
 use crate::{Anchor, AnchorKind, Method, StubUse, Thread, Type, vm};
 
 /// In the low bits of a `jobject` that is the address of an argument.
@@ -69,17 +69,20 @@ pub(super) unsafe extern "C" fn call<const JNI: u8>() {
         "mov byte ptr [r15 + {state} + 1], 1", "cmp byte ptr [r15 + {state}], 0", "jne 6f",
         "3:", "mov eax, 8", "call [r15 + {function}]",
         "movq r14, xmm0", "test bl, {gives_float}", "cmovz r14, rax",
-        "mov eax, {safe}", "xor ecx, ecx", "lock cmpxchg [r15 + {state}], ecx", "jne 7f",
+        "cmp byte ptr [rip + {stoppers_fence}], 0", "je 22f",
+        "mov byte ptr [r15 + {state} + 1], 0", "movzx eax, byte ptr [r15 + {state}]", "or al, [r15 + {state} + 2]", "jnz 23f",
         "4:", "mov rax, [rsp + {previous}]", "mov [r15 + {anchor}], rax", "mov rax, r14",
         ".if {jni}",
         "test bl, {needs_conversion}", "jnz 8f", "cmp r12, [r15 + {used}]", "jne 8f",
         "5:", "mov [r15 + {floor}], r13", "cmp qword ptr [r15 + {exception}], 0", "jne {unwind}",
         ".endif",
-        "leave", "ret",
+        "add rsp, {frame_bytes}", "pop rbp", "ret",
         "6:", "push rdi", "push rsi", "push rdx", "push rcx",
         "mov eax, {futex}", "lea rdi, [r15 + {state}]", "mov esi, {wake}", "mov edx, 0x7FFFFFFF", "syscall",
         "pop rcx", "pop rdx", "pop rsi", "pop rdi", "jmp 3b",
-        "7:", "mov rdi, r15", "call {wait}", "jmp 4b",
+        "22:", "mov eax, {safe}", "xor ecx, ecx", "lock cmpxchg [r15 + {state}], ecx", "je 4b",
+        "mov rdi, r15", "call {wait}", "jmp 4b",
+        "23:", "mov rdi, r15", "call {step_back}", "jmp 4b",
         ".if {jni}",
         "8:", "mov rdi, r15", "mov rsi, [rsp + {callee}]", "mov rdx, r14", "mov rcx, r12", "call {finish}", "jmp 5b",
         ".endif",
@@ -107,6 +110,8 @@ pub(super) unsafe extern "C" fn call<const JNI: u8>() {
         futex = const libc::SYS_futex,
         wake = const libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG,
         wait = sym Thread::wait_for_pause_to_end,
+        step_back = sym Thread::step_back_and_wait,
+        stoppers_fence = sym STOPPERS_FENCE,
         finish = sym finish,
         unwind = sym stubs::unwind_callers,
     )

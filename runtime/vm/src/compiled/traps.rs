@@ -1,7 +1,8 @@
 //! Signals from compiled code.
 //!
-//! A guard that fails jumps to an invalid instruction, a load through null faults, and an invalid instruction is
-//! written where a frame of invalid code is returned to. The process's handler makes each look like a call of the `trap` stub.
+//! A guard that fails jumps to an invalid instruction, a load through null faults, and an invalid instruction may be
+//! written where a frame of invalid code is returned to. The process's handler makes each look like a call of the `trap`
+//! stub.
 
 use std::ffi::c_int;
 

@@ -81,7 +81,7 @@ fn copy_frames(thread: &Thread, entry: &Entry, image: &mut Image) -> std::result
             native_bytes += extent.len();
             let (kind, mut kept) = (RunKind::Compiled(anchor.stub_use), Ok(()));
             let visit = |image: &mut Image| {
-                compiled::visit_roots(anchor, image);
+                compiled::visit_roots(anchor, image, Some(&mut thread.carrier.maps.borrow_mut()));
                 kept = compiled::for_each_keeper(thread, anchor, |keeper| image.keep(keeper));
             };
             // SAFETY: so are these frames.

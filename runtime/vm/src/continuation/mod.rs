@@ -57,11 +57,12 @@ struct Entry {
 pub(crate) struct Carrier {
     innermost: Cell<*const Entry>,
     image: RefCell<chunk::Image>,
+    maps: RefCell<crate::compiled::RecentMaps>,
 }
 
 impl Default for Carrier {
     fn default() -> Carrier {
-        Carrier { innermost: Cell::new(null()), image: RefCell::default() }
+        Carrier { innermost: Cell::new(null()), image: RefCell::default(), maps: RefCell::default() }
     }
 }
 
@@ -97,6 +98,7 @@ pub fn run(thread: &Exact, continuation: ObjRef, kind: Kind) -> Result<()> {
             landing: Default::default(),
         };
         let enter = ENTER.get(thread)?;
+        crate::compiled::spare_frozen_frames_their_traps();
         let kind = if kind.is_virtual_thread { AnchorKind::Mounted } else { AnchorKind::Entered };
         let outer = thread.carrier.innermost.replace(&entry);
         thread.with_anchor(&mut Anchor { fp: (&raw const entry).expose_provenance(), ..Anchor::new(kind) }, || {

@@ -20,18 +20,32 @@ const fn leave() -> [Unit; 2] {
 
 /// Calls `method` itself, with no selection by the receiver. Its class must be initialized.
 pub fn call(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Result<u64> {
+    let result = crate::float_mode::as_java_needs(|| thread.pinning(|thread| run(thread, method, arguments)));
+    if thread.exception().is_some() { Err(Thrown) } else { Ok(result) }
+}
+
+/// As [`call`], for a caller that holds no reference.
+#[inline]
+pub fn call_exact(thread: &Exact, method: &'static Method, arguments: &[u64]) -> Result<u64> {
+    if !crate::float_mode::is_as_java_needs() {
+        return call(thread, method, arguments);
+    }
+    let result = run(thread, method, arguments);
+    if thread.exception().is_some() { Err(Thrown) } else { Ok(result) }
+}
+
+#[inline(always)]
+fn run(thread: &Exact, method: &'static Method, arguments: &[u64]) -> u64 {
     assert_eq!(arguments.len(), method.argument_count(), "the arguments of {method}");
     debug_assert!(thread.exception().is_none(), "{method} is called with an exception pending");
     let is_compiled = || method.interpreted.start() == entry::Start::Compiled.pc() && !thread.watch.is_on();
     // SAFETY: there is a word for each argument.
-    let run = |thread: &Exact| unsafe {
+    unsafe {
         match is_compiled() && Thread::stack_pointer() > thread.stack_limit.get() {
             true => crate::compiled::call(thread, method, arguments.as_ptr()),
             false => enter(thread, method, arguments.as_ptr()),
         }
-    };
-    let result = crate::float_mode::as_java_needs(|| thread.pinning(run));
-    if thread.exception().is_some() { Err(Thrown) } else { Ok(result) }
+    }
 }
 
 /// As [`call`], of a method that returns a reference.

@@ -27,7 +27,7 @@ mod unwind;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::*};
 
 pub(crate) use activation::{Ending, ResumedFrame, Resumption, reenter, resume, returned_object};
-pub use activation::{call, call_for_object, enter};
+pub use activation::{call, call_exact, call_for_object, enter};
 pub use counts::{Count, Event};
 pub(crate) use frame::{Frame, MAX_FRAME_BYTES};
 use ops::entry::Start;

@@ -120,7 +120,7 @@ impl Thread {
         for run in runs_of(self.frame.get(), self.anchors()) {
             match run {
                 Run::Interpreted(youngest) => youngest.activation().for_each(|frame| frame.visit_roots(visitor)),
-                Run::Compiled(anchor) => compiled::visit_roots(anchor, visitor),
+                Run::Compiled(anchor) => compiled::visit_roots(anchor, visitor, None),
             }
         }
     }

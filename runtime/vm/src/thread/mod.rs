@@ -37,7 +37,7 @@ use heap::{Mutator, header};
 pub use local_handles::{LocalHandles, LocalsMark};
 pub use os::OsThread;
 pub(crate) use parking::Event;
-pub(crate) use safepoint::{SAFE, Threads, stop_without_pinning};
+pub(crate) use safepoint::{SAFE, STOPPERS_FENCE, Threads, expect_calls_of_c, stop_without_pinning};
 pub use safepoint::{SafepointTotals, Stopped, stop_the_world};
 pub use shared::{Contention, SharedThread};
 

@@ -11,12 +11,17 @@
 //!    fails it adds `WAITING` and sleeps.
 //! 4. The stopper clears `STOP`, and makes each waiting thread running, so that pauses in a row cannot starve it.
 //!
+//! That exchange is most of the cost of a call of C. So once compiled code makes such calls, step 3 becomes a plain store
+//! that clears `SAFE`, and then a look at the other bytes; if they are not zero, the thread sets `SAFE` again, having
+//! touched nothing, and goes the usual way. In return the stopper has the kernel fence every thread after setting `STOP`:
+//! either the thread then sees `STOP`, or the stopper sees it running.
+//!
 //! A debugger suspends a thread by setting `HELD` while it is safe. Step 3 then keeps it waiting until that is cleared.
 
 use std::arch::asm;
 use std::ptr::{self, NonNull};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -34,6 +39,23 @@ const HELD: u32 = 1 << 17;
 
 const SPINS_BEFORE_SLEEP: u32 = 200;
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
+
+/// Whether stoppers fence all threads. One that finds it false has set `STOP` before any thread finds it true.
+pub(crate) static STOPPERS_FENCE: AtomicBool = AtomicBool::new(false);
+
+/// Whether the kernel has done it.
+fn membarrier(command: libc::c_int) -> bool {
+    // SAFETY: it touches no memory.
+    unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
+}
+
+/// Makes calls of C cheaper soon, if the kernel allows, and each pause some microseconds longer.
+pub(crate) fn expect_calls_of_c() {
+    static ASKED: Once = Once::new();
+    // The kernel takes milliseconds over this.
+    let register = || STOPPERS_FENCE.store(membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED), SeqCst);
+    ASKED.call_once(|| _ = std::thread::Builder::new().spawn(register));
+}
 
 /// The attached threads.
 #[derive(Default)]
@@ -145,6 +167,7 @@ impl Threads {
             thread.state.fetch_or(STOP, SeqCst);
             thread.compiled.request_stop();
         }
+        assert!(!STOPPERS_FENCE.load(SeqCst) || membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED), "no fence");
         stopped.threads().iter().for_each(|thread| thread.wait_until_safe());
         stopped
     }
@@ -283,9 +306,32 @@ impl Thread {
 
     #[inline]
     pub(crate) fn become_running(&self) {
+        if STOPPERS_FENCE.load(Acquire) {
+            let others: u32;
+            // SAFETY: as for `become_safe`. `HELD` is set before `STOP` is cleared, so they are read the other way round.
+            unsafe {
+                asm!(
+                    "mov byte ptr [{state} + 1], 0", "movzx {others:e}, byte ptr [{state}]",
+                    "or {others:l}, byte ptr [{state} + 2]",
+                    state = in(reg) self.state.as_ptr(),
+                    others = out(reg) others,
+                    options(nostack),
+                );
+            }
+            if others == 0 {
+                return;
+            }
+            self.become_safe();
+        }
         if self.state.compare_exchange(SAFE, 0, SeqCst, SeqCst).is_err() {
             self.wait_for_pause_to_end();
         }
+    }
+
+    /// For a stub that has cleared `SAFE`, and found that it may not run.
+    pub(crate) extern "C" fn step_back_and_wait(&self) {
+        self.become_safe();
+        self.wait_for_pause_to_end();
     }
 
     #[cold]
