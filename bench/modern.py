@@ -1,4 +1,4 @@
-"""Virtual threads, native calls and the Vector API, against HotSpot 25."""
+"""Programs for JDK 25: virtual threads, native calls, the Vector API, and kernels that are hard to compile."""
 
 import functools
 import re
@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 
-from measure import REPOSITORY, Command, Comparison, Setup, alternate, find_jdk, row, succeed
+from measure import HUGE_PAGES, REPOSITORY, Command, Comparison, Setup, alternate, find_jdk, row, succeed
 
 SOURCES = REPOSITORY / "bench/modern"
 CLASSES = REPOSITORY / "target/bench-modern"
@@ -71,3 +71,13 @@ def vectors(setup: Setup) -> None:
     commands = [[*vm, VECTOR_MODULE, *class_path(), "Vectors"] for vm in [ours, [*java, "-XX:MaxVectorSize=16"], java]]
     for name, figures in kernels(commands, setup.runs(3)).items():
         table.add(name, figures)
+
+
+def cliffs(setup: Setup) -> None:
+    """Kernels of the kinds that can be far slower than C2's, against it with huge pages and 128-bit vectors"""
+    ours, java = setup.vms(find_jdk("25"))
+    table, program = Comparison("ns", "C2"), [*class_path(), "Cliffs", *filter(None, setup.only)]
+    commands = [ours + program, [*java, HUGE_PAGES, "-XX:MaxVectorSize=16", *program]]
+    for name, figures in kernels(commands, setup.runs(1)).items():
+        table.add(name, figures)
+    table.finish()

@@ -183,6 +183,38 @@ fn a_full_code_cache_warns_once_and_the_program_goes_on() {
 }
 
 #[test]
+fn a_method_that_met_a_full_code_cache_is_compiled_once_there_is_room() {
+    let source = r#"
+import java.lang.invoke.MethodHandles;
+import java.util.function.IntUnaryOperator;
+public class Crowd {
+    public static class Work implements IntUnaryOperator {
+        public int applyAsInt(int n) { return n < 2 ? n : applyAsInt(n - 1) + applyAsInt(n - 2); }
+    }
+    static int late(int n) { return n < 2 ? n : late(n - 1) * 3 + late(n - 2) / 7 + late(n - 3) % 11; }
+    public static void main(String[] arguments) throws Throwable {
+        byte[] bytes = Crowd.class.getResourceAsStream("Crowd$Work.class").readAllBytes();
+        IntUnaryOperator[] all = new IntUnaryOperator[600];
+        for (int i = 0; i < all.length; i++) {
+            all[i] = (IntUnaryOperator) MethodHandles.lookup().defineHiddenClass(bytes, true).lookupClass().getConstructor().newInstance();
+            all[i].applyAsInt(18);
+        }
+        late(22);
+        System.out.println("making room");
+        java.util.Arrays.fill(all, null);
+        System.gc();
+        Thread.sleep(500);
+        late(22);
+    }
+}"#;
+    let options = ["-Xbatch", "-XX:ReservedCodeCacheSize=64k", "-XX:+PrintCompilation", "-cp"];
+    let outcome = minijvm().args(options).arg(compile_source("Crowd", source)).arg("Crowd").succeed();
+    let after = outcome.stdout.split_once("making room").unwrap().1;
+    assert!(outcome.stderr.contains("the code cache is full"), "{outcome}");
+    assert!(after.contains("Crowd::late") && !after.contains("SKIPPED"), "{after}");
+}
+
+#[test]
 fn the_code_of_unloaded_classes_makes_room_for_more() {
     let source = r#"
 import java.lang.invoke.MethodHandles;

@@ -116,3 +116,8 @@ fn vectors() {
         check("Vectors");
     }
 }
+
+#[test]
+fn sparing() {
+    check("Sparing");
+}

@@ -13,6 +13,7 @@ fn absent_from(release: u32) -> &'static [&'static str] {
         17 => &[
             "StringCoding.countPositives",
             "ArraysSupport.vectorizedHashCode",
+            "ChaCha20Cipher.implChaCha20Block",
             "Math.unsignedMultiplyHigh",
             "StrictMath.unsignedMultiplyHigh",
             "Thread.currentCarrierThread",

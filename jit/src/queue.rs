@@ -12,6 +12,8 @@ use crate::{Failure, callers_wait, compile, compiles_eagerly, jit};
 const STACK_BYTES: usize = 32 << 20;
 /// A method that the interpreter has not reported for this long leaves the queue, until it is reported again.
 const STALE_AFTER: Duration = Duration::from_millis(5);
+/// Once the code cache has been full, nothing is compiled for this long.
+const RETRY_AFTER: Duration = Duration::from_millis(200);
 const MAX_DEFAULT_THREADS: usize = 8;
 
 #[derive(Default)]
@@ -83,12 +85,19 @@ impl Queue {
         };
         // SAFETY: the compiler holds objects by handles whenever it lets pauses happen.
         let thread = unsafe { thread.exact() };
+        let mut found_full = None;
         loop {
             thread.blocking_exact(|| self.arrived.wait_while(&mut self.state.lock(), |state| state.waiting.is_empty()));
             // The thread is running, so the method cannot be unloaded before it is kept.
             let Some(task) = self.take_most_urgent() else { continue };
-            let outcome = compile::compile(thread, task, !compiles_eagerly());
-            task.finish(outcome.is_err_and(|failure| failure != Failure::Outdated));
+            let is_full = found_full.is_some_and(|then: Instant| then.elapsed() < RETRY_AFTER);
+            match if is_full { Err(Failure::CacheFull) } else { compile::compile(thread, task, !compiles_eagerly()) } {
+                Err(Failure::CacheFull) if !compiles_eagerly() => {
+                    found_full = found_full.filter(|_| is_full).or(Some(Instant::now()));
+                    task.postpone();
+                }
+                outcome => task.finish(outcome.is_err_and(|failure| failure != Failure::Outdated)),
+            }
             let mut state = self.state.lock();
             let place = state.compiling.iter().position(|&other| other == task).expect("it was taken");
             state.compiling.swap_remove(place);

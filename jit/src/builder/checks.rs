@@ -8,6 +8,8 @@ use crate::simplify::Decision;
 
 /// The share of a check's runs that is taken to fail, once it has failed at all.
 const FAILING_SHARE: f32 = 0.001;
+/// And if the program expects that, and does not look at the exception.
+const IGNORED_SHARE: f32 = 0.1;
 /// A method whose code has been discarded this often leaves out only paths that had many chances to run.
 const WARY_AFTER: u32 = 3;
 const MANY_CHANCES: u32 = 1000;
@@ -72,10 +74,14 @@ impl Builder<'_> {
         if !self.has_thrown() && self.may_guess(reason) {
             return self.guard(test, reason);
         }
-        let [holds, fails] = self.fork(test, 1.0 - FAILING_SHARE);
+        let ignoring = routines::classes_thrown_by(thrower).and_then(|classes| self.handler_that_ignores(classes));
+        let [holds, fails] = self.fork(test, 1.0 - if ignoring.is_some() { IGNORED_SHARE } else { FAILING_SHARE });
         if let Some(fails) = fails {
             self.resume(fails);
-            unless_ended(self.throw_from(thrower, arguments))?;
+            match (ignoring, self.ssa.null()) {
+                (Some(handler), null) => self.enter_handler(handler, null),
+                (None, _) => _ = unless_ended(self.throw_from(thrower, arguments))?,
+            }
         }
         self.resume(holds.ok_or(Stop::Ended)?);
         Ok(())

@@ -1,6 +1,7 @@
 //! Nodes that may throw, and the way from them to handlers.
 
 use classfile::Handler;
+use classfile::bytecode::{self, Instruction, StackOp};
 
 use super::nesting::{catches_all, handlers_at};
 use super::paths::Edge;
@@ -91,6 +92,24 @@ impl Builder<'_> {
         Err(Stop::Ended)
     }
 
+    /// The handler of the present method that catches a runtime exception of these classes, if it drops it at once. The
+    /// exception then need not be made: its constructor is the library's, and only a debugger waits for it.
+    pub(super) fn handler_that_ignores(&self, classes: &[&str]) -> Option<&'static Handler> {
+        let (&Activation { method, code, bci, ref flow, .. }, facts) = (&self.here, self.request.facts);
+        let names = || classes.iter().chain(&["java/lang/RuntimeException", "java/lang/Exception"]);
+        for handler in handlers_at(code, method.pool(), bci).filter(|_| !vm::vm().is_debuggable()) {
+            let class = || facts.class_at(method.version(), handler.catch_type);
+            if catches_all(handler, method.pool()) || class().map(|class| names().any(|&it| class.name() == it))? {
+                let is_dropped = match bytecode::decode(&code.bytecode, handler.handler.into()) {
+                    (Instruction::Store(_, local), next) => !flow.liveness.is_live(next, local.into()),
+                    (instruction, _) => instruction == Instruction::Stack(StackOp::Pop),
+                };
+                return is_dropped.then_some(handler);
+            }
+        }
+        None
+    }
+
     fn was_entered(&self, handler: &Handler) -> bool {
         self.profile().is_none_or(|profile| profile.handler_was_entered(handler.handler.into()))
     }
@@ -113,7 +132,7 @@ impl Builder<'_> {
         Ok(self.is_instance(exception, class))
     }
 
-    fn enter_handler(&mut self, handler: &Handler, exception: Value) {
+    pub(super) fn enter_handler(&mut self, handler: &Handler, exception: Value) {
         let bci = handler.handler.into();
         let mut frame = self.here.frame.clone();
         frame.top = self.here.code.max_locals.into();

@@ -199,3 +199,15 @@ pub fn remainder(ty: Type) -> Leaf {
     let function = if ty == Type::F32 { of_floats as *const () } else { of_doubles as *const () };
     Leaf { name: "remainder", address: function as usize, reads: false, writes: None, is_long: false }
 }
+
+/// The class of what a routine throws, and its superclasses below `RuntimeException`.
+pub fn classes_thrown_by(thrower: &'static Routine) -> Option<&'static [&'static str]> {
+    use vm::error::{ARITHMETIC, ARRAY_INDEX, CLASS_CAST, INDEX_OUT_OF_BOUNDS, NULL_POINTER};
+    let all: [(&Routine, &[&str]); 4] = [
+        (&THROW_NULL_POINTER, &[NULL_POINTER]),
+        (&THROW_DIVISION_BY_ZERO, &[ARITHMETIC]),
+        (&THROW_ARRAY_INDEX, &[ARRAY_INDEX, INDEX_OUT_OF_BOUNDS]),
+        (&THROW_CLASS_CAST, &[CLASS_CAST]),
+    ];
+    all.into_iter().find(|it| it.0.name == thrower.name).map(|it| it.1)
+}

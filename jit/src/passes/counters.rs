@@ -1,5 +1,6 @@
 //! Makes counted loops of two kinds that come close, on a guess that is checked in front of the loop: one that ends
-//! when its counter *equals* the limit, and one that indexes arrays by a `long`.
+//! when its counter *equals* the limit, and one that indexes arrays by a `long`. A loop that does nothing but count starts at
+//! its last iteration.
 //!
 //! It changes only arithmetic on values that no other thread can write.
 
@@ -19,6 +20,15 @@ pub fn run(before: &mut Preheader) -> bool {
         return false;
     };
     order_inequality(before, guess).or_else(|| narrow_counter(before, guess)).is_some()
+}
+
+pub fn skip_idle_iterations(before: &mut Preheader) -> Option<()> {
+    let (counted, guess, header) = (before.counted()?, before.guess(Reason::LoopRange)?, before.natural.header);
+    let only_counts =
+        counted.test == header && before.graph[header].phis.len() == 1 && before.nodes().all(|it| it.op.is_pure());
+    let [_, last] = only_counts.then(|| before.bounds(&counted, guess))?;
+    before.graph[counted.counter].inputs[0] = before.cast(last, Type::I32);
+    Some(())
 }
 
 fn counted_by(before: &Preheader, ty: Type, by_inequality: bool) -> Option<Counted> {

@@ -15,6 +15,7 @@ mod flatten;
 mod halves;
 mod hoist;
 mod locks;
+mod overwritten;
 mod owners;
 mod polls;
 mod predicate;
@@ -25,6 +26,7 @@ mod selects;
 mod strips;
 mod unroll;
 mod unsigned;
+mod unused_arrays;
 mod vectorize;
 
 use crate::analysis::Loops;
@@ -63,12 +65,14 @@ pub fn run(graph: &mut Graph, request: &Request) {
         }
         simplify_after(graph, "escape analysis");
     }
+    unused_arrays::run(graph, request);
     if has_loops && graph.order.iter().any(|&block| graph[block].loop_state.is_some()) {
         optimize_loops(graph, request);
     }
     locks::run(graph);
     polls::run(graph);
     // No safepoint is added from here on.
+    overwritten::run(graph);
     owners::run(graph);
     barriers::run(graph);
     unsigned::run(graph);
@@ -106,7 +110,11 @@ fn optimize_loops(graph: &mut Graph, request: &Request) {
         let may_grow =
             graph.nodes.len() < size + MAX_GROWTH && graph[natural.header].frequency >= MIN_UNROLLED_FREQUENCY;
         let mut before = Preheader::new(graph, natural, request);
-        if !may_grow || vectorize::run(&mut before).or_else(|| unroll::run(&mut before, &loops)).is_none() {
+        if counters::skip_idle_iterations(&mut before).is_some() {
+ continue; }
+ if !may_grow
+            || vectorize::run(&mut before).or_else(|| unroll::run(&mut before, &loops)).is_none()
+        {
             polls::spare_short_loop(&mut before);
         }
     }

@@ -15,13 +15,15 @@ use crate::ir::{Inputs, Op};
 const MAX_NODES: usize = 64;
 /// A loop must run this many times as long as it is unrolled.
 const MIN_STRIP_ROUNDS: f32 = 5.0;
+/// A search does its last iteration twice.
+const MIN_SEARCH_TRIPS: f32 = 40.0;
 
 pub fn run(before: &mut Preheader, loops: &Loops) -> Option<()> {
     let (counted, natural) = (before.counted()?, before.natural);
     let (size, trips) = (before.nodes().count() + 2 * natural.blocks.len(), natural.trips(before.graph));
     let factor =
         [4, 2].into_iter().find(|&factor| factor * size <= MAX_NODES && trips >= MIN_STRIP_ROUNDS * factor as f32)?;
-    if !strips::is_simple(before, &counted) && !strips::is_search(before, &counted) {
+    if !strips::is_simple(before, &counted) && (trips < MIN_SEARCH_TRIPS || !strips::is_search(before, &counted)) {
         return None;
     }
     // An access that every iteration makes can use the first copy's index, which is known to be valid.

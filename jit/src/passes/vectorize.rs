@@ -11,6 +11,7 @@ use super::preheader::Preheader;
 use super::strips::{self, Strip};
 use crate::ir::{
     Access, BinaryOp, Block, Conversion, Graph, Inputs, Lanes, Location, Node, Op, Storage, Type, UnaryOp, Value,
+    VectorOp,
 };
 
 const VECTOR_BYTES: i64 = 16;
@@ -163,9 +164,11 @@ impl Plan {
             Op::Binary(Add | Sub | And | Or | Xor) => true,
             Op::Binary(Mul) => !matches!(lanes, Lanes::I8 | Lanes::I64),
             Op::Binary(Div) => node.ty.is_float(),
-            Op::Binary(Min | Max) => lanes == Lanes::I32 || node.ty.is_float(),
-            Op::Binary(Shl | Shr | UnsignedShr) => !is_narrow && role(1).is_none(),
-            Op::Unary(UnaryOp::Neg | UnaryOp::Sqrt) => true,
+            Op::Binary(Min | Max) => !is_narrow,
+            Op::Binary(Shl | Shr | UnsignedShr | RotateLeft) => !is_narrow && role(1).is_none(),
+            Op::Unary(UnaryOp::Neg | UnaryOp::Sqrt) | Op::FusedMultiplyAdd => true,
+            Op::Unary(UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Rint) => is_x86_feature_detected!("sse4.1"),
+            Op::Select(_) => !is_narrow && lanes_of(before.graph[node.inputs[0]].ty, self.shift).is_some(),
             Op::Unary(UnaryOp::Abs) => !is_narrow,
             Op::Convert(Conversion::ToShort) => is_narrow,
             Op::Convert(Conversion::ToByte) => lanes == Lanes::I8,
@@ -256,7 +259,7 @@ impl Writer<'_> {
                 access.offset += (copy * VECTOR_BYTES) as i32;
                 0..2
             }
-            Op::Binary(BinaryOp::Shl | BinaryOp::Shr | BinaryOp::UnsignedShr) => 1..2,
+            Op::Binary(BinaryOp::Shl | BinaryOp::Shr | BinaryOp::UnsignedShr | BinaryOp::RotateLeft) => 1..2,
             _ => 0..0,
         };
         for (position, input) in node.inputs.iter_mut().enumerate() {
@@ -265,8 +268,31 @@ impl Writer<'_> {
         if self.plan.roles[&value] != Role::Index && node.ty != Type::Void {
             node.ty = Type::Vector(self.lanes(node.ty));
         }
+        let node = self.spell_out(node);
         let written = self.graph.append(self.strip.header, node);
         self.values.insert(value, written);
+    }
+
+    /// For what vectors have no one operation for, adds the first ones, and gives the last.
+    fn spell_out(&mut self, node: Node) -> Node {
+        let mut add = |op, ty, inputs: &[Value]| self.graph.append(self.strip.header, Node::new(op, ty, inputs));
+        match (node.op, node.ty, &node.inputs[..]) {
+            (Op::Select(condition), Type::Vector(lanes), &[a, b, x, y]) => {
+                let mask = add(Op::Vector(VectorOp::Compare(condition)), Type::Vector(lanes.as_integers()), &[a, b]);
+                Node::new(Op::Vector(VectorOp::Blend), node.ty, &[mask, x, y])
+            }
+            (Op::Binary(BinaryOp::RotateLeft), Type::Vector(_), &[a, distance]) => {
+                let back = self.insert(self.strip.preheader, Op::Unary(UnaryOp::Neg), Type::I32, &[distance]);
+                let shift =
+                    |(op, count)| self.graph.append(self.strip.header, Node::new(Op::Binary(op), node.ty, &[a, count]));
+                Node::new(
+                    Op::Binary(BinaryOp::Or),
+                    node.ty,
+                    &[(BinaryOp::Shl, distance), (BinaryOp::UnsignedShr, back)].map(shift),
+                )
+            }
+            _ => node,
+        }
     }
 
     /// After the strip, folds the lanes of `gathered` into `first`.

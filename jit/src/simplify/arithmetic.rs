@@ -109,6 +109,11 @@ impl Simplifier<'_> {
             (Sub, _) => Some(self.binary_with(Add, a, constant.wrapping_neg())),
             (Mul, _) if is_power_of_two => Some(self.binary_with(Shl, a, constant.trailing_zeros().into())),
             (Div | Rem, 2..) => Some(self.divide_by_constant(op, a, constant)),
+            (Rem, ..-1) if constant != Range::of(ty).low => Some(self.divide_by_constant(op, a, -constant)),
+            (Div, ..-1) if constant != Range::of(ty).low => {
+                let quotient = self.divide_by_constant(op, a, -constant);
+                Some(self.op(Op::Unary(UnaryOp::Neg), ty, &[quotient]))
+            }
             (And, _)
                 if constant & constant.wrapping_add(1) == 0 && self.range(a).is_within(Range::new(0, constant)) =>
             {

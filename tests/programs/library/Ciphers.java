@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.Random;
 import javax.crypto.Cipher;
+import javax.crypto.spec.ChaCha20ParameterSpec;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
@@ -85,7 +86,21 @@ public class Ciphers {
         return digest;
     }
 
+    /** Also with a counter that is about to wrap. */
+    static long chaCha() throws GeneralSecurityException {
+        Cipher cipher = Cipher.getInstance("ChaCha20");
+        long digest = 0;
+        for (int round = 0; round < 60; round++) {
+            cipher.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(bytes(32), "ChaCha20"), new ChaCha20ParameterSpec(bytes(12), round * 997));
+            digest = mix(digest, Arrays.hashCode(cipher.doFinal(bytes(RANDOM.nextInt(3000)))));
+            cipher.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(bytes(32), "ChaCha20"), new ChaCha20ParameterSpec(bytes(12), -1 - round));
+            digest = mix(digest, Arrays.hashCode(cipher.doFinal(bytes(64 * round + 64))));
+        }
+        return digest;
+    }
+
     public static void main(String[] args) throws Exception {
+        show("ChaCha20", chaCha());
         for (String mode : "ECB/PKCS5Padding CBC/PKCS5Padding CTR/NoPadding GCM/NoPadding CFB/NoPadding".split(" ")) {
             show(mode, roundTrips("AES/" + mode, 150));
         }

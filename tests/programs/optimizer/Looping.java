@@ -335,7 +335,7 @@ public class Looping {
             floats[i % 40] = awkward[i % 7];
             clampingIsVectorized(clamped, floats, awkward[i / 7 % 7]);
             sum += Arrays.hashCode(clamped) + iteratorLoopIsCounted(scales);
-            sum += searchIsUnrolled(ints, i % 120 - 60) + searchThatWritesIsNotUnrolled(ints, visits, i % 120 - 60) + visits[9];
+            sum += searchIsUnrolled(ints, i % 200 - 100) + searchThatWritesIsNotUnrolled(ints, visits, i % 120 - 60) + visits[9];
         }
         System.out.println(sum + " " + Arrays.hashCode(scaled) + " " + Arrays.hashCode(copy) + " " + sums[99]);
         for (int length = 0; length < 70; length++) {

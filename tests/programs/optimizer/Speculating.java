@@ -96,7 +96,7 @@ public class Speculating {
         try {
             return a / b;
         } catch (ArithmeticException e) {
-            return -1;
+            return e.getMessage().length();
         }
     }
 

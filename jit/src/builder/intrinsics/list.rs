@@ -17,7 +17,7 @@ pub(super) enum Family {
     Vectors,
 }
 
-const MATH: &str = "abs sqrt floor ceil rint min max multiplyHigh unsignedMultiplyHigh fma pow";
+const MATH: &str = "abs sqrt floor ceil rint min max multiplyHigh unsignedMultiplyHigh fma pow signum";
 const INTEGERS: &str = "numberOfLeadingZeros numberOfTrailingZeros bitCount reverseBytes rotateLeft rotateRight \
     divideUnsigned remainderUnsigned";
 const CLASS: &str =

@@ -21,6 +21,14 @@ impl Builder<'_> {
             b"multiplyHigh" => Op::Binary(BinaryOp::MulHigh),
             b"unsignedMultiplyHigh" => Op::Binary(BinaryOp::UnsignedMulHigh),
             b"fma" if is_x86_feature_detected!("fma") => Op::FusedMultiplyAdd,
+            b"signum" => {
+                let number = |it: f64| if ty == Type::F32 { (it as f32).to_bits().into() } else { it.to_bits() };
+                let ([zero, one, minus_one], x) =
+                    ([0.0, 1.0, -1.0].map(|it| self.word_constant(ty, number(it))), arguments[0]);
+                let unless_positive = self.op(Op::Select(Condition::Lt), ty, &[x, zero, minus_one, x]);
+                let sign = self.op(Op::Select(Condition::Gt), ty, &[x, zero, one, unless_positive]);
+                return self.gives(sign);
+            }
             b"pow" if method.kernel().is_some() && is_square() => {
                 let square = self.ssa.binary(BinaryOp::Mul, arguments[0], arguments[0]);
                 return self.gives(square);

@@ -54,11 +54,23 @@ pub(super) fn mismatch(a: &[u8], b: &[u8]) -> Option<usize> {
     };
     // The last piece overlaps the one before.
     match length {
+        // SAFETY: the processor has these instructions.
+        128.. if is_x86_feature_detected!("avx2") => unsafe { long_mismatch(a, b) },
         16.. => (0..(length - 1) / 16).find_map(|piece| in_vector(16 * piece)).or_else(|| in_vector(length - 16)),
         8.. => in_word::<8>(a, b, 0).or_else(|| in_word::<8>(a, b, length - 8)),
         4.. => in_word::<4>(a, b, 0).or_else(|| in_word::<4>(a, b, length - 4)),
         _ => (0..length).find(|&at| a[at] != b[at]),
     }
+}
+
+#[target_feature(enable = "avx2")]
+fn long_mismatch(a: &[u8], b: &[u8]) -> Option<usize> {
+    const PIECE: usize = 64;
+    let differs = |(a, b): (&[u8; PIECE], &[u8; PIECE])| a.iter().zip(b).fold(0, |all, (a, b)| all | (a ^ b)) != 0;
+    let piece = a.as_chunks().0.iter().zip(b.as_chunks().0).position(differs);
+    let start = piece.map_or(a.len() - PIECE, |piece| piece * PIECE);
+    // Another thread may have made them equal since, and then any answer will do.
+    mismatch(&a[start..][..PIECE], &b[start..]).map(|at| start + at).or(piece.map(|_| start))
 }
 
 pub(super) fn equal_bytes(a: Option<Array<u8>>, b: Option<Array<u8>>) -> Option<bool> {

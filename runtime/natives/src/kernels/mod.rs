@@ -8,6 +8,7 @@ mod aes;
 mod arrays;
 mod base64;
 mod big_integers;
+mod chacha;
 mod checksums;
 mod digests;
 mod math;
@@ -22,7 +23,7 @@ use vm::{Kernel, Name, ObjRef};
 /// The kernels of one class, each named by its method's name and descriptor.
 type Kernels = (&'static str, &'static [Kernel]);
 
-static TABLES: [&[Kernels]; 8] = [
+static TABLES: [&[Kernels]; 9] = [
     digests::KERNELS,
     checksums::KERNELS,
     strings::KERNELS,
@@ -31,6 +32,7 @@ static TABLES: [&[Kernels]; 8] = [
     big_integers::KERNELS,
     aes::KERNELS,
     base64::KERNELS,
+    chacha::KERNELS,
 ];
 
 pub(crate) fn of_class(name: &Name) -> &'static [Kernel] {

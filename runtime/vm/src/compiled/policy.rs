@@ -53,6 +53,12 @@ impl Task {
         flags.fetch_and(!self.flag(REQUESTED), Release);
     }
 
+    /// Lets it be requested again once it has got as hot again.
+    pub fn postpone(self) {
+        [&self.method.compiled.heat, &self.method.compiled.loop_heat].iter().for_each(|heat| heat.store(0, Relaxed));
+        self.finish(false);
+    }
+
     /// An obsolete method is not called any more, but its frames may stay in a loop.
     pub(super) fn is_wanted(self) -> bool {
         !self.method.is_marked() && (self.osr_bci.is_some() || !self.method.is_obsolete())

@@ -1,0 +1,31 @@
+//! ChaCha20's key stream, several blocks at a time.
+
+use chacha20::ChaCha20;
+use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
+use vm::Array;
+use vm::Effect::Writes;
+use vm::Type::Byte;
+
+use super::{Kernels, kernels};
+
+pub(super) const KERNELS: &[Kernels] = kernels! {
+    "com/sun/crypto/provider/ChaCha20Cipher" { "implChaCha20Block([I[B)I": Writes(Byte) => key_stream(a b), }
+};
+
+const BLOCK_BYTES: u64 = 64;
+/// More would be wasted on short messages.
+const STREAM_BYTES: usize = 512;
+
+fn bytes_of<const BYTES: usize>(words: &[i32]) -> [u8; BYTES] {
+    std::array::from_fn(|at| words[at / 4].to_le_bytes()[at % 4])
+}
+
+/// The state is four constants, the key, the counter and the nonce. It declines where the counter would wrap.
+fn key_stream(state: Array<i32>, stream: Array<u8>) -> Option<i32> {
+    let state: [i32; 16] = *state.as_slice().first_chunk()?;
+    let mut cipher = ChaCha20::new(&bytes_of(&state[4..12]).into(), &bytes_of(&state[13..]).into());
+    cipher.try_seek(u64::from(state[12] as u32) * BLOCK_BYTES).ok()?;
+    // SAFETY: the state has been copied.
+    cipher.try_write_keystream(unsafe { stream.as_mut_slice() }.get_mut(..STREAM_BYTES)?).ok()?;
+    Some(STREAM_BYTES as i32)
+}
