@@ -190,9 +190,9 @@ pub fn remainder(ty: Type) -> Leaf {
     }
     extern "C" fn of_doubles(a: f64, b: f64) -> f64 {
         // Languages whose only numbers are doubles mostly divide integers.
-        let (dividend, divisor) = (a as i32, b as i32);
-        match dividend.checked_rem(divisor) {
-            Some(remainder) if f64::from(dividend) == a && f64::from(divisor) == b => f64::from(remainder).copysign(a),
+        let whole = |number: f64| Some(number as i64).filter(|&it| it != i64::MAX && it as f64 == number);
+        match whole(a).zip(whole(b)).and_then(|(dividend, divisor)| dividend.checked_rem(divisor)) {
+            Some(remainder) => (remainder as f64).copysign(a),
             _ => a % b,
         }
     }

@@ -111,10 +111,9 @@ fn optimize_loops(graph: &mut Graph, request: &Request) {
             graph.nodes.len() < size + MAX_GROWTH && graph[natural.header].frequency >= MIN_UNROLLED_FREQUENCY;
         let mut before = Preheader::new(graph, natural, request);
         if counters::skip_idle_iterations(&mut before).is_some() {
- continue; }
- if !may_grow
-            || vectorize::run(&mut before).or_else(|| unroll::run(&mut before, &loops)).is_none()
-        {
+            continue;
+        }
+        if !may_grow || vectorize::run(&mut before).or_else(|| unroll::run(&mut before, &loops)).is_none() {
             polls::spare_short_loop(&mut before);
         }
     }
