@@ -9,12 +9,12 @@
 
 use std::collections::VecDeque;
 use std::mem::take;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::fence::{can_fence_all_threads, fence_all_threads};
 use crate::mutator::LOG_ENTRIES;
 use crate::space::cards::{CLEAN, DIRTY, REMEMBERED};
 use crate::space::{CardIndex, Interest, Rememberer, Space};
@@ -89,6 +89,7 @@ impl Refinement {
         }
         for thread in self.threads.iter().take((backlog - tolerated) / tolerated.clamp(1, WAKING_STEP)) {
             thread.wake("GC refinement", move || {
+                // Without that nothing is refined: each card is then logged at most once between pauses.
                 while can_fence_all_threads() && self.backlog.load(Relaxed) > self.tolerated.load(Relaxed) {
                     let _slice = gate.enter();
                     self.refine_batch(space);
@@ -135,7 +136,7 @@ impl Refinement {
         let (started, cards, mut batch) = (thread_nanoseconds(), &space.cards, self.take_batch());
         batch.retain(|&card| cards.get(card) == DIRTY);
         batch.iter().for_each(|&card| cards.set(card, CLEAN));
-        assert!(membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED), "membarrier failed after it was registered");
+        fence_all_threads();
         // A region that a fenced store points into was taken before that store, so this sieve covers it.
         let sieve = space.interests.sieve();
         let mut rememberer = Rememberer::default();
@@ -173,16 +174,4 @@ fn thread_nanoseconds() -> u64 {
     // SAFETY: it only fills in the structure.
     unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut now) };
     now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
-}
-
-fn membarrier(command: libc::c_int) -> bool {
-    // SAFETY: the call touches no memory of ours.
-    unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
-}
-
-/// Where a sandbox forbids `membarrier`, nothing is refined: each card is then logged at most once between pauses.
-/// The first call takes some milliseconds.
-fn can_fence_all_threads() -> bool {
-    static REGISTERED: OnceLock<bool> = OnceLock::new();
-    *REGISTERED.get_or_init(|| membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED))
 }

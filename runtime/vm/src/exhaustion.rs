@@ -80,12 +80,26 @@ impl Thread {
     #[cold]
     pub(crate) fn heap_exhausted(&self, bytes: usize) -> Thrown {
         exit_if_asked(self, HEAP_SPACE);
+        self.has_run_out.set(true);
         if bytes < ROOM_FOR_AN_ERROR || self.making_out_of_memory.replace(true) {
             return self.throw_preallocated_out_of_memory();
         }
         let thrown = self.throw(OUT_OF_MEMORY, HEAP_SPACE);
         self.making_out_of_memory.set(false);
         thrown
+    }
+
+    /// Called when a handler is found. The VM's frames have left pointers to what filled the heap below the stack's top.
+    /// Later frames would pin that by their unused words, and the program would run out again after letting go.
+    #[inline]
+    pub(crate) fn wipe_stack_if_run_out(&self) {
+        #[inline(never)]
+        fn wipe() {
+            std::hint::black_box(&mut [0u8; 16 << 10]);
+        }
+        if self.has_run_out.take() {
+            wipe();
+        }
     }
 
     /// Called when a stack's limit is passed. It throws `StackOverflowError`, unless a method annotated

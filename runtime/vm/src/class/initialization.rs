@@ -96,8 +96,9 @@ impl Class {
     fn initialize_supertypes(&'static self, thread: &Thread) -> Result<()> {
         let Some(parent) = self.super_class.filter(|_| !self.is_interface()) else { return Ok(()) };
         parent.initialize(thread)?;
-        let added = &self.all_interfaces[parent.all_interfaces.len()..];
-        added.iter().filter(|it| it.traits.has_default_methods).try_for_each(|it| it.initialize(thread))
+        // Even one that the superclass has too: its initializer may have started the superclass's, and failed since.
+        let interfaces = self.interfaces.iter().flat_map(|direct| direct.all_interfaces.iter().chain([direct]));
+        interfaces.filter(|it| it.traits.has_default_methods).try_for_each(|it| it.initialize(thread))
     }
 
     fn run_initializer(&'static self, thread: &Thread) -> Result<()> {

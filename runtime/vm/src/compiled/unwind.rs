@@ -28,6 +28,7 @@ pub(super) fn handler_above(mut thrower: Link) -> Transfer {
             match Summary::of(&frame).on_throw {
                 OnThrow::Unwind => {}
                 OnThrow::Catch(distance) if !code.is_invalid() => {
+                    Thread::current().inspect(|thread| thread.wipe_stack_if_run_out());
                     let pc = thrower.return_address().wrapping_add_signed(distance as isize);
                     return Transfer { pc, fp: frame.link, sp: frame.link.0 - code.frame_bytes as usize, argument: 0 };
                 }

@@ -22,6 +22,7 @@ pub(super) fn unwind(thread: &Exact) -> Next {
             if let Some(handler) = find_handler(thread, frame.method(), site.bci) {
                 // A handler may cover the very `athrow` that leads to it, and so make a loop with no branch.
                 thread.poll_exact();
+                thread.wipe_stack_if_run_out();
                 frame.set(program.slots.stack, crate::word(thread.take_exception()));
                 let pc = program.enter_handler(handler);
                 return if thread.watch.is_on() {

@@ -54,6 +54,8 @@ pub struct Thread {
     /// `-XX:+StressGCAtTransitions`.
     is_stressed: bool,
     pub(crate) making_out_of_memory: Cell<bool>,
+    /// Since it last caught an exception.
+    pub(crate) has_run_out: Cell<bool>,
     pub(crate) bulk: Cell<Bulk>,
     /// Compiled code must not take the native stack below this.
     pub(crate) stack_limit: Cell<usize>,
@@ -123,6 +125,7 @@ impl Thread {
             state: AtomicU32::new(0),
             is_stressed: vm().options.collect_at_transitions,
             making_out_of_memory: Cell::new(false),
+            has_run_out: Cell::new(false),
             bulk: Cell::new(Bulk::Refused),
             stack_limit: Cell::new(stacks.native_limit()),
             compiled: Default::default(),

@@ -43,17 +43,11 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 /// Whether stoppers fence all threads. One that finds it false has set `STOP` before any thread finds it true.
 pub(crate) static STOPPERS_FENCE: AtomicBool = AtomicBool::new(false);
 
-/// Whether the kernel has done it.
-fn membarrier(command: libc::c_int) -> bool {
-    // SAFETY: it touches no memory.
-    unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
-}
-
 /// Makes calls of C cheaper soon, if the kernel allows, and each pause some microseconds longer.
 pub(crate) fn expect_calls_of_c() {
     static ASKED: Once = Once::new();
     // The kernel takes milliseconds over this.
-    let register = || STOPPERS_FENCE.store(membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED), SeqCst);
+    let register = || STOPPERS_FENCE.store(heap::can_fence_all_threads(), SeqCst);
     ASKED.call_once(|| _ = std::thread::Builder::new().spawn(register));
 }
 
@@ -167,7 +161,9 @@ impl Threads {
             thread.state.fetch_or(STOP, SeqCst);
             thread.compiled.request_stop();
         }
-        assert!(!STOPPERS_FENCE.load(SeqCst) || membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED), "no fence");
+        if STOPPERS_FENCE.load(SeqCst) {
+            heap::fence_all_threads();
+        }
         stopped.threads().iter().for_each(|thread| thread.wait_until_safe());
         stopped
     }
