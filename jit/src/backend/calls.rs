@@ -129,7 +129,11 @@ impl Lowering<'_, '_> {
             },
             Callee::Indirect => (self.get(node.inputs[passed.len()]), None),
             Callee::Runtime(it) => {
-                (self.symbol(Symbol::Own(abi::routine_word(it.function, passed.len()))), Some(Stub::Routine))
+                let word = abi::routine_word(it.function, passed.len());
+                if super::symbols::NARROW.contains(&(word as u64)) {
+                    self.tables.facts.spoil("it has a number that looks like a symbol");
+                }
+                (self.word(word), Some(Stub::Routine))
             }
             Callee::Jni(_) | Callee::Foreign { .. } => unreachable!("C has been dealt with"),
         };

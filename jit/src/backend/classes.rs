@@ -31,7 +31,10 @@ impl Lowering<'_, '_> {
     }
 
     fn class_with_id(&mut self, id: clif::Value) -> clif::Value {
-        let table = self.symbol(Symbol::Own(Class::table_address()));
+        let table = match self.is_busy {
+            true => self.symbol(Symbol::Own(Class::table_address())),
+            false => self.read_thread(types::I64, vm::compiled::abi::CLASS_TABLE),
+        };
         self.read_element(types::I64, table, id, vm::CLASS_TABLE_ENTRY_BYTES, 0)
     }
 

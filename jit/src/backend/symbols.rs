@@ -15,7 +15,7 @@ use super::machine::Encoded;
 use crate::ir::{Constant, Graph, Op};
 
 /// These take four bytes in any instruction, and mean the same however they are extended.
-const NARROW: Range<u64> = 1 << 30..1 << 31;
+pub const NARROW: Range<u64> = 1 << 30..1 << 31;
 /// Where the system and the allocator map things. The heap lies lower, and its addresses are never constants.
 pub const ADDRESSES: Range<u64> = 1 << 40..1 << 47;
 

@@ -6,8 +6,6 @@ use vm::compiled::{Assumption, Fact, Image, Question, Stub, Symbol, Task, Term};
 
 use crate::record::{Reader, Writer};
 
-/// Of a [`Symbol::Own`].
-const ADDRESS_MASK: usize = (1 << 48) - 1;
 /// A fact's first token has the kind of each of its terms, and then its question.
 const TERM_BITS: u32 = 3;
 
@@ -115,7 +113,7 @@ fn write_symbol(out: &mut Writer, symbol: Symbol, own: &Range<usize>) -> Option<
     match symbol {
         Symbol::ClassId(class, _) | Symbol::Class(class) => out.class(class),
         Symbol::Method(method) => out.method(method),
-        Symbol::Own(word) => own.contains(&(word & ADDRESS_MASK)).then(|| out.word((word - own.start) as u64)),
+        Symbol::Own(address) => own.contains(&address).then(|| out.token((address - own.start) as u32)),
         _ => Some(()),
     }
 }
@@ -131,7 +129,7 @@ fn read_symbol(from: &mut Reader, own: &Range<usize>) -> Option<Symbol> {
         4 => Symbol::Method(from.method()?),
         5 => Symbol::Stub(stub()?),
         6 => Symbol::Call(stub()?),
-        _ => Symbol::Own(own.start.checked_add(from.word()? as usize)?),
+        _ => Symbol::Own(own.start.checked_add(from.token()?)?),
     })
 }
 

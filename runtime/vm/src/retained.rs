@@ -52,7 +52,7 @@ impl<'t, T: Unloadable + ?Sized> Retained<'t, T> {
     pub fn new(thread: &'t Thread, item: &'static T) -> Self {
         debug_assert!(thread.is_running());
         let group = item.root_group();
-        let list = (group != GroupId::PERMANENT).then_some(&thread.compiled.retained);
+        let list = (group != GroupId::PERMANENT).then_some(&thread.retained);
         if let Some(list) = list {
             vm().heap.keep_group_alive(group);
             list.0.borrow_mut().push(group);

@@ -17,6 +17,7 @@ pub const CURRENT_OBJECT: usize = offset_of!(Thread, current_object);
 pub const SCOPED_VALUE_CACHE: usize = offset_of!(Thread, scoped_value_cache);
 pub const C_FUNCTION: usize = offset_of!(Thread, compiled.c_function);
 pub const C_FLAGS: usize = offset_of!(Thread, compiled.c_flags);
+pub const CLASS_TABLE: usize = offset_of!(Thread, compiled.class_table);
 pub const MUTATOR: usize = offset_of!(Thread, mutator);
 pub const LOCK_TOP: usize = offset_of!(Thread, locks) + LockStack::TOP_OFFSET;
 pub const LOCK_LIMIT: usize = offset_of!(Thread, locks) + LockStack::LIMIT_OFFSET;
@@ -39,13 +40,20 @@ pub const UNMAPPED_BYTES: usize = 4096;
 /// A runtime function that compiled code calls through [`Stub::Routine`].
 pub type Routine = fn(&Exact, &[u64]) -> Result<u64>;
 
-const ARGUMENT_COUNT_SHIFT: u32 = 48;
+/// A routine is named by its distance from a place in the VM's own code, which takes fewer bytes than its address.
+const DISTANCE_BITS: u32 = 27;
 /// The stubs that are called like methods come first.
 const STUB_BITS: u32 = 2;
 
-/// What a call of a routine passes in place of a `&Method`.
+/// What a call of a routine passes in place of a `&Method`. It is the same in every run of one build.
 pub fn routine_word(routine: Routine, argument_count: usize) -> usize {
-    routine as usize | argument_count << ARGUMENT_COUNT_SHIFT
+    let distance = (routine as usize).wrapping_sub(lowest_routine());
+    assert!(distance >> DISTANCE_BITS == 0, "the VM's code is too large");
+    distance | argument_count << DISTANCE_BITS
+}
+
+fn lowest_routine() -> usize {
+    Stub::Routine.function().wrapping_sub(1 << (DISTANCE_BITS - 1))
 }
 
 /// The last operand of [`Stub::Call`]: the stub to call, if not the method's entry, and the number of arguments.
@@ -61,7 +69,8 @@ pub(super) fn split_call_word(word: u64) -> (Option<Stub>, usize) {
 /// # Safety
 /// `word` came from [`routine_word`].
 pub(super) unsafe fn split_routine_word(word: usize) -> (Routine, usize) {
-    // SAFETY: the low bits are the function's address.
-    let routine = unsafe { std::mem::transmute::<usize, Routine>(word & ((1 << ARGUMENT_COUNT_SHIFT) - 1)) };
-    (routine, word >> ARGUMENT_COUNT_SHIFT)
+    // SAFETY: the low bits are the function's distance.
+    let routine =
+        unsafe { std::mem::transmute::<usize, Routine>(lowest_routine().wrapping_add(word % (1 << DISTANCE_BITS))) };
+    (routine, word >> DISTANCE_BITS)
 }

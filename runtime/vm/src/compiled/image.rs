@@ -18,7 +18,7 @@ pub enum Symbol {
     Class(&'static Class),
     Method(&'static Method),
     Stub(Stub),
-    /// A function or a static of the VM's own. The bits above 48 are not part of the address.
+    /// A function or a static of the VM's own.
     Own(usize),
     /// The 32-bit displacement that ends a call of the stub.
     Call(Stub),

@@ -51,7 +51,6 @@ pub use directives::{Command, Directive, Directives, MethodPattern};
 pub use facts::{Fact, Question, Term};
 pub(crate) use frames::{java_frames, monitor_counts, reference_local, references_by_frame, visit_roots};
 pub(crate) use frozen::{extent, for_each_keeper, go_on, make_keeper, reenter, relink};
-use heap::RootVisitor;
 pub use image::{Image, Misfit, Symbol};
 pub use policy::Task;
 pub(crate) use policy::{CALLS_PER_REPORT, ITERATIONS_PER_REPORT, MethodState, on_invocations, on_loop};
@@ -68,7 +67,6 @@ pub use to_c::{ARGUMENT_TAG, c_call_flags};
 pub use transcript::Transcript;
 pub use traps::{INVALID_OPCODE, redirect_trap};
 
-use crate::retained::RetainedGroups;
 use crate::{Exact, GroupId, Stopped, Thread, vm};
 
 /// The just-in-time compiler, as the VM calls it.
@@ -151,7 +149,8 @@ pub struct ThreadState {
     rare_calls: policy::RareCalls,
     /// How often the thread has run a site that was compiled unresolved.
     unresolved_runs: Cell<u32>,
-    pub(crate) retained: RetainedGroups,
+    /// Reading it here takes fewer bytes of code than its address does.
+    class_table: usize,
 }
 
 impl Default for ThreadState {
@@ -165,7 +164,7 @@ impl Default for ThreadState {
             c_flags: Cell::new(0),
             rare_calls: Default::default(),
             unresolved_runs: Cell::new(0),
-            retained: Default::default(),
+            class_table: crate::Class::table_address(),
         }
     }
 }
@@ -174,9 +173,5 @@ impl ThreadState {
     /// Makes the next call of a compiled method poll, and read the stack limit again.
     pub(crate) fn request_stop(&self) {
         self.entry_limit.store(usize::MAX, SeqCst);
-    }
-
-    pub(crate) fn visit_roots(&self, visitor: &mut dyn RootVisitor) {
-        self.retained.visit_roots(visitor);
     }
 }

@@ -116,7 +116,7 @@ impl Thread {
         [&self.shared.object, &self.shared.blocked_on].into_iter().for_each(|root| visitor.slot(root.slot()));
         self.locals.visit(|slot| visitor.slot(slot));
         self.locks.visit_roots(visitor);
-        self.compiled.visit_roots(visitor);
+        self.retained.visit_roots(visitor);
         for run in runs_of(self.frame.get(), self.anchors()) {
             match run {
                 Run::Interpreted(youngest) => youngest.activation().for_each(|frame| frame.visit_roots(visitor)),

@@ -59,17 +59,17 @@ pub struct Thread {
     pub(crate) bulk: Cell<Bulk>,
     /// Compiled code must not take the native stack below this.
     pub(crate) stack_limit: Cell<usize>,
-    /// This and the mutator come early, so that short displacements reach them.
+    /// The pending exception.
+    pub exception: Cell<Option<ObjRef>>,
+    /// `Thread.currentThread`: that object, or the virtual thread that is mounted.
+    pub current_object: Cell<Option<ObjRef>>,
+    /// All up to the start of the mutator is in reach of a short displacement.
     pub compiled: compiled::ThreadState,
     pub mutator: Mutator,
     /// The youngest anchor.
     pub(crate) anchor: Cell<*const Anchor>,
-    /// The pending exception.
-    pub exception: Cell<Option<ObjRef>>,
     /// A copy of the shared one, which compiled code reads in one step.
     pub(crate) object: Cell<Option<ObjRef>>,
-    /// `Thread.currentThread`: that object, or the virtual thread that is mounted.
-    pub current_object: Cell<Option<ObjRef>>,
     pub shared: Arc<SharedThread>,
     pub locks: LockStack,
     /// The youngest interpreter frame, as of the last time that the interpreter called out.
@@ -90,6 +90,7 @@ pub struct Thread {
     /// The checks of package access that the thread is in: the user, and the class that it names.
     pub(crate) package_checks: RefCell<Vec<(ClassId, ClassId)>>,
     pub(crate) watch: watch::Watch,
+    pub(crate) retained: crate::retained::RetainedGroups,
     pub(crate) carrier: crate::continuation::Carrier,
     stacks: stacks::Stacks,
     hash_state: Cell<u32>,
@@ -126,6 +127,7 @@ impl Thread {
             is_stressed: vm().options.collect_at_transitions,
             making_out_of_memory: Cell::new(false),
             has_run_out: Cell::new(false),
+            retained: Default::default(),
             bulk: Cell::new(Bulk::Refused),
             stack_limit: Cell::new(stacks.native_limit()),
             compiled: Default::default(),
