@@ -3,7 +3,6 @@
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
-use smallvec::SmallVec;
 use vm::{Handle, KnownField, Method, ObjRef, ReferenceArray, Thread, fields, vm};
 
 use super::places::{self, Place, Registers};
@@ -64,7 +63,12 @@ pub(super) extern "C" fn run(slot: &Slot, registers: &mut Registers, stack: *con
     // The target itself may close the arena.
     let (results, count) = ([0, 1].map(|index| results.get(index).copied().unwrap_or(Place::Offset)), results.len());
     let (target, mut buffer) = (target.get().expect("the handle is the upcall's"), [0u64; 4]);
-    let mut words = SmallVec::<[u64; 8]>::from_elem(target.word(), 1 + arguments.len());
+    let (mut few, mut many) = ([0; 8], Vec::new());
+    let words = few.get_mut(..=arguments.len()).unwrap_or_else(|| {
+        many.resize(1 + arguments.len(), 0);
+        &mut many
+    });
+    words[0] = target.word();
     for (word, &place) in words[1..].iter_mut().zip(arguments) {
         *word = match place {
             Place::ResultBuffer => buffer.as_mut_ptr() as u64,
@@ -77,7 +81,7 @@ pub(super) extern "C" fn run(slot: &Slot, registers: &mut Registers, stack: *con
     let entry = entry.and_then(Method::of_member_name).expect("a handle's form is prepared");
     thread.take_exception();
     // The library catches what the program's target throws, and exits. This is for an overflow of the stack before that.
-    let result = vm::call_exact(thread, entry, &words).unwrap_or_else(|_| {
+    let result = vm::call_exact(thread, entry, words).unwrap_or_else(|_| {
         threads::describe_pending(thread);
         fail("Unrecoverable uncaught exception encountered")
     });

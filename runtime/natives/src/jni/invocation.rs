@@ -109,7 +109,8 @@ extern "C" fn attach<const DAEMON: bool>(_: &JavaVm, env: &mut *const Env, detai
 /// The calling thread, which is safe. One that C code has made becomes a daemon until it ends.
 #[inline]
 pub(crate) fn thread_for_upcall() -> Option<&'static Exact> {
-    Thread::current().or_else(attach_for_life).map(|thread| Env::of(thread).thread)
+    // SAFETY: the caller is C code.
+    Thread::current().or_else(attach_for_life).map(|thread| unsafe { thread.exact() })
 }
 
 #[cold]

@@ -24,13 +24,13 @@ pub fn call(thread: &Thread, method: &'static Method, arguments: &[u64]) -> Resu
     if thread.exception().is_some() { Err(Thrown) } else { Ok(result) }
 }
 
-/// As [`call`], for a caller that holds no reference.
+/// As [`call`], for an upcall, whose frames hold no reference.
 #[inline]
 pub fn call_exact(thread: &Exact, method: &'static Method, arguments: &[u64]) -> Result<u64> {
     if !crate::float_mode::is_as_java_needs() {
         return call(thread, method, arguments);
     }
-    let result = run(thread, method, arguments);
+    let result = thread.with_anchor(&mut Anchor::new(AnchorKind::Upcall), || run(thread, method, arguments));
     if thread.exception().is_some() { Err(Thrown) } else { Ok(result) }
 }
 

@@ -35,6 +35,8 @@ pub(crate) enum AnchorKind {
     Compiled,
     /// Ends a run of Rust frames that may hold references.
     Pinning,
+    /// Ends a run of C frames, which hold no reference, but keep a continuation from being moved.
+    Upcall,
     /// Starts a continuation.
     Entered,
     /// Starts the continuation of a virtual thread.
