@@ -101,7 +101,7 @@ def hello(setup: Setup) -> None:
 
 
 def maven(setup: Setup) -> None:
-    """A Maven build with forked tests after one source file is edited, through a made JDK"""
+    """A Maven build with a forked compiler and a test after one source file is edited, through a made JDK"""
     versus.install(MAVEN)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -113,6 +113,8 @@ def maven(setup: Setup) -> None:
             text = source.read_text().rstrip().removesuffix("}")
             source.write_text(f"{text}    int field{len(text)};\n}}\n")
             options = ["--offline", "--batch-mode", "-Dmaven.repo.local=/usr/share/maven-repo", "-f", str(project)]
+            # The other test asks for minijvm. Debian's Surefire would sleep for ten seconds after a forked test.
+            options += ["-Dtest=SumsTest#adds", "-DforkCount=0"]
             return succeed(["env", *environment, "mvn", *options, "test"]).seconds * 1000
 
         sides = [[f"JAVA_HOME={home}", f"XDG_CACHE_HOME={scratch}"] for home in (made, setup.jdk)]

@@ -17,8 +17,10 @@ use crate::space::{Interest, Rememberer, Space};
 use crate::work_list::{TASKS_BETWEEN_OFFERS, Task, Tasks};
 use crate::{ObjRef, REFERENCE_BYTES};
 
-/// The targets of this many roots are fetched together, so that their page walks overlap.
-const ROOTS_PER_BURST: usize = 16;
+/// How far ahead the targets of roots are fetched.
+const ROOTS_AHEAD: usize = 32;
+/// A child this near was allocated with its parent.
+const NEAR_BYTES: usize = 4096;
 /// How far ahead of a buffer's top its memory is fetched.
 const WRITE_AHEAD_BYTES: usize = 256;
 const NEIGHBOURHOOD_BYTES: usize = 192;
@@ -74,12 +76,29 @@ impl<'a> Copier<'a> {
 
     /// Evacuates the targets of old slots that point into the collection set, and all that those reach.
     pub fn evacuate_from_old(&mut self, slots: &[Slot]) {
-        let fetch = |burst: &[Slot]| burst.iter().for_each(|slot| slot.load().prefetch());
-        let mut bursts = slots.chunks(ROOTS_PER_BURST).peekable();
-        bursts.peek().inspect(|burst| fetch(burst));
-        while let Some(burst) = bursts.next() {
-            bursts.peek().inspect(|burst| fetch(burst));
-            burst.iter().for_each(|slot| self.drain_from(Task::new(slot.address(), 0, true)));
+        for (index, slot) in slots.iter().enumerate() {
+            slots.get(index + ROOTS_AHEAD).inspect(|later| later.load().prefetch());
+            slots.get(index + ROOTS_AHEAD / 4).inspect(|soon| self.fetch_children(soon.load()));
+            self.drain_from(Task::new(slot.address(), 0, true));
+        }
+    }
+
+    /// Fetches what an object points to, and what lies around that, unless it has been copied.
+    #[inline(always)]
+    fn fetch_children(&self, address: Address) {
+        // SAFETY: the address comes from a reference.
+        let header = unsafe { address.object() }.header().load(Relaxed);
+        let descriptor = destination_in(header, address).is_none().then(|| self.space.layouts.of_header(header));
+        if let Some(Descriptor { form: Form::Plain, mask, .. }) = descriptor {
+            let fetch = |slot: Slot| {
+                let child = slot.load();
+                if child.0.abs_diff(address.0) < NEAR_BYTES {
+                    (0..4).for_each(|line| (child + 64 * line).prefetch());
+                }
+            };
+            // SAFETY: the mask is the object's own.
+            unsafe { for_each_masked(address, *mask, fetch) };
+            (1..5).for_each(|line| Address(address.0 - 64 * line).prefetch());
         }
     }
 
