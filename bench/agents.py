@@ -1,6 +1,7 @@
 """What agents cost: test suites under JaCoCo and Mockito, and a debugger that is attached and does nothing."""
 
 import socket
+import statistics
 import subprocess
 import sys
 import zipfile
@@ -50,6 +51,6 @@ def debugger(setup: Setup) -> None:
     table = Comparison("ms a round", "alone")
     for name in setup.among(speed.suite()):
         command = setup.vms()[0] + speed.benchmark(name)
-        sides = [["attached"], []]
-        table.add(name, medians(sides, setup.runs(1), lambda side: debugged_ms(command, bool(side))))
+        rounds = [[debugged_ms(command, is_attached) for is_attached in (True, False)] for _ in range(setup.runs(1))]
+        table.add(name, [*map(statistics.median, zip(*rounds))])
     table.finish()

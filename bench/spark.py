@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure import REPOSITORY, Comparison, Setup, alternate, row
+from measure import REPOSITORY, Comparison, Setup, row
 
 VERSION = "4.3.0"
 HOST = "127.0.0.1"
@@ -66,7 +66,9 @@ class Cluster:
         with open(self.folder / f"{name}.out", "w") as out, open(self.folder / f"{name}.log", "w") as log:
             command = [str(self.spark / "bin" / script), *arguments]
             environment = os.environ | settings
-            process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=out, stderr=log, process_group=0)
+            process = subprocess.Popen(
+                command, cwd=self.folder, env=environment, stdout=out, stderr=log, process_group=0
+            )
         self.started.append(process)
         return process
 
@@ -145,7 +147,9 @@ def run_job(cluster: Cluster, rows: int, kills: bool) -> Run:
 def spark(setup: Setup) -> None:
     """A Spark cluster whose JVMs all come from one JAVA_HOME: time and memory (--only 1m, 10m or kill)"""
     home, made, answers = install(), REPOSITORY / "target/bench-jdk", dict[int, list[str]]()
-    subprocess.run([*setup.minijvm, "--java-home", setup.jdk, "--make-jdk", made], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [*setup.minijvm, "--java-home", setup.jdk, "--make-jdk", made], check=True, stdout=subprocess.DEVNULL
+    )
 
     def run(jdk: Path, rows: int, kills: bool = False) -> Run:
         with tempfile.TemporaryDirectory() as folder:
@@ -166,6 +170,6 @@ def spark(setup: Setup) -> None:
             row("with an executor killed", "same answers")
             continue
         rows, table = ROWS[case], Comparison(f"{ROWS[case]:,} rows", "HotSpot")
-        results = alternate([[str(made)], [str(setup.jdk)]], setup.runs(1), lambda jdk: run(Path(jdk[0]), rows))
+        results = list(zip(*([run(jdk, rows) for jdk in (made, setup.jdk)] for _ in range(setup.runs(1)))))
         for label in results[0][0].figures:
             table.add(label, [statistics.median(result.figures[label] for result in runs) for runs in results])

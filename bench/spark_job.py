@@ -40,7 +40,9 @@ def join() -> object:
 def window() -> object:
     by_shop = Window.partitionBy("shop").orderBy("cents", "id")
     sales = spark.read.parquet(str(folder))
-    ranked = sales.select("id", functions.rank().over(by_shop).alias("r"), functions.sum("cents").over(by_shop).alias("s"))
+    ranked = sales.select(
+        "id", functions.rank().over(by_shop).alias("r"), functions.sum("cents").over(by_shop).alias("s")
+    )
     return ranked.selectExpr("sum(r * (id % 13))", "sum(s % 1000)").collect()
 
 

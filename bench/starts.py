@@ -76,8 +76,9 @@ def compare(setup: Setup, programs: dict[str, tuple[Command, str]], runs: int) -
         uncached, first, later, java, tuned, memory = figures
         table.append([first / uncached, first / java, first / tuned, later / java, later / tuned, memory])
         row(name, first * 1000, later * 1000, *table[-1])
-    for label, summary in [("geometric mean", statistics.geometric_mean), ("worst", max)] * (len(table) > 1):
-        row(label, "", "", *map(summary, zip(*table)))
+    if len(table) > 1:
+        row("geometric mean", "", "", *map(statistics.geometric_mean, zip(*table)))
+        row("worst", "", "", *map(max, zip(*table)))
 
 
 def compare_cases(setup: Setup, file: str) -> None:

@@ -1,6 +1,6 @@
 """Calls Java through JPype, and is called back, from this thread and from Java's own."""
 
-import jpype  # type: ignore[import-not-found, unused-ignore]
+import jpype  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 jpype.startJVM("-Xmx64m")
 java = jpype.JPackage("java")
