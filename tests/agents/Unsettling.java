@@ -37,6 +37,8 @@ public class Unsettling extends Thread implements ClassFileTransformer {
             } catch (OutOfMemoryError programsDoing) {
                 // Some programs fill the heap.
             } catch (Throwable thrown) {
+                // The JDK throws this when it has no room to make another error.
+                if (thrown instanceof InternalError && thrown.getMessage() == null) continue;
                 thrown.printStackTrace();
                 Runtime.getRuntime().halt(99);
             }

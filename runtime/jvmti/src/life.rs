@@ -193,7 +193,13 @@ pub fn vm_started(thread: &Thread) {
 pub fn vm_initialized(thread: &Thread) {
     state().phase.store(phase::LIVE, Relaxed);
     watch_new_threads();
-    post(thread, Event::VM_INIT, || []);
+    // No frame releases the callback's local references: `libinstrument` keeps one, to throw when the heap is full.
+    for (env, callback) in listeners(Event::VM_INIT, Some(thread)) {
+        let arguments = [address(env), address(jni::Env::of(thread)), events::object(thread, thread.current_object.get())];
+        // SAFETY: these are what the callback takes.
+        thread.blocking(|| unsafe { callback.call(&arguments) });
+        thread.take_exception();
+    }
     post(thread, Event::THREAD_START, || []);
 }
 

@@ -1,4 +1,5 @@
 // A module defined at run time: readability and exports govern linking, and can be added to.
+// @skip agent: a module that an agent changes reads the unnamed ones
 package linking;
 
 import static support.Show.attempt;
