@@ -20,7 +20,7 @@ from measure import (
 )
 
 # What classes/benchmarks holds beside the suite.
-OUTSIDE_SUITE = {"Rounds", "BusyThreads", "DeepCollections", "DeepTraces", "LongOperations", "ManyThreads"}
+OUTSIDE_SUITE = {"Rounds", "BusyThreads", "DeepCollections", "DeepTraces", "LongOperations", "ManyThreads", "Safepoints"}
 
 
 def suite() -> list[str]:

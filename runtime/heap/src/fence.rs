@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+static REGISTERED: OnceLock<bool> = OnceLock::new();
+
 fn membarrier(command: libc::c_int) -> bool {
     // SAFETY: the call touches no memory of ours.
     unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
@@ -9,8 +11,12 @@ fn membarrier(command: libc::c_int) -> bool {
 
 /// A sandbox may forbid it. The first call takes some milliseconds.
 pub fn can_fence_all_threads() -> bool {
-    static REGISTERED: OnceLock<bool> = OnceLock::new();
     *REGISTERED.get_or_init(|| membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED))
+}
+
+/// The same, for a thread that a pause would wait for: no, until another has asked.
+pub(crate) fn can_fence_at_once() -> bool {
+    REGISTERED.get() == Some(&true)
 }
 
 /// Each thread has run a full fence by the time that this returns. [`can_fence_all_threads`] has said yes.

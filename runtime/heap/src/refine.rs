@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::fence::{can_fence_all_threads, fence_all_threads};
+use crate::fence::{can_fence_all_threads, can_fence_at_once, fence_all_threads};
 use crate::mutator::LOG_ENTRIES;
 use crate::space::cards::{CLEAN, DIRTY, REMEMBERED};
 use crate::space::{CardIndex, Interest, Rememberer, Space};
@@ -96,7 +96,7 @@ impl Refinement {
                 }
             });
         }
-        if backlog > self.most.load(Relaxed) && can_fence_all_threads() {
+        if backlog > self.most.load(Relaxed) && can_fence_at_once() {
             self.refine_batch(space);
         }
     }

@@ -195,7 +195,8 @@ pub fn vm_initialized(thread: &Thread) {
     watch_new_threads();
     // No frame releases the callback's local references: `libinstrument` keeps one, to throw when the heap is full.
     for (env, callback) in listeners(Event::VM_INIT, Some(thread)) {
-        let arguments = [address(env), address(jni::Env::of(thread)), events::object(thread, thread.current_object.get())];
+        let arguments =
+            [address(env), address(jni::Env::of(thread)), events::object(thread, thread.current_object.get())];
         // SAFETY: these are what the callback takes.
         thread.blocking(|| unsafe { callback.call(&arguments) });
         thread.take_exception();
