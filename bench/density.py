@@ -59,7 +59,9 @@ def code(setup: Setup) -> None:
     """The code cache after running H2 and javac, and the size of the methods that C2 compiles too"""
     ours, java = setup.vms()
     for name in setup.among(["h2", "javac"]):
-        compiled = report([*ours, "--versus", str(Path(java[0]).parents[1])], versus.read_cases()[name].prepare())
+        # Both VMs run in one folder, where the second would find the database of the first.
+        arguments = [word.replace("h2:./", "h2:mem:") for word in versus.read_cases()[name].prepare()]
+        compiled = report([*ours, "--versus", str(Path(java[0]).parents[1])], arguments)
         print_totals(name, compiled["totals"])
         sides = [compiled["versus"]["in_both"][side] for side in ("minijvm", "c2")]
         row(f"a bytecode, in {sides[0]['methods']} methods", "minijvm", "C2", "ratio")
