@@ -20,7 +20,8 @@ from measure import (
 )
 
 # What classes/benchmarks holds beside the suite.
-OUTSIDE_SUITE = {"Rounds", "BusyThreads", "DeepCollections", "DeepTraces", "LongOperations", "ManyThreads", "Safepoints"}
+OUTSIDE_SUITE = {"Rounds", "BusyThreads", "DeepCollections", "DeepTraces", "ManyThreads"}
+OUTSIDE_SUITE |= {"LongOperations", "Safepoints"}
 
 
 def suite() -> list[str]:
