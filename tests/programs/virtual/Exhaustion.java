@@ -10,7 +10,8 @@ import java.util.concurrent.locks.LockSupport;
 import support.Virtuals;
 
 public class Exhaustion {
-    static byte[] spare = new byte[6 << 20];
+    // In pieces, as a stale word in one of the VM's frames may keep one object that was just dropped.
+    static byte[][] spare = new byte[96][64 << 10];
 
     public static void main(String[] args) throws Exception {
         Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> {});
@@ -22,7 +23,7 @@ public class Exhaustion {
                 while (count % 100 == 0 && thread.getState() == Thread.State.RUNNABLE && Runtime.getRuntime().freeMemory() > 2 << 20) Thread.yield();
             }
         } catch (OutOfMemoryError expected) {
-            spare = null;
+            for (int i = 0; i < spare.length; i++) spare[i] = null;
         }
         show("many started", count > 5000);
     }
