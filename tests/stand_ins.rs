@@ -26,7 +26,7 @@ fn absent_from(release: u32) -> &'static [&'static str] {
             "VectorSupport.fromBitsCoerced",
         ],
         21 => &["VirtualThread.notifyJvmtiDisableSuspend"],
-        _ => &[],
+        _ => &["StringUTF16.equals"],
     }
 }
 
