@@ -70,7 +70,8 @@ public final class Plugins {
                 ballast = link;
             }
         } catch (OutOfMemoryError full) {
-            ballast = null;
+            // Link by link, as a stale word in one of the VM's frames may keep one.
+            for (Object[] link = ballast; link != null; link[0] = null, link = ballast) ballast = (Object[]) link[0];
         }
     }
 

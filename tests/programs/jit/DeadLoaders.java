@@ -60,7 +60,10 @@ public class DeadLoaders {
             try {
                 for (;;) ballast = new Object[] {ballast};
             } catch (OutOfMemoryError again) {
-                ballast = null;
+                // Link by link, as a stale word in one of the VM's frames may keep one.
+                for (Object[] link = ballast; link != null; link[0] = null, link = ballast) {
+                    ballast = (Object[]) link[0];
+                }
             }
         }
         Object made = asArray ? useThings(true) : useThing(true);
