@@ -54,14 +54,18 @@ pub(super) fn write(stopped: &Stopped, preamble: &Preamble, output: &mut Output)
     let mut dumper = Dumper { output, search: Search::default(), layouts: FxHashMap::default() };
     preamble.classes.iter().try_for_each(|class| dumper.class(class, preamble))?;
     dumper.roots(stopped, preamble)?;
-    while let Some(object) = dumper.search.next() {
-        match Class::of(object).element_type() {
-            Some(element) => dumper.array(object, element)?,
-            None if is_class(object) => {}
-            None => dumper.instance(object)?,
+    dumper.drain()?;
+    // Many of these are constants of compiled code. As roots, they would hide the field that holds them.
+    for object in vm().heap.global_roots() {
+        dumper.search.reach(Some(object));
+        if let Some(unseen) = dumper.search.next() {
+            dumper.root(GLOBAL_ROOT, unseen)?.u64(unseen.word());
+            dumper.object(unseen).and_then(|()| dumper.drain())?;
         }
     }
-    Ok(())
+    // These are the constants of classes that can be unloaded, which are no roots.
+    vm().heap.group_members().into_iter().for_each(|object| dumper.search.reach(Some(object)));
+    dumper.drain()
 }
 
 /// Whether an object is written as a class. The mirror of a primitive type is an ordinary instance.
@@ -90,15 +94,23 @@ impl<'b> Dumper<'_, 'b> {
                 };
             }
         }
-        for object in vm().heap.global_roots() {
-            match is_class(object) {
-                true => self.root(CLASS_ROOT, object)?,
-                false => self.root(GLOBAL_ROOT, object)?.u64(object.word()),
-            };
+        let mut classes = vm().heap.global_roots().into_iter().filter(|&object| is_class(object));
+        classes.try_for_each(|class| self.root(CLASS_ROOT, class).map(drop))
+    }
+
+    fn drain(&mut self) -> io::Result<()> {
+        while let Some(object) = self.search.next() {
+            self.object(object)?;
         }
-        // These are the constants of classes that can be unloaded, which are no roots.
-        vm().heap.group_members().into_iter().for_each(|object| self.search.reach(Some(object)));
         Ok(())
+    }
+
+    fn object(&mut self, object: ObjRef) -> io::Result<()> {
+        match Class::of(object).element_type() {
+            Some(element) => self.array(object, element),
+            None if is_class(object) => Ok(()),
+            None => self.instance(object),
+        }
     }
 
     /// # Safety
