@@ -156,6 +156,11 @@ impl Walker<'_> {
     }
 }
 
+/// Tells a walker which objects to show, and to whom.
+fn showing(filter: i32, class: Option<&'static Class>, callbacks: Callbacks, user_data: usize) -> impl Fn(&mut Walker) {
+    move |it| (it.filter, it.class, it.callbacks, it.user_data) = (filter, class, callbacks, user_data as u64)
+}
+
 pub fn follow_references(
     call: Call,
     filter: i32,
@@ -165,9 +170,7 @@ pub fn follow_references(
     user_data: usize,
 ) -> Result<()> {
     let callbacks = callbacks.read(1)?[0];
-    let set_up = |it: &mut Walker| {
-        (it.filter, it.class, it.callbacks, it.user_data) = (filter, class, callbacks, user_data as u64)
-    };
+    let set_up = showing(filter, class, callbacks, user_data);
     walk(call, start, set_up, |graph, walker, start| {
         graph.walk(start, walker, Walker::show_reference, Walker::show_primitives)
     })
@@ -181,9 +184,7 @@ pub fn iterate_through(
     user_data: usize,
 ) -> Result<()> {
     let callbacks = callbacks.read(1)?[0];
-    let set_up = |it: &mut Walker| {
-        (it.filter, it.class, it.callbacks, it.user_data) = (filter, class, callbacks, user_data as u64)
-    };
+    let set_up = showing(filter, class, callbacks, user_data);
     let arrive = |walker: &mut Walker, graph: &mut Graph, object| {
         if let Some(callback) = callbacks.object.filter(|_| walker.shows(object)) {
             unless_aborted(walker.show_object(callback, object, &[length(object)]))?;
