@@ -9,7 +9,7 @@ use ::launch::Stream;
 use crate::made_jdk::tools::Tool;
 use crate::made_jdk::{self, MadeJdk};
 use crate::options::{self, Config, Environment, Result, Task, help};
-use crate::{complain, jdk, launch, print, sweep};
+use crate::{booted, complain, jdk, launch, print, sweep};
 
 /// The largest argument file that is read.
 const MAX_ARGUMENT_FILE_BYTES: u64 = 64 << 20;
@@ -48,6 +48,10 @@ pub fn main() -> i32 {
                 libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
             }
         }
+    }
+    if std::env::args_os().next().is_some_and(|name| name == booted::KEEPER) {
+        // It shares the run's streams, so it says nothing.
+        return booted::keep().unwrap_or(1);
     }
     configure().and_then(run).unwrap_or_else(|message| {
         complain(&message);
@@ -114,6 +118,6 @@ fn run(config: Config) -> Result<i32> {
             Ok(0)
         }
         Task::Sweep => sweep::sweep(&config).map(|()| 0),
-        _ => ::launch::launch(launch::prepare(config)?),
+        _ => ::launch::launch(launch::prepare(config, true)?),
     }
 }

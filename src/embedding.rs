@@ -128,7 +128,7 @@ fn prepare(mut words: Vec<OsString>, ignores_unrecognized: bool) -> Result<::lau
         command::fix_jdk(&mut config, &made.home)?;
     }
     command::announce(&config);
-    Ok(launch::prepare(config)?.setup)
+    Ok(launch::prepare(config, false)?.setup)
 }
 
 /// The library that this code is in.

@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 
 use heap::HeapConfig;
-use launch::{Action, Launch, Setup};
+use launch::{Action, Boot, Launch, Setup};
 use natives::{Jdk, Settings};
 use vm::{Class, ExecutionMode, Thread};
 
+use crate::booted::{self, Search};
 use crate::commands::COMMANDS;
 use crate::density::Target;
 use crate::options::{Config, Program, Result, Task, help};
@@ -17,7 +18,8 @@ use crate::{complain, jdk, print, program, version};
 
 type Hook = Box<dyn FnOnce(&Thread) + Send>;
 
-pub fn prepare(mut config: Config) -> Result<Launch> {
+/// Only the executable can go on from a booted library, or keep one.
+pub fn prepare(mut config: Config, is_executable: bool) -> Result<Launch> {
     settle_heap(&mut config)?;
     let jdk::Found { jdk, made, .. } = jdk::find(config.java_home.as_deref())?;
     config.properties.splice(..0, made.map(|home| ("java.home".into(), home.into())));
@@ -46,18 +48,25 @@ pub fn prepare(mut config: Config) -> Result<Launch> {
     let c2 = hot_spot.map(|hot_spot| C2::measure(hot_spot, &config, &jdk)).transpose()?;
     let scope = Scope { subject, filter: config.reports.method_filter.clone(), c2 };
     config.jit.tells_purposes = reports.cover_code();
+    let compiler = (config.vm.mode != ExecutionMode::Interpreted).then(|| config.jit.clone());
+    let (cache_options, run) = (config.cache.clone(), describe_run(&config, &jdk, class_path.as_ref()));
+    let properties = || properties(&config, &jdk, class_path.clone(), &action);
+    let (boot, search) = (is_executable && run.is_ok()).then(|| booted::search(&config, &jdk, &properties())).unzip();
+    let news = search.as_ref().map(Search::describe);
+    let on_start = Box::new(|_: &Thread| {
+        run.map_or_else(cache::decline, |run| cache::install(cache_options, run));
+        news.into_iter().for_each(|news| cache::log(&news));
+        compiler.into_iter().for_each(install_compiler);
+    });
     let on_exit = Box::new(move |thread: &Thread| {
         cache::finish(thread);
         let finished = reports.finish(|| CodeCache::measure(scope, &Class::all(), None));
         finished.unwrap_or_else(|message| complain(&message));
+        search.into_iter().for_each(|search| search.finish(thread));
     });
-    let compiler = (config.vm.mode != ExecutionMode::Interpreted).then(|| config.jit.clone());
-    let (cache_options, run) = (config.cache.clone(), describe_run(&config, &jdk, class_path.as_ref()));
-    let on_start = Box::new(|_: &Thread| {
-        run.map_or_else(cache::decline, |run| cache::install(cache_options, run));
-        compiler.into_iter().for_each(install_compiler);
-    });
-    Ok(assemble(config, jdk, class_path, action, on_start, on_exit))
+    let mut launch = assemble(config, jdk, class_path, action, on_start, on_exit);
+    launch.setup.boot = boot.unwrap_or(Boot::Afresh);
+    Ok(launch)
 }
 
 /// What the cache must know of the run, or why the run is to have none.
@@ -83,14 +92,17 @@ fn describe_run(
     let jit::Options { print_compilation, print_assembly, perf_map, threads, reserved_bytes, .. } = Default::default();
     let compiler = jit::Options { print_compilation, print_assembly, perf_map, threads, reserved_bytes, ..jit.clone() };
     let compiler = jit::Options { tells_purposes: false, ..compiler };
-    // This keeps JDKs apart, and each class is checked by its bytes besides.
-    let release = std::fs::read_to_string(jdk.home.join("release")).unwrap_or_default();
-    let image_bytes = jdk.home.join("lib/modules").metadata().map_or(0, |image| image.len());
     Ok(cache::Run {
         program: config.program.as_ref().map_or("none".into(), Program::to_string),
         class_path: class_path.map(|path| path.to_string_lossy().into()).unwrap_or_default(),
-        setting: format!("{release} {image_bytes} {compiler:?}"),
+        setting: format!("{} {compiler:?}", describe_jdk(jdk)),
     })
+}
+
+/// This keeps JDKs apart, and each class is checked by its bytes besides.
+pub fn describe_jdk(jdk: &Jdk) -> String {
+    let release = std::fs::read_to_string(jdk.home.join("release")).unwrap_or_default();
+    format!("{release} {}", jdk.home.join("lib/modules").metadata().map_or(0, |image| image.len()))
 }
 
 /// The compiler starts only when Java code has stopped running, so that the code cache holds the target alone.
@@ -120,7 +132,19 @@ fn install_compiler(options: jit::Options) {
     }
 }
 
-fn assemble(
+/// Those that the launcher sets.
+fn properties(config: &Config, jdk: &Jdk, class_path: Option<OsString>, action: &Action) -> Vec<(OsString, OsString)> {
+    let numbers = [
+        ("sun.nio.MaxDirectMemorySize", config.max_direct_memory),
+        ("java.lang.Integer.IntegerCache.high", config.box_cache_max),
+    ];
+    let mut properties = config.properties.clone();
+    properties.extend(numbers.iter().filter_map(|&(name, value)| Some((name.into(), value?.to_string().into()))));
+    properties.push(("java.class.path".into(), class_path.unwrap_or_default()));
+    launch::with_properties_of(action, jdk.version, properties)
+}
+
+pub fn assemble(
     config: Config,
     jdk: Jdk,
     class_path: Option<OsString>,
@@ -128,19 +152,13 @@ fn assemble(
     on_start: Hook,
     on_exit: Hook,
 ) -> Launch {
-    let numbers = [
-        ("sun.nio.MaxDirectMemorySize", config.max_direct_memory),
-        ("java.lang.Integer.IntegerCache.high", config.box_cache_max),
-    ];
-    let mut properties = config.properties;
-    properties.extend(numbers.iter().filter_map(|&(name, value)| Some((name.into(), value?.to_string().into()))));
-    properties.push(("java.class.path".into(), class_path.unwrap_or_default()));
-
+    let properties = properties(&config, &jdk, class_path, &action);
     let (agents, refuses_dynamic_agents) = (config.agents, config.refuses_dynamic_agents);
     let Config { vm: options, vm_arguments, boot_append, assertions, show_version, show_settings, .. } = config;
     let settings = Settings { properties, vm_arguments, boot_append, assertions, agents, refuses_dynamic_agents };
     let (tools, hooks) = (config.tools, Default::default());
-    let setup = Setup { jdk, options, settings, tools, commands: COMMANDS, hooks, on_start, on_exit };
+    let setup =
+        Setup { jdk, boot: Boot::Afresh, options, settings, tools, commands: COMMANDS, hooks, on_start, on_exit };
     Launch { setup, show_version, show_settings, action }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! It has two ways in: [`main`] for the executable, and `JNI_CreateJavaVM` for a program that loads `libjvm.so`.
 
+mod booted;
 mod command;
 mod commands;
 mod density;
@@ -19,6 +20,7 @@ mod version;
 use std::io::Write;
 
 use ::launch::Stream;
+pub use cache::Allocator;
 pub use command::main;
 use heap::Console;
 

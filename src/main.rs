@@ -3,7 +3,7 @@
 #![no_main]
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: minijvm::Allocator<mimalloc::MiMalloc> = minijvm::Allocator(mimalloc::MiMalloc);
 
 #[unsafe(no_mangle)]
 extern "C" fn main() -> i32 {

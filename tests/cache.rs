@@ -43,8 +43,10 @@ impl User {
         self.path("home/minijvm/runs")
     }
 
+    /// The booted library has tests of its own.
     fn files(&self) -> Vec<PathBuf> {
-        fs::read_dir(self.folder()).into_iter().flatten().map(|file| file.unwrap().path()).collect()
+        let all = fs::read_dir(self.folder()).into_iter().flatten().map(|file| file.unwrap().path());
+        all.filter(|path| !path.to_string_lossy().contains("booted_library")).collect()
     }
 
     fn pack(&self) -> PathBuf {

@@ -4,7 +4,7 @@
 //! links both the library and the executable from that.
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: minijvm::Allocator<mimalloc::MiMalloc> = minijvm::Allocator(mimalloc::MiMalloc);
 
 /// The `main` of an executable that is linked from the archive.
 #[unsafe(no_mangle)]

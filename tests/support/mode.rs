@@ -36,10 +36,14 @@ impl Mode {
         }
         let [own, others] = [(); 2].map(|()| tempfile::tempdir().unwrap());
         let in_folder = |folder: &Path| [self.options(stress_every), vec![cache_option(folder)]].concat();
-        // The compiler uses most of the library.
-        let pack = warmed_by_javac(self, stress_every);
-        fs::copy(&pack, others.path().join(pack.file_name().unwrap())).unwrap();
-        [&own, &own, &others].into_iter().try_for_each(|folder| run(in_folder(folder.path())))
+        run(in_folder(own.path()))?;
+        for file in fs::read_dir(warmed_by_javac(self, stress_every)).unwrap().map(Result::unwrap) {
+            let is_library = file.file_name().to_string_lossy().contains("booted_library");
+            for folder in &[&others, &own][..1 + usize::from(is_library)] {
+                fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+            }
+        }
+        [&own, &others].into_iter().try_for_each(|folder| run(in_folder(folder.path())))
     }
 
     pub fn options(&self, stress_every: &str) -> Vec<String> {
@@ -67,7 +71,8 @@ fn cache_option(folder: &Path) -> String {
     format!("-XX:CacheDirectory={}", folder.display())
 }
 
-/// The pack that this build leaves when it runs `javac` in that mode.
+/// The cache that this build leaves in that mode after `javac`, which uses most of the library, and a run that keeps
+/// the booted library.
 fn warmed_by_javac(mode: &Mode, stress_every: &str) -> PathBuf {
     let (options, built) = (mode.options(stress_every), executable().metadata().unwrap().modified().unwrap());
     let compile = |folder: &Path| {
@@ -78,7 +83,8 @@ fn warmed_by_javac(mode: &Mode, stress_every: &str) -> PathBuf {
             "-d",
         ]);
         vm.arg(folder).args(super::program::java_files(&repository("tests/generator"))).succeed();
-        fs::read_dir(folder.join("cache")).unwrap().next().unwrap().unwrap().path().display().to_string()
+        minijvm().args(&options).arg(cache_option(&folder.join("cache"))).arg("-version").succeed();
+        folder.join("cache").display().to_string()
     };
     cache::remember(&cache::key((&options, built)), compile).1.into()
 }

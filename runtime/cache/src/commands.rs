@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::io;
 
 use crate::Options;
-use crate::folder::Folder;
+use crate::folder::{Folder, Name};
 use crate::pack::Key;
 
 fn kilobytes(bytes: u64) -> String {
@@ -39,7 +39,8 @@ pub fn describe(options: &Options) -> io::Result<String> {
             [count(Key::is_code), count(|key| key.part == Key::PROFILE), count(|key| key.part == Key::VERDICT)];
         let [code, profiles, classes] = counts.map(|count| count.to_string());
         let age = (stored.used.elapsed().unwrap_or_default().as_secs() / 60).to_string();
-        let program = stored.name.program + &pack.err().map_or(String::new(), |error| format!(" (not used: {error})"));
+        let fault = pack.err().filter(|_| !stored.is_finished || stored.name.program != Name::BOOTED_LIBRARY);
+        let program = stored.name.program + &fault.map_or(String::new(), |error| format!(" (not used: {error})"));
         row([
             &kilobytes(stored.bytes),
             &code,

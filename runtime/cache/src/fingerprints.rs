@@ -55,7 +55,10 @@ fn compute(class: &'static Class, bytes: &[u8]) -> Option<u64> {
 
 impl Fingerprints {
     pub fn add(&self, class: &'static Class, bytes: &[u8]) {
-        let sequence = std::iter::successors(compute(class, bytes), |last| Some(xxh3_64(&last.to_le_bytes())));
+        // One of the booted library has its own already.
+        let sequence = std::iter::successors(of(class).or_else(|| compute(class, bytes)), |last| {
+            Some(xxh3_64(&last.to_le_bytes()))
+        });
         let mut classes = self.0.write();
         for fingerprint in sequence.take(MAX_COPIES) {
             if let Entry::Vacant(place) = classes.entry(fingerprint) {

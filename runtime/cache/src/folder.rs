@@ -24,6 +24,13 @@ pub struct Name {
 }
 
 impl Name {
+    /// Each program's name has a hash in it, so none is called this.
+    pub const BOOTED_LIBRARY: &str = "booted_library";
+
+    pub fn of_booted_library(setting: u64) -> Name {
+        Name { setting, program: Name::BOOTED_LIBRARY.into() }
+    }
+
     fn file_name(&self) -> String {
         format!("{:016x}-{}.pack", self.setting, self.program)
     }
@@ -93,10 +100,13 @@ impl Folder {
     }
 
     pub fn open(&self, name: &Name) -> io::Result<Pack> {
+        Pack::open(self.open_file(name)?, name.setting)
+    }
+
+    pub fn open_file(&self, name: &Name) -> io::Result<File> {
         let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
         let file = OpenOptions::new().read(true).custom_flags(flags).open(self.0.join(name.file_name()))?;
-        check_private(&file.metadata()?)?;
-        Pack::open(file, name.setting)
+        check_private(&file.metadata()?).map(|()| file)
     }
 
     /// The most recently used first.

@@ -4,6 +4,8 @@
 //! pack yet borrows from others'. Records know classes by their `fingerprints`, so an edit loses only the records that
 //! name the edited class. A run spools what it learns, and at its end may `save` a new pack in place of the old.
 //!
+//! The booted class library is `kept` apart, for all programs, as the `arena` of a process that did nothing but boot.
+//!
 //! Three things keep it from changing what a program does:
 //!
 //! 1. A record is used only if its checksum holds, in a file that nobody else can write (`folder`).
@@ -21,11 +23,13 @@ macro_rules! debug {
     ($($message:tt)+) => { vm::vm().heap.log_debug("cache", format_args!($($message)+)) };
 }
 
+mod arena;
 mod code;
 mod commands;
 mod fingerprints;
 mod folder;
 mod images;
+mod kept;
 pub mod pack;
 mod profiles;
 mod record;
@@ -39,7 +43,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
+pub use arena::Allocator;
 pub use commands::{clear, describe};
+pub use kept::{Shelf, start_keeping};
 use parking_lot::Mutex;
 use vm::compiled::{self, Guess, Image, Task};
 use vm::{Archive, Class, Method, Recalled, Stopped, Thread, vm};
@@ -133,6 +139,15 @@ pub fn install(options: Options, run: Run) {
 /// Logs why the run has no cache.
 pub fn decline(reason: &str) {
     info!("The cache is not used: {reason}");
+}
+
+pub fn log(message: &str) {
+    info!("{message}");
+}
+
+/// Whether the run has found what others in its setting left, and may write.
+pub fn adds_to_earlier_runs() -> bool {
+    CACHE.get().is_some_and(|cache| cache.keeps_code() && !cache.packs.is_empty())
 }
 
 /// As [`install`], but the cache is empty and touches no file. It serves [`code_bytes`].

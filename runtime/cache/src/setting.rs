@@ -16,7 +16,7 @@ pub struct Build {
     /// Where it is loaded in this run.
     pub addresses: Range<usize>,
     /// The linker's hash of it.
-    id: &'static [u8],
+    pub id: &'static [u8],
 }
 
 /// Each note is three words, a name and a body.
@@ -60,7 +60,7 @@ impl Build {
 }
 
 /// The model and its instructions, and whether the system lets programs use the wide registers.
-fn processor() -> impl std::fmt::Debug {
+pub fn processor() -> impl std::fmt::Debug {
     let [basic, more, extended] = [1, 7, 0x8000_0001].map(|leaf| __cpuid_count(leaf, 0));
     let wide = [is_x86_feature_detected!("avx"), is_x86_feature_detected!("avx512f")];
     ([basic.eax, basic.ecx, basic.edx, more.ebx, more.ecx, extended.ecx], wide)

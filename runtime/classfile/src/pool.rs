@@ -152,7 +152,8 @@ impl ConstantPool {
         Ok((ConstantPool { bytes: keep(at), offsets }, at))
     }
 
-    pub(crate) fn file(&self) -> &[u8] {
+    /// The class file up to the pool's end, or all of it if it is read in place.
+    pub fn file(&self) -> &[u8] {
         &self.bytes
     }
 

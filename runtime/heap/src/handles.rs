@@ -106,12 +106,15 @@ impl WeakHandle {
 }
 
 const CHUNK_SLOTS: usize = 8192;
+/// Where the first strong and the first weak slots are if they can be, so that a snapshot finds them there again.
+const FIRST_CHUNKS: [usize; 2] = [0x3000_0000, 0x3001_0000];
 /// A group takes at least a loader or a mirror of this size in the heap.
 const MIN_BYTES_PER_GROUP: usize = 32;
 
 /// Slots of one strength. A free slot holds zero.
 #[derive(Default)]
 struct Pool {
+    first_chunk: Option<usize>,
     chunks: Vec<&'static [AtomicU64]>,
     /// How many slots of the last chunk were ever handed out.
     used_in_last: usize,
@@ -127,7 +130,8 @@ impl Pool {
 
     fn fresh_slot(&mut self) -> Handle {
         if self.chunks.is_empty() || self.used_in_last == CHUNK_SLOTS {
-            let chunk = SideTable::<AtomicU64>::preferably_low(CHUNK_SLOTS)
+            let wished = self.first_chunk.take().and_then(|address| SideTable::at(address, CHUNK_SLOTS).ok());
+            let chunk = (wished.map_or_else(|| SideTable::<AtomicU64>::preferably_low(CHUNK_SLOTS), Ok))
                 .unwrap_or_else(|_| std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u64; CHUNK_SLOTS]>()));
             self.chunks.push(Box::leak(Box::new(chunk)));
             self.used_in_last = 0;
@@ -147,6 +151,21 @@ impl Pool {
             *last = &last[..self.used_in_last];
         }
         slices
+    }
+}
+
+/// A pool of one chunk, in a snapshot.
+pub(crate) struct SavedPool {
+    start: usize,
+    used: usize,
+    free: Vec<Handle>,
+}
+
+impl SavedPool {
+    /// It has just been saved, or reserved.
+    pub fn slots(&self) -> &'static [AtomicU64] {
+        // SAFETY: then a chunk is there, for good.
+        unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.start), self.used) }
     }
 }
 
@@ -172,15 +191,31 @@ pub(crate) struct Handles {
 impl Handles {
     pub fn new(max_heap: usize) -> io::Result<Handles> {
         let reached = SideTable::new((max_heap / MIN_BYTES_PER_GROUP).max(crate::MAX_CLASS_ID as usize))?;
-        let mut strong = Pool::default();
+        let [mut strong, weak] = FIRST_CHUNKS.map(|it| Pool { first_chunk: Some(it), ..Pool::default() });
         let pending_references = strong.allocate(None);
-        Ok(Handles {
-            strong: strong.into(),
-            weak: Mutex::default(),
-            groups: Mutex::default(),
-            reached,
-            pending_references,
-        })
+        Ok(Handles { strong: strong.into(), weak: weak.into(), groups: Mutex::default(), reached, pending_references })
+    }
+
+    /// The strong pool and the weak one, unless there is more than they can tell.
+    pub fn save(&self) -> Option<[SavedPool; 2]> {
+        let save = |pool: &Pool| match pool.chunks[..] {
+            [chunk] => {
+                Some(SavedPool { start: chunk.as_ptr().addr(), used: pool.used_in_last, free: pool.free.clone() })
+            }
+            _ => None,
+        };
+        self.groups.lock().members.is_empty().then_some([save(&self.strong.lock())?, save(&self.weak.lock())?])
+    }
+
+    pub fn reserve(&self, saved: [&SavedPool; 2]) -> bool {
+        let mut pools = [self.strong.lock(), self.weak.lock()];
+        let first_weak = pools[1].fresh_slot();
+        pools[1].release(first_weak);
+        let fit = pools.iter().zip(saved).all(|(pool, saved)| pool.chunks[0].as_ptr().addr() == saved.start);
+        for (pool, saved) in pools.iter_mut().zip(saved).filter(|_| fit) {
+            (pool.used_in_last, pool.free) = (saved.used, saved.free.clone());
+        }
+        fit
     }
 
     pub fn new_weak(&self, object: ObjRef) -> WeakHandle {

@@ -69,7 +69,7 @@ pub struct ReferenceOffsets {
 /// Dead space of one word, too small for a length.
 const FILLER_WORD: ClassId = ClassId(1);
 /// Dead space laid out as an array of words.
-const FILLER_ARRAY: ClassId = ClassId(2);
+pub(crate) const FILLER_ARRAY: ClassId = ClassId(2);
 /// Fields below this offset are described by a bit mask.
 const MASKED_BYTES: usize = 64 * REFERENCE_BYTES;
 

@@ -263,6 +263,12 @@ impl<T: Zeroable> SideTable<T> {
         Ok(SideTable { mapping: Mapping::preferably_low(length * size_of::<T>())?, length, entries: PhantomData })
     }
 
+    pub fn at(address: usize, length: usize) -> io::Result<SideTable<T>> {
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        let mapping = Mapping::map(address, length * size_of::<T>(), access, libc::MAP_FIXED_NOREPLACE)?;
+        Ok(SideTable { mapping, length, entries: PhantomData })
+    }
+
     /// Zeroes entries that fill whole pages and that no other thread is using, by giving the pages back if it can.
     pub fn zero(&self, entries: Range<usize>) {
         let [start, end] = [entries.start, entries.end].map(|index| self.mapping.start + index * size_of::<T>());

@@ -21,8 +21,7 @@ pub struct Launch {
 }
 
 /// Creates the VM, carries out the action, destroys the VM and exits.
-pub fn launch(Launch { mut setup, show_version, show_settings, action }: Launch) -> ! {
-    setup.settings.properties = with_properties_of(&action, setup.jdk.version, setup.settings.properties);
+pub fn launch(Launch { setup, show_version, show_settings, action }: Launch) -> ! {
     // The process's first thread has whatever stack the shell gave it, so `main` gets another.
     let spawned = os_thread::spawn(setup.options.stack_size, move || {
         let Some(thread) = boot::create(setup) else { std::process::exit(1) };
@@ -41,7 +40,7 @@ pub fn launch(Launch { mut setup, show_version, show_settings, action }: Launch)
 }
 
 /// Adds the properties by which the library learns what is being run.
-fn with_properties_of(
+pub fn with_properties_of(
     action: &Action,
     version: Version,
     given: Vec<(OsString, OsString)>,

@@ -5,6 +5,7 @@
 
 mod actions;
 mod boot;
+mod booted;
 mod chaining;
 mod command;
 mod crash;
@@ -12,6 +13,7 @@ mod exit;
 mod signals;
 
 pub use actions::{Action, Main, Stream, run};
-pub use boot::{Setup, create};
-pub use command::{Launch, launch};
+pub use boot::{Boot, Setup, create};
+pub use booted::{Booted, MARK, OF_EACH_RUN};
+pub use command::{Launch, launch, with_properties_of};
 pub use exit::{Callback, Hooks, destroy};

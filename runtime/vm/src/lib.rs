@@ -44,6 +44,7 @@ mod once_box;
 mod options;
 pub mod resolve;
 mod retained;
+mod snapshot;
 pub mod string;
 mod thread;
 
@@ -70,6 +71,7 @@ pub use module::{Audience, Declaration, Module};
 pub use native::{Arguments, NativeFn, keep_frame_pointer};
 pub use options::{ExecutionMode, Options, Verification};
 pub use retained::{Retained, Unloadable};
+pub use snapshot::{Dormant, Snapshot};
 use thread::{Anchor, AnchorKind, StubUse};
 pub use thread::{
     Contention, Exact, JavaFrame, LocalHandles, LocalsMark, MOST_BYTES_AT_ONCE, MOST_REFERENCES_AT_ONCE, OsThread,

@@ -14,7 +14,7 @@ use crate::collector::Collector;
 use crate::loader::Constraints;
 use crate::module::JAVA_BASE_ID;
 use crate::thread::Threads;
-use crate::{Agent, Class, Exact, Host, Linker, Loader, Method, Module, Options, Result, Thread};
+use crate::{Agent, Class, Dormant, Exact, Host, Linker, Loader, Method, Module, Options, Result, Snapshot, Thread};
 use crate::{classes, collector, exhaustion, monitor, string};
 
 static VM: OnceLock<Vm> = OnceLock::new();
@@ -24,7 +24,6 @@ pub struct Vm {
     pub heap: &'static Heap,
     pub options: Options,
     pub host: &'static dyn Host,
-    pub boot_loader: &'static Loader,
     pub started: Instant,
     /// `Options::verbose_class`, which a program may change.
     pub verbose_class: AtomicBool,
@@ -33,6 +32,16 @@ pub struct Vm {
     pub(crate) agent: OnceLock<&'static dyn Agent>,
     pub(crate) archive: OnceLock<&'static dyn crate::Archive>,
     pub(crate) is_debuggable: AtomicBool,
+    pub(crate) records: Records,
+    pub(crate) references_pending: Change,
+    pub(crate) threads: Threads,
+    pub(crate) monitors: Box<monitor::SideTable>,
+    pub(crate) compiled: crate::compiled::VmState,
+}
+
+/// The part of the VM that a [`Snapshot`] has.
+pub struct Records {
+    pub boot_loader: &'static Loader,
     pub(crate) classes: ClassTable,
     /// Every loader but the boot loader. It owns them.
     pub(crate) loaders: Mutex<Vec<&'static Loader>>,
@@ -43,10 +52,32 @@ pub struct Vm {
     pub(crate) linkers: Mutex<FxHashMap<(Linker, Vec<u8>), &'static Method>>,
     pub(crate) interned: Mutex<string::Interned>,
     pub(crate) preallocated: OnceLock<exhaustion::Preallocated>,
-    pub(crate) references_pending: Change,
-    pub(crate) threads: Threads,
-    pub(crate) monitors: Box<monitor::SideTable>,
-    pub(crate) compiled: crate::compiled::VmState,
+}
+
+impl Records {
+    fn new(heap: &Heap) -> Records {
+        let boot_loader = Loader::new_boot(heap);
+        Records {
+            boot_loader,
+            classes: ClassTable::new(),
+            loaders: Mutex::default(),
+            constraints: Mutex::default(),
+            java_base: Module::new_java_base(heap, boot_loader),
+            last_module_id: AtomicU64::new(JAVA_BASE_ID),
+            linkers: Mutex::default(),
+            interned: Mutex::default(),
+            preallocated: OnceLock::new(),
+        }
+    }
+}
+
+impl std::ops::Deref for Vm {
+    type Target = Records;
+
+    #[inline]
+    fn deref(&self) -> &Records {
+        &self.records
+    }
 }
 
 /// The VM that [`Vm::create`] made.
@@ -56,37 +87,38 @@ pub fn vm() -> &'static Vm {
 }
 
 impl Vm {
-    /// Reserves the heap. Next, attach a thread and [`bootstrap`](Vm::bootstrap) on it.
-    pub fn create(options: Options, host: &'static dyn Host) -> std::result::Result<&'static Vm, ConfigError> {
+    /// Reserves the heap. Next, attach a thread and [`bootstrap`](Vm::bootstrap) on it; or, if the snapshot could be
+    /// used, wake the result.
+    pub fn create(
+        options: Options,
+        host: &'static dyn Host,
+        snapshot: Option<Snapshot>,
+    ) -> std::result::Result<Option<Dormant>, ConfigError> {
         let started = Instant::now();
         let heap = Heap::new(options.heap.clone(), &Collector)?;
-        let boot_loader = Loader::new_boot(heap);
+        let (records, dormant) = match snapshot {
+            Some(Snapshot { records, rest }) if heap.reserve_handles(&rest.objects) => (records, Some(rest)),
+            // Its addresses in the VM's code are wrong, so it is not even dropped.
+            unused => (std::mem::forget(unused), (Records::new(heap), None)).1,
+        };
         let created = VM.set(Vm {
             verbose_class: AtomicBool::new(options.verbose_class),
             explain_null_pointers: AtomicBool::new(options.explain_null_pointers),
             heap,
             options,
             host,
-            boot_loader,
+            records,
             started,
             agent: OnceLock::new(),
             archive: OnceLock::new(),
             is_debuggable: AtomicBool::new(false),
-            classes: ClassTable::new(),
-            loaders: Mutex::default(),
-            constraints: Mutex::default(),
-            java_base: Module::new_java_base(heap, boot_loader),
-            last_module_id: AtomicU64::new(JAVA_BASE_ID),
-            linkers: Mutex::default(),
-            interned: Mutex::default(),
-            preallocated: OnceLock::new(),
             references_pending: Change::default(),
             threads: Threads::default(),
             monitors: Box::default(),
             compiled: Default::default(),
         });
         assert!(created.is_ok(), "a process has one VM");
-        Ok(vm())
+        Ok(dormant)
     }
 
     /// The VM, if it has been created.

@@ -8,6 +8,7 @@ use classfile::{Code, ConstantPool, MethodBody, MethodInfo, descriptor};
 use rustc_hash::FxBuildHasher;
 
 use crate::interpreter::{self, Profile};
+use crate::snapshot::Relocation;
 use crate::{Class, Hints, Kernel, Name, NativeFn, ObjRef, Result, Stopped, Thread, Type, Version};
 use crate::{access, compiled, fields, vm};
 
@@ -32,7 +33,8 @@ pub struct Method {
     diversions: AtomicU8,
     /// A [`NativeFn`], or null.
     native: AtomicPtr<()>,
-    pub(crate) kernel: Option<&'static Kernel>,
+    /// A `&'static Kernel`, or null.
+    kernel: AtomicPtr<Kernel>,
     /// The host's own word: for a JNI method, what it is bound to.
     pub native_data: AtomicUsize,
     pub(crate) compiled: compiled::MethodState,
@@ -80,7 +82,8 @@ impl Method {
     pub(crate) fn new(version: Version, index: u16, kernels: &'static [Kernel]) -> Method {
         let info = &version.file().methods[version.place_of(index)];
         let method = Method::with_descriptor(version, index, version.pool().utf8(info.descriptor), None);
-        Method { kernel: kernels.iter().find(|kernel| kernel.is_for(&method)), ..method }
+        let kernel = kernels.iter().find(|kernel| kernel.is_for(&method));
+        Method { kernel: kernel.map_or(std::ptr::null(), std::ptr::from_ref).cast_mut().into(), ..method }
     }
 
     fn with_descriptor(version: Version, index: u16, descriptor: &'static Name, linker: Option<Linker>) -> Method {
@@ -104,7 +107,7 @@ impl Method {
             overridden: AtomicBool::new(false),
             diversions: AtomicU8::new(0),
             native: AtomicPtr::default(),
-            kernel: None,
+            kernel: AtomicPtr::default(),
             native_data: AtomicUsize::new(0),
             compiled: Default::default(),
             place: place as u16,
@@ -349,7 +352,26 @@ impl Method {
     /// What to try before the bytecode.
     #[inline]
     pub fn kernel(&self) -> Option<&'static Kernel> {
-        self.kernel.filter(|_| !self.is_diverted())
+        self.own_kernel().filter(|_| !self.is_diverted())
+    }
+
+    /// The same, whatever an agent has done.
+    #[inline]
+    pub(crate) fn own_kernel(&self) -> Option<&'static Kernel> {
+        // SAFETY: it is null or an entry of a static table.
+        unsafe { self.kernel.load(Relaxed).as_ref() }
+    }
+
+    /// Makes the next call of a native method look for its implementation.
+    pub(crate) fn unbind_native(&self) {
+        self.native.store(std::ptr::null_mut(), Relaxed);
+        self.native_data.store(0, Relaxed);
+    }
+
+    pub(crate) fn relocate(&self, relocation: &Relocation) {
+        self.entry.store(compiled::interpreter_entry(), Relaxed);
+        relocation.apply(&self.kernel);
+        self.interpreted.relocate(relocation);
     }
 
     /// The implementation of a native method, if it has been called before.

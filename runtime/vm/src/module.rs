@@ -98,6 +98,14 @@ impl Modules {
         self.named.lock().iter().chain(self.unnamed.get()).copied().collect()
     }
 
+    /// See `snapshot.rs`.
+    pub(crate) fn leave_no_table_empty(&self) {
+        self.all().iter().for_each(|module| module.reads.write().ids.reserve(1));
+        let mut packages = self.packages.write();
+        packages.reserve(1);
+        packages.values_mut().for_each(|package| package.exported_to.ids.reserve(1));
+    }
+
     /// The loader is dead.
     pub(crate) fn free(&self) {
         for module in self.all() {

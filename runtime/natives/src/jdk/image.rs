@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -17,7 +18,7 @@ const RESOURCE_VERSION: &CStr = c"9.0";
 pub(crate) struct Image {
     file: File,
     /// The whole file, from which classes are used in place.
-    mapped: Option<&'static [u8]>,
+    pub mapped: Option<&'static [u8]>,
     package_to_module: unsafe extern "C" fn(File, Text) -> Text,
     find_resource: unsafe extern "C" fn(File, Text, Text, Text, *mut i64) -> i64,
     get_resource: unsafe extern "C" fn(File, i64, *mut u8, i64) -> i64,
@@ -29,13 +30,24 @@ unsafe impl Send for Image {}
 // SAFETY: as above.
 unsafe impl Sync for Image {}
 
+/// Maps a file for good. The first is at the same address in each run, which a kept library relies on.
+fn map(path: &Path) -> Option<&'static [u8]> {
+    const WISHED: usize = 65 << 30;
+    let file = std::fs::File::open(path).ok()?;
+    let bytes = file.metadata().ok()?.len() as usize;
+    // SAFETY: like `libjimage`, which maps it too, this relies on nobody rewriting a JDK that is in use.
+    unsafe {
+        let start = libc::mmap(WISHED as *mut _, bytes, libc::PROT_READ, libc::MAP_SHARED, file.as_raw_fd(), 0);
+        (start != libc::MAP_FAILED).then(|| std::slice::from_raw_parts(start.cast(), bytes))
+    }
+}
+
 impl Image {
     pub fn open(home: &Path) -> Result<Image, String> {
         let library = Library::open(&home.join("lib/libjimage.so"))?;
         let path = home.join("lib/modules");
         let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
-        // SAFETY: like `libjimage`, which maps it too, this relies on nobody rewriting a JDK that is in use.
-        let mapped = std::fs::File::open(&path).and_then(|file| unsafe { memmap2::Mmap::map(&file) }).ok();
+        let mapped = map(&path);
         // SAFETY: the types are those of `jimage.hpp`, which are the same in every supported JDK.
         unsafe {
             let open: unsafe extern "C" fn(Text, *mut i32) -> File = library.function(c"JIMAGE_Open")?;
@@ -45,7 +57,7 @@ impl Image {
             }
             Ok(Image {
                 file,
-                mapped: mapped.map(|mapped| &Box::leak(Box::new(mapped))[..]),
+                mapped,
                 package_to_module: library.function(c"JIMAGE_PackageToModule")?,
                 find_resource: library.function(c"JIMAGE_FindResource")?,
                 get_resource: library.function(c"JIMAGE_GetResource")?,

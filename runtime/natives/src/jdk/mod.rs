@@ -82,6 +82,12 @@ impl Jdk {
         self.image.classes(module)
     }
 
+    /// Whether these bytes lie in the mapped image. It does not read them.
+    pub fn has_in_place(&self, bytes: *const [u8]) -> bool {
+        let Some(image) = self.image.mapped.map(<[u8]>::as_ptr_range) else { return false };
+        image.start <= bytes.cast() && bytes.cast::<u8>().wrapping_add(bytes.len()) <= image.end
+    }
+
     /// The class file of one of the JDK's classes.
     pub fn class_bytes(&self, name: &str) -> Option<Vec<u8>> {
         let (package, _) = name.rsplit_once('/')?;

@@ -69,6 +69,7 @@ pub trait Extension: Any + Send + Sync {
 }
 
 /// The thread groups that every program starts with.
+#[derive(Clone, Copy)]
 pub(crate) struct Groups {
     pub system: Handle,
     pub main: Handle,

@@ -10,7 +10,7 @@ pub mod virtual_threads;
 
 use std::ffi::CString;
 use std::io;
-use std::sync::atomic::{Ordering::Release, fence};
+use std::sync::atomic::{Ordering::Relaxed, Ordering::Release, fence};
 use std::sync::{Arc, mpsc};
 
 pub use state::Env;
@@ -22,7 +22,7 @@ use vm::{
 use vm::{allocate, classes, continuation, error, monitor, string, vm};
 
 use crate::library::differences::{self, ThreadField};
-use crate::library::objects::ReferenceField;
+use crate::library::objects::{ReferenceField, fill_statics};
 use crate::state::{Groups, host};
 use crate::system::{os_thread, print_error};
 
@@ -121,6 +121,31 @@ pub fn create_main(thread: &Thread) -> Result<()> {
     construct_own_object(thread, main, Some("main"), false).map(|object| begin(thread, object))
 }
 
+/// What [`create_main`] made, for a later process that has the same handles.
+pub struct KeptMain {
+    object: vm::Handle,
+    groups: Groups,
+    next_thread_id: u64,
+}
+
+impl KeptMain {
+    pub fn of(thread: &Thread) -> KeptMain {
+        let (object, next_thread_id) = (vm().heap.new_global(thread.object()), host().next_thread_id.load(Relaxed));
+        KeptMain { object, groups: *host().groups.get().expect("the groups are made first"), next_thread_id }
+    }
+
+    /// Takes the place of [`create_main`].
+    pub fn resume(&self, thread: &Thread) {
+        static IDS: KnownClass = KnownClass::new("java/lang/Thread$ThreadIdentifiers");
+        host().groups.get_or_init(|| self.groups);
+        host().next_thread_id.store(self.next_thread_id, Relaxed);
+        IDS.peek()
+            .inspect(|ids| fill_statics(thread, ids, [("NEXT_TID_OFFSET", host().next_thread_id.as_ptr() as u64)]));
+        begin(thread, self.object.get().expect("the main thread has an object"));
+        vm().heap.free_global(self.object);
+    }
+}
+
 /// Gives a thread that Java code did not start its `java.lang.Thread`, by default in the main group.
 pub fn adopt(thread: &Thread, group: Option<ObjRef>, name: Option<&str>, is_daemon: bool) -> Result<()> {
     let group = group.or_else(|| host().groups.get()?.main.get()).expect("the groups are made first");
@@ -144,7 +169,7 @@ fn construct_own_object(thread: &Thread, group: ObjRef, name: Option<&str>, is_d
 }
 
 /// `Thread.start0`.
-pub(crate) fn start(thread: &Exact, object: ObjRef) -> Result<()> {
+pub fn start(thread: &Exact, object: ObjRef) -> Result<()> {
     // What `run` throws stays pending, for `finish`.
     start_with(thread, object, |thread| _ = run(thread))
 }

@@ -70,6 +70,13 @@ impl ClassTable {
         }
     }
 
+    /// See `snapshot.rs`.
+    pub(crate) fn leave_no_table_empty(&self) {
+        let mut ids = self.ids.lock();
+        ids.mortal.reserve(1);
+        ids.redefinitions.reserve(1);
+    }
+
     /// Collects if it is time to, and throws if a class of this footprint would pass the limit even so.
     pub(super) fn make_room(&self, thread: &Thread, footprint: u32) -> Result<()> {
         let collect = |cause| thread.pinning(|_| vm().heap.collect(&thread.mutator, cause));
@@ -169,6 +176,12 @@ pub(super) fn log(event: &str, message: std::fmt::Arguments) {
 }
 
 impl Class {
+    /// Makes a class of a snapshot known to this process.
+    pub(crate) fn enter_again(&'static self) {
+        BY_ID[self.id.0 as usize].store(ptr::from_ref(self).cast_mut(), Release);
+        self.describe_to_heap();
+    }
+
     #[inline(always)]
     pub fn of(object: ObjRef) -> &'static Class {
         // SAFETY: a header holds the id of a class in the table, and the object keeps that class alive.

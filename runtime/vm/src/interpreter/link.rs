@@ -8,7 +8,7 @@ use classfile::bytecode::{self, Instruction};
 use super::cursor::{Cursor, Exit, Handler, handler};
 use super::frame::Frame;
 use super::ops::{arrays, calls, fields, moves, objects};
-use super::program::code_of;
+use super::program::{Program, code_of};
 use super::unit::{B, Pc};
 use crate::resolve::{self, Constant, FieldUse};
 use crate::watch::STEPS;
@@ -110,4 +110,31 @@ fn choose_handler(at: Cursor) -> Result<(Handler, bool)> {
 fn initialize(thread: &Exact, user: &Method, class: &'static Class) -> Result<bool> {
     class.initialize(thread)?;
     Ok(class.is_initialized() || user.is_static() && user.class() == class)
+}
+
+/// Links the instructions that need nothing loaded, initialized or allocated.
+pub(super) fn link_ahead(method: &'static Method, program: &Program) {
+    let choose = |pc: Pc| {
+        let instruction = bytecode::decode(&code_of(method).bytecode, program.site(pc)?.bci.into()).0;
+        let field = |index, usage| resolve::peek_field(method, index, usage);
+        Some(match instruction {
+            Instruction::GetField(index) => fields::link_instance(pc, field(index, FieldUse::GetField)?, false),
+            Instruction::PutField(index) => fields::link_instance(pc, field(index, FieldUse::PutField)?, true),
+            Instruction::GetStatic(index) => fields::link_static(
+                pc,
+                field(index, FieldUse::GetStatic).filter(|it| it.class.is_initialized())?,
+                false,
+            ),
+            Instruction::Invoke(kind, index) => {
+                let is_ready = |class: &Class| kind != bytecode::InvokeKind::Static || class.is_initialized();
+                let call = resolve::peek_call(method, kind, index).filter(|call| is_ready(call.method.class()))?;
+                calls::link(pc, &call, calls::Shape::of(method, instruction))
+            }
+            _ => return None,
+        })
+    };
+    let units = (0..program.main.units.len()).map(|unit| program.main.start().plus(unit));
+    for pc in units.filter(|pc| pc.word() == unlinked as *const () as u64) {
+        choose(pc).inspect(|&chosen| pc.set_handler(chosen));
+    }
 }

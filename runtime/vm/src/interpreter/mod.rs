@@ -37,7 +37,9 @@ pub use profile::{Profile, Receivers};
 use program::Program;
 use unit::{Pc, Unit};
 
+use crate::Method;
 use crate::once_box::OnceBox;
+use crate::snapshot::Relocation;
 
 /// The interpreter's part of a method.
 pub(crate) struct MethodState {
@@ -79,6 +81,12 @@ impl MethodState {
         unsafe { self.program.clear() }
     }
 
+    /// No operand or count looks like an address in the VM's code, so every word that does is a handler.
+    pub(crate) fn relocate(&self, relocation: &Relocation) {
+        relocation.apply(&self.start);
+        self.program.get().inspect(|it| it.main.units.iter().for_each(|unit| relocation.apply(&unit.word)));
+    }
+
     #[inline(always)]
     fn start(&self) -> Pc {
         // SAFETY: it is a static instruction or the first of `program`.
@@ -88,5 +96,26 @@ impl MethodState {
     /// Makes calls go to `start`, unless the method has been compiled meanwhile.
     fn prepared(&self, start: Pc) {
         let _ = self.start.compare_exchange(Start::Prepare.pc().as_ptr(), start.as_ptr(), Release, Relaxed);
+    }
+}
+
+impl Method {
+    /// Whether the interpreter has been asked to run it.
+    pub fn has_been_called(&self) -> bool {
+        self.interpreted.invocations.load(Relaxed) != 0
+    }
+
+    /// Does now what its first call would, as far as no program can tell. Its class is the JDK's.
+    pub fn translate_ahead(&'static self) {
+        if let Some(program) = self.code().filter(|_| self.class().is_trusted()).and_then(|_| Program::of(self)) {
+            link::link_ahead(self, program);
+        }
+    }
+
+    /// # Safety
+    /// No frame runs the method or is about to, and nothing reads its profile.
+    pub unsafe fn forget_translation(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.interpreted.forget() }
     }
 }

@@ -29,7 +29,7 @@ pub(super) const WIDE: usize = 3;
 
 #[repr(C, align(16))]
 pub(super) struct Unit {
-    word: AtomicPtr<()>,
+    pub word: AtomicPtr<()>,
     operands: UnsafeCell<[Slot; 4]>,
 }
 

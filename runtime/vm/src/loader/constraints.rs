@@ -32,6 +32,12 @@ impl Constraints {
         vm().constraints.lock()
     }
 
+    /// See `snapshot.rs`.
+    pub(crate) fn leave_no_table_empty(&mut self) {
+        self.by_name.reserve(1);
+        self.by_name.values_mut().for_each(|it| _ = (it.party_of.reserve(1), it.agreed.reserve(1)));
+    }
+
     /// The only class that `loader` may give for `name`, if constraints have settled that.
     pub(crate) fn expected(&self, loader: &Loader, name: &[u8]) -> Option<&'static Class> {
         let parties = self.by_name.get(name)?;

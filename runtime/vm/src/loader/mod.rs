@@ -92,6 +92,12 @@ impl Loader {
         })
     }
 
+    /// See `snapshot.rs`.
+    pub(crate) fn leave_no_table_empty(&self) {
+        self.dictionary.write().reserve(1);
+        self.modules.leave_no_table_empty();
+    }
+
     /// The `ClassLoader`; `None` for the boot loader.
     pub fn object(&self) -> Option<ObjRef> {
         self.object.get()

@@ -76,6 +76,11 @@ impl Stored {
 }
 
 impl PoolCache {
+    /// See `snapshot.rs`.
+    pub(crate) fn leave_no_table_empty(&self) {
+        self.0.lock().reserve(1);
+    }
+
     /// Whether an entry has resolved to the class, or to an array of it.
     pub(super) fn names(&self, class: &Class) -> bool {
         self.0.lock().values().any(|entry| matches!(entry, Stored::Class(named) if named.innermost_element() == class))

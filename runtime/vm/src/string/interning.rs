@@ -100,3 +100,8 @@ pub fn intern_mutf8(thread: &Thread, bytes: &[u8]) -> Result<ObjRef> {
     let interned = vm().interned.lock().find(thread, hash(&content), |it| Content::of(it) == content);
     interned.map_or_else(|| Ok(intern(thread, content.allocate(thread)?)), Ok)
 }
+
+/// Only to look at, before the next poll.
+pub fn all_interned() -> Vec<ObjRef> {
+    vm().interned.lock().0.iter().filter_map(|entry| { entry.string }.peek()).collect()
+}

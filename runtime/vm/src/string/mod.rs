@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use classfile::mutf8;
 pub(crate) use interning::Interned;
-pub use interning::{intern, intern_mutf8};
+pub use interning::{all_interned, intern, intern_mutf8};
 
 use crate::{Array, ObjRef, Result, Thread, allocate, classes, fields};
 

@@ -93,7 +93,7 @@ pub struct Thread {
     pub(crate) retained: crate::retained::RetainedGroups,
     pub(crate) carrier: crate::continuation::Carrier,
     stacks: stacks::Stacks,
-    hash_state: Cell<u32>,
+    pub(crate) hash_state: Cell<u32>,
 }
 
 /// The values of the library's `threadStatus` field.

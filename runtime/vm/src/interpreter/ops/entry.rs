@@ -123,7 +123,7 @@ fn construct_object(Cursor { frame, thread, .. }: Cursor) -> Result<Next> {
 fn try_kernel(at: Cursor) -> Exit {
     let method = at.frame.method();
     // SAFETY: the frame's first slots are the arguments.
-    let result = method.kernel.map(|kernel| (kernel, unsafe { (kernel.run)(at.frame.slot(0)) }));
+    let result = method.own_kernel().map(|kernel| (kernel, unsafe { (kernel.run)(at.frame.slot(0)) }));
     match result.filter(|&(kernel, word)| word != Kernel::declined(method.result()) || kernel.effect == Effect::None) {
         Some((_, word)) => at.go_to(Next::returning(at.frame.caller(), word)),
         None => at.slow(run_declined),
