@@ -23,7 +23,7 @@ OTHER_PARTS: list[Part] = [density.density, density.code, density.transforms, de
 OTHER_PARTS += [collector.gc_cache, collector.gc_clearing, collector.gc_throughput, collector.gc_footprint]
 OTHER_PARTS += [collector.gc_churn, scaling.scaling, safepoints.safepoints, spark.spark, agents.agents, agents.debugger]
 OTHER_PARTS += [starts.short_tools, starts.maven, modern.virtual_threads, modern.native_calls, modern.vectors]
-OTHER_PARTS += [modern.cliffs]
+OTHER_PARTS += [modern.cliffs, modern.crowds]
 
 
 def main() -> None:

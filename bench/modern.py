@@ -81,3 +81,12 @@ def cliffs(setup: Setup) -> None:
     for name, figures in kernels(commands, setup.runs(1)).items():
         table.add(name, figures)
     table.finish()
+
+
+def crowds(setup: Setup) -> None:
+    """64 threads that allocate, intern, lock, hand over and trace stacks, against C2 and G1 with huge pages"""
+    ours, java = setup.vms(find_jdk("25"))
+    table, program = Comparison("ns a job", "HotSpot"), [*class_path(), "Crowds", *filter(None, setup.only)]
+    for name, figures in kernels([ours + program, [*java, "-XX:+UseG1GC", HUGE_PAGES, *program]], setup.runs(1)).items():
+        table.add(name, figures)
+    table.finish()

@@ -37,12 +37,12 @@ def round_ms(command: Command) -> float:
 
 
 def warm(setup: Setup) -> None:
-    """The suite once warmed up, against HotSpot's default (C2) and C1 alone"""
-    ours, java = setup.vms()
-    vms = [ours, java, [*java, "-XX:TieredStopAtLevel=1"]]
-    table = Comparison("ms a round", "C2", "C1")
+    """The suite once warmed up, against JDK 25's C2 with huge pages: with the parallel collector and compact headers"""
+    ours, java = setup.vms(find_jdk("25"))
+    vms = [ours, [*java, HUGE_PAGES, "-XX:+UseParallelGC", "-XX:+UseCompactObjectHeaders"]]
+    table = Comparison("ms a round", "C2")
     for name in setup.among(suite()):
-        table.add(name, medians([vm + benchmark(name) for vm in vms], setup.runs(1), round_ms))
+        table.add(name, medians([vm + benchmark(name, 3000, 1000) for vm in vms], setup.runs(1), round_ms))
     table.finish()
 
 

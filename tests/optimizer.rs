@@ -74,6 +74,16 @@ fn looping() {
 }
 
 #[test]
+fn unswitching() {
+    check("Unswitching");
+}
+
+#[test]
+fn chaining() {
+    check("Chaining");
+}
+
+#[test]
 fn escaping() {
     check("Escaping");
 }

@@ -78,6 +78,13 @@ fn every_family_of_jni_functions_behaves_as_on_java() {
 }
 
 #[test]
+fn the_stack_trace_of_one_thread_stops_no_other() {
+    let log = scenario(&["-Xlog:safepoint"], "traces").succeed().stdout;
+    let (of_one, of_all) = log.split_once("traced").unwrap();
+    assert!(!of_one.contains("ThreadDump") && of_all.contains("ThreadDump"), "{log}");
+}
+
+#[test]
 fn a_crash_in_a_library_names_the_signal_the_stack_and_the_flags() {
     let (folder, library) = native_library();
     for (name, native_stack) in [("crash", "Native stack:"), ("recurse", "The native stack has overflowed")] {

@@ -100,6 +100,33 @@ public class Jni {
 
     static native synchronized boolean locking(Object lock);
 
+    /** Adds to {@code total} in two steps, and throws if the amount is negative. */
+    static native synchronized double addLocked(double amount);
+
+    static double total;
+
+    static String addOnThreads() throws InterruptedException {
+        Runnable adding = () -> {
+            for (int i = 0; i < 6000; i++) {
+                try {
+                    if (i % 7 == 0) {
+                        synchronized (Jni.class) {
+                            if (addLocked(0) != total) throw new AssertionError("the monitor was left too soon");
+                        }
+                    }
+                    addLocked(i % 100 == 0 ? -1 : 0.5);
+                } catch (IllegalArgumentException expected) {
+                    if (Thread.holdsLock(Jni.class)) throw new AssertionError("the monitor was kept");
+                }
+            }
+        };
+        Thread other = new Thread(adding);
+        other.start();
+        adding.run();
+        other.join();
+        return total + " " + Thread.holdsLock(Jni.class);
+    }
+
     static native ByteBuffer buffer(ByteBuffer direct);
 
     static native String fromAttachedThread();
@@ -149,6 +176,7 @@ public class Jni {
         }
         show("swallow", Jni::swallow);
         show("locking", () -> locking(o) + " " + Thread.holdsLock(o));
+        show("locked on threads", Jni::addOnThreads);
         show("buffer", () -> {
             ByteBuffer view = buffer(ByteBuffer.allocateDirect(8).put(2, (byte) 7));
             return view.capacity() + " " + view.get(0);

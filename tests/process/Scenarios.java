@@ -82,6 +82,17 @@ public class Scenarios {
                 System.load(args[1]);
                 recurse(Integer.MAX_VALUE);
             }
+            case "traces" -> {
+                Thread busy = new Thread(() -> {
+                    while (true) Thread.onSpinWait();
+                });
+                busy.setDaemon(true);
+                busy.start();
+                int deep = 0;
+                while (deep < 100) deep += Math.min(1, busy.getStackTrace().length);
+                System.out.println("traced");
+                Thread.getAllStackTraces();
+            }
             case "hook" -> {
                 Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook ran")));
                 sayReadyAndWait();

@@ -190,6 +190,14 @@ NATIVE(jboolean, locking, jobject lock) {
     return JNI(MonitorExit, lock) == JNI_OK && held;
 }
 
+NATIVE(jdouble, addLocked, jdouble amount) {
+    if (amount < 0) return JNI(ThrowNew, JNI(FindClass, "java/lang/IllegalArgumentException"), "negative");
+    jfieldID total = JNI(GetStaticFieldID, self, "total", "D");
+    jdouble sum = JNI(GetStaticDoubleField, self, total) + amount;
+    JNI(SetStaticDoubleField, self, total, sum);
+    return sum;
+}
+
 NATIVE(jobject, buffer, jobject direct) {
     static char memory[8];
     memcpy(memory, JNI(GetDirectBufferAddress, direct), sizeof memory);

@@ -164,7 +164,8 @@ impl Lowering<'_, '_> {
             arguments.push(self.method(method));
             arguments.extend(passed.iter().map(|&input| self.get(input)));
             let are_references = types.by_ref().filter(|ty| !ty.is_float()).map(|ty| ty == Type::Ref);
-            (Stub::Jni, compiled::c_call_flags(are_references, method.result()))
+            let unlocks = if method.is_synchronized() { compiled::NEEDS_FINISHING } else { 0 };
+            (Stub::Jni, compiled::c_call_flags(are_references, method.result()) | unlocks)
         } else {
             let mut inputs = passed.iter();
             while let Some(&input) = inputs.next() {

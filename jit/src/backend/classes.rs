@@ -9,7 +9,7 @@ use vm::compiled::{Stub, Symbol, abi};
 use vm::{Class, DISPLAY_LENGTH, InterfaceSlot};
 
 use super::lower::Lowering;
-use crate::ir::{MethodRef, Op, Value};
+use crate::ir::{Access, Location, MethodRef, Op, Storage, Value};
 
 /// The offset of the half of a header that has the class's id.
 pub const UPPER_HALF: usize = 4;
@@ -25,6 +25,9 @@ impl Lowering<'_, '_> {
     pub(super) fn class_address(&mut self, id: Value) -> clif::Value {
         if let Some(class) = self.graph.as_class(id) {
             return self.symbol(Symbol::Class(class.0));
+        }
+        if self.graph[id].op == Op::Load(Access::plain(Storage::I32, Location::Immutable, offset_of!(Class, id))) {
+            return self.get(self.graph[id].inputs[0]);
         }
         let id = self.get(id);
         self.class_with_id(id)

@@ -47,12 +47,6 @@ impl Builder<'_> {
         } else {
             self.initialize(call.method.class())?;
         }
-        if let Some(interface) = call.receiver_must_implement {
-            let interface = self.class_constant(interface);
-            let implements = self.is_instance(arguments[0], interface);
-            let test = self.is_not_zero(implements);
-            self.check(test, Reason::CastCheck, &routines::THROW_NOT_IMPLEMENTED, &arguments[..1])?;
-        }
         if let Some(appendix) = call.appendix {
             arguments.push(self.object_constant(appendix.get()));
         }
@@ -86,16 +80,30 @@ impl Builder<'_> {
     /// Calls what `call` selects. A receiver is not null, and a static method's class is initialized.
     pub(super) fn call(&mut self, call: Call, arguments: &[Value]) -> Step<Arms> {
         if call.dispatch == Dispatch::Direct {
-            return self.call_direct(call.method, arguments);
+            return self.call_checked(call, call.method, arguments);
         }
         let receiver = self.ssa.reference(arguments[0]);
         let method = self.most_specific(call.method, receiver);
         if let Some(target) = self.only_target(method, receiver) {
-            return self.call_direct(target, arguments);
+            return self.call_checked(call, target, arguments);
         }
         let mut arms = Arms::new();
-        unless_ended(self.call_by_profile(method, arguments, &mut arms))?;
+        unless_ended(self.call_by_profile(Call { method, ..call }, arguments, &mut arms))?;
         Ok(arms)
+    }
+
+    /// The check comes as late as it can, since a test of the receiver's class makes it needless.
+    fn call_checked(&mut self, call: Call, target: &'static Method, arguments: &[Value]) -> Step<Arms> {
+        self.check_receiver(call, arguments)?;
+        self.call_direct(target, arguments)
+    }
+
+    fn check_receiver(&mut self, call: Call, arguments: &[Value]) -> Step {
+        let Some(interface) = call.receiver_must_implement else { return Ok(()) };
+        let interface = self.class_constant(interface);
+        let implements = self.is_instance(arguments[0], interface);
+        let test = self.is_not_zero(implements);
+        self.check(test, Reason::CastCheck, &routines::THROW_NOT_IMPLEMENTED, &arguments[..1])
     }
 
     /// A method that, for this receiver, selects the same as `method` does.
@@ -161,10 +169,12 @@ impl Builder<'_> {
     }
 
     /// Tests for the classes that the profile saw, so as to inline their methods, and dispatches for the rest.
-    fn call_by_profile(&mut self, method: &'static Method, arguments: &[Value], arms: &mut Arms) -> Step {
-        let receiver = arguments[0];
+    fn call_by_profile(&mut self, call: Call, arguments: &[Value], arms: &mut Arms) -> Step {
+        let (method, receiver) = (call.method, arguments[0]);
         let (mut cases, mut is_complete) = self.profiled_cases(method, receiver);
-        let is_inlined = |case: &Case| self.would_inline(case.target, arguments, case.share).is_ok();
+        let has_short_way = |target: &Method| target.kernel().is_some() || vm::vm().host.is_linked_to_c(target);
+        let is_inlined =
+            |case: &Case| has_short_way(case.target) || self.would_inline(case.target, arguments, case.share).is_ok();
         let reason = match cases[..] {
             [Case { takes_subclasses: true, .. }] => Reason::ProfiledMethod,
             [_] => Reason::ProfiledClass,
@@ -186,12 +196,13 @@ impl Builder<'_> {
                 let Ok(others) = self.fork_off(test, (case.share / remaining).clamp(0.01, 0.99)) else { continue };
                 others
             };
-            arms.extend(unless_ended(self.call_direct(case.target, arguments))?.into_iter().flatten());
+            arms.extend(unless_ended(self.call_checked(call, case.target, arguments))?.into_iter().flatten());
             let Some(others) = others else { return Ok(()) };
             self.resume(others);
             remaining = (remaining - case.share).max(0.01);
         }
         self.log_inlining(method, "not inlined: it has several targets");
+        self.check_receiver(call, arguments)?;
         self.try_identity_hash(method, receiver, arms)?;
         let callee = if method.class().is_interface() { Callee::Interface } else { Callee::Virtual };
         arms.extend(self.call_out(callee(Identity(method)), method, arguments)?);

@@ -99,6 +99,9 @@ impl Builder<'_> {
             return Ok("it is small");
         }
         let calls = self.profile().and_then(|profile| profile.calls(self.here.bci)).unwrap_or(HOT_CALLS);
+        // A method that its loops got compiled early has counted few calls, however hot its caller is.
+        let entries = self.request.method.profile().map_or(0, |root| root.invocations());
+        let calls = calls.max((frequency * entries as f32) as u32);
         let needed = if size <= MEDIUM_BYTES || sees_new { MEDIUM_FREQUENCY } else { HOT_FREQUENCY };
         refuse_if(frequency < needed || calls < HOT_CALLS, "it is not called often enough")?;
         let budget = if frequency > 4.0 { SMALL_BUDGET } else { HOT_BUDGET };

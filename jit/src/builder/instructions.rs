@@ -92,6 +92,7 @@ impl Builder<'_> {
             PutField(index) => return self.put_field(index, FieldUse::PutField),
             Invoke(kind, index) => return self.invoke(Some(kind), index),
             InvokeDynamic(index) => return self.invoke(None, index),
+            New(index) if self.builder_chain(index)? => return Ok(()),
             New(index) => self.new_object(index)?,
             NewArray(element) => {
                 let (length, class) = (self.pop(), self.class_constant(vm::Class::primitive_array(element)));

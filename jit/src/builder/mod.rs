@@ -94,6 +94,8 @@ struct Builder<'a> {
     guard_state: Option<StateId>,
     /// For constant arrays from `@Stable` fields, how many dimensions are stable.
     stable_dimensions: FxHashMap<Value, usize>,
+    /// For what `getClass` gave, the id of the class.
+    mirrored: FxHashMap<Value, Value>,
     inlining_log: String,
 }
 
@@ -158,6 +160,7 @@ pub fn build(thread: &Exact, request: &Request) -> Result<Graph, Bailout> {
         callers: Vec::new(),
         guard_state: None,
         stable_dimensions: FxHashMap::default(),
+        mirrored: FxHashMap::default(),
         inlining_log: String::new(),
     };
     thread.leave_safe();

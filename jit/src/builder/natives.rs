@@ -4,15 +4,17 @@
 //! address is read for each call, since C code may register another.
 
 use vm::compiled::abi;
-use vm::{Method, vm};
+use vm::{Method, ObjRef, Thread, vm};
 
 use super::paths::Arms;
-use super::{Builder, Step, value_type};
-use crate::ir::{Access, Callee, Condition, Identity, Inputs, Location, Op, Reason, Storage, Test, Type, Value};
+use super::{Builder, Step, unless_ended, value_type};
+use crate::ir::{Access, Callee, Condition, Identity, Inputs, Leaf, Location, Op, Reason, Storage, Test, Type, Value};
 
 /// Besides the environment's.
 const JNI_INTEGER_REGISTERS: usize = 5;
 const FLOAT_REGISTERS: usize = 8;
+/// The share of its calls in which a synchronized method is taken to find its monitor busy.
+const BUSY_SHARE: f32 = 0.01;
 
 impl Builder<'_> {
     /// None if the method has to be called through the runtime.
@@ -20,8 +22,7 @@ impl Builder<'_> {
         let floats = arguments.iter().filter(|&&argument| self.ssa.graph[argument].ty.is_float()).count();
         let integers = arguments.len() - floats + usize::from(method.is_static());
         let fits = integers <= JNI_INTEGER_REGISTERS && floats <= FLOAT_REGISTERS;
-        if !fits || method.is_synchronized() || !vm().host.is_linked_to_c(method) || !self.may_guess(Reason::Intrinsic)
-        {
+        if !fits || !vm().host.is_linked_to_c(method) || !self.may_guess(Reason::Intrinsic) {
             return Ok(None);
         }
         let mut address = self.method_constant(method);
@@ -32,7 +33,30 @@ impl Builder<'_> {
         }
         let mirror = method.is_static().then(|| self.object_constant(Some(method.class().object())));
         let inputs: Inputs = mirror.into_iter().chain(arguments.iter().copied()).chain([address]).collect();
-        self.call_out(Callee::Jni(Identity(method)), method, &inputs).map(Some)
+        let mut arms = Arms::new();
+        if method.is_synchronized() {
+            let is_locked = self.try_to_lock(inputs[0]);
+            let [locked, busy] = self.fork(is_locked, 1.0 - BUSY_SHARE).map(|arm| arm.expect("only the leaf can tell"));
+            self.resume(busy);
+            arms =
+                unless_ended(self.call_out(Callee::Direct(Identity(method)), method, arguments))?.unwrap_or_default();
+            self.resume(locked);
+        }
+        arms.extend(self.call_out(Callee::Jni(Identity(method)), method, &inputs)?);
+        Ok(Some(arms))
+    }
+
+    /// The monitor belongs to the native method's frame, so no state names it. No safepoint comes before the stub has made
+    /// that frame, and the stub leaves the monitor again.
+    fn try_to_lock(&mut self, object: Value) -> Test {
+        extern "C" fn try_enter(object: ObjRef, thread: &Thread) -> u32 {
+            vm::monitor::enter_at_once(thread, object).into()
+        }
+        let address = try_enter as *const () as usize;
+        let leaf = Leaf { name: "try_enter", address, reads: true, writes: Some(Location::Any), is_long: false };
+        let thread = self.op(Op::CurrentThread, Type::I64, &[]);
+        let entered = self.op(Op::CallLeaf(leaf), Type::I32, &[object, thread]);
+        self.is_not_zero(entered)
     }
 
     /// A `linkToNative`, if its entry point is a constant.

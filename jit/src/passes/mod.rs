@@ -26,6 +26,7 @@ mod selects;
 mod strips;
 mod unroll;
 mod unsigned;
+mod unswitch;
 mod unused_arrays;
 mod vectorize;
 
@@ -37,6 +38,7 @@ use preheader::Preheader;
 /// How deeply nested in one another removed objects can be.
 const MAX_ESCAPE_ROUNDS: usize = 4;
 const MAX_FLATTENED_DEPTH: usize = 2;
+const MAX_UNSWITCHINGS: usize = 3;
 /// A loop that runs less than this, for each entry of the method, is left as it is.
 const MIN_LOOP_FREQUENCY: f32 = 0.05;
 const MIN_UNROLLED_FREQUENCY: f32 = 2.0;
@@ -102,7 +104,15 @@ fn move_out_of_loops(graph: &mut Graph, request: &Request) -> bool {
 }
 
 fn optimize_loops(graph: &mut Graph, request: &Request) {
-    if move_out_of_loops(graph, request) {
+    let mut may_move_more = move_out_of_loops(graph, request);
+    for _ in 0..MAX_UNSWITCHINGS {
+        if !(request.use_profile && unswitch::run(graph)) {
+            break;
+        }
+        simplify_after(graph, "unswitching");
+        may_move_more = move_out_of_loops(graph, request);
+    }
+    if may_move_more {
         move_out_of_loops(graph, request);
     }
     let (loops, size) = (Loops::new(graph), graph.nodes.len());

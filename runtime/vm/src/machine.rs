@@ -50,7 +50,7 @@ pub struct Records {
     pub(crate) last_module_id: AtomicU64,
     /// By erased descriptor.
     pub(crate) linkers: Mutex<FxHashMap<(Linker, Vec<u8>), &'static Method>>,
-    pub(crate) interned: Mutex<string::Interned>,
+    pub(crate) interned: string::Interned,
     pub(crate) preallocated: OnceLock<exhaustion::Preallocated>,
 }
 
@@ -65,7 +65,7 @@ impl Records {
             java_base: Module::new_java_base(heap, boot_loader),
             last_module_id: AtomicU64::new(JAVA_BASE_ID),
             linkers: Mutex::default(),
-            interned: Mutex::default(),
+            interned: Default::default(),
             preallocated: OnceLock::new(),
         }
     }

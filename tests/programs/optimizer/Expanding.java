@@ -103,6 +103,11 @@ public class Expanding {
         return Runnable.class.isInterface() && Number.class.isAssignableFrom(Long.class);
     }
 
+    // @lacks ClassAddress
+    static boolean classOfObjectNeedsNoMirror(Class<?> type, Object object) {
+        return type.isAssignableFrom(object.getClass());
+    }
+
     public static void main(String[] args) throws Throwable {
         Expanding holder = new Expanding();
         AtomicLong total = new AtomicLong();
@@ -112,6 +117,7 @@ public class Expanding {
             sum += variableHandleIsOneInstruction(holder) + atomicIsOneInstruction(total) + arithmeticIsInstructions(i);
             sum += unusedFallbackIsLeftOut(i) + usedFallbackStays(i);
             sum += concatenationIsInline("a", i - 99).hashCode();
+            sum += classOfObjectNeedsNoMirror(i % 2 == 0 ? Number.class : Comparable.class, i % 3 == 0 ? total : "a") ? 1 : 0;
             sum += loopsAreLeaves(new int[5], i) + (constantClassIsAsked() ? 1 : 0);
         }
         SITE.setTarget(MethodHandles.constant(int.class, 78));

@@ -319,7 +319,7 @@ public class Looping {
             sum += wholeArrayNeedsNoCheck(ints) + checksMoveInFront(ints, i % 5, 100, 9);
             sum += checksMoveInFrontOfFallingLoop(ints, 99, i % 7) + indirectIndexIsChecked(ints, indices);
             sum += fieldIsLoadedOnce(scale, ints) + writtenFieldIsLoadedEachTime(scale, scale, 9);
-            sum += volatileFieldIsLoadedEachTime(scale, 9) + loadStaysBehindItsNullTest(i % 2 == 0 ? scale : null, 9);
+            sum += volatileFieldIsLoadedEachTime(scale, 9) + loadStaysBehindItsNullTest(i % 2 == 0 ? scale : null, 5);
             sum += shortLoopHasNoPoll(ints, -(i % 100), 20) + uncountedLoopPolls(i + 1) + counterWraps(0, i * 20);
             sum += hashIsUnrolled(bytes, i % 9, 200) + briefLoopIsNotUnrolled(new byte[] {1, 2, (byte) i});
             sum += sumIsVectorized(ints, i % 13, 190) + (long) (1e6 * floatingSumKeepsItsOrder(doubles));

@@ -1,3 +1,7 @@
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+
 /** Inlining by the class hierarchy and the profile, and paths that are left out until they are taken. */
 public class Speculating {
     static class Base {
@@ -130,7 +134,33 @@ public class Speculating {
         return sum;
     }
 
-    public static void main(String[] args) {
+    interface Solid extends Shape {}
+
+    record Prism(int corners) implements Solid {}
+
+    // @has ProfiledClass
+    // @lacks Call, IsSubtype
+    static int methodOfSuperinterfaceIsInlined(Solid solid) {
+        return solid.corners() + (solid.equals(null) ? 1 : 0);
+    }
+
+    /** The verifier lets any object pass for an interface, and so does such a handle. */
+    static void passShapeForSolid() throws Throwable {
+        MethodType type = MethodType.methodType(int.class, Solid.class);
+        MethodHandle typed = MethodHandles.lookup().findStatic(Speculating.class, "methodOfSuperinterfaceIsInlined", type);
+        MethodHandle unchecked = MethodHandles.explicitCastArguments(typed, type.changeParameterType(0, Object.class));
+        int refused = 0;
+        for (int i = 0; i < 12_000; i++) {
+            try {
+                unchecked.invoke(i % 2 == 0 ? new Prism(6) : new Triangle());
+            } catch (IncompatibleClassChangeError expected) {
+                refused++;
+            }
+        }
+        System.out.println(refused);
+    }
+
+    public static void main(String[] args) throws Throwable {
         Shape[] shapes = {new Triangle(), new Square(), new Polygon(5), new Polygon(6)};
         Shape[] rounds = {new Round() {}, new Round() {}};
         Base base = new Base();
@@ -140,7 +170,7 @@ public class Speculating {
             sum += onlyImplementationIsInlined(base) + twoClassesAreInlined(shapes[i % 2]);
             sum += manyClassesAreDispatched(shapes[i % 4]) + untakenPathIsLeftOut(i % 4);
             sum += takenHandlerIsCompiled(i, i % 100) + untakenHandlerIsLeftOut(array, i % 2);
-            sum += inheritedMethodIsInlinedOnce(rounds[i % 2]);
+            sum += inheritedMethodIsInlinedOnce(rounds[i % 2]) + methodOfSuperinterfaceIsInlined(new Prism(i));
         }
         System.out.println(sum);
         System.out.println(onlyImplementationIsInlined(Late.make()) + " " + twoClassesAreInlined(shapes[2]));
@@ -148,5 +178,6 @@ public class Speculating {
         System.out.println(untakenPathIsLeftOut(-100) + " " + untakenPathIsLeftOut(12345678));
         System.out.println(untakenHandlerIsLeftOut(array, 2) + " " + array[0]);
         System.out.println(enteredInTheMiddle(base, 1.5) + " " + Thread.holdsLock(base));
+        passShapeForSolid();
     }
 }

@@ -111,6 +111,9 @@ impl Builder<'_> {
 
     /// The `&Class` of a mirror that is not null.
     pub(super) fn record_of_mirror(&mut self, mirror: Value) -> Value {
+        if let Some(&id) = self.mirrored.get(&mirror) {
+            return self.op(Op::ClassAddress, Type::I64, &[id]);
+        }
         let (location, offset) =
             (Location::Final(crate::ir::holder_id(classes::CLASS.loaded())), fields::CLASS_RECORD.offset().bytes());
         self.op(Op::Load(Access::plain(Storage::I64, location, offset)), Type::I64, &[mirror])
@@ -119,6 +122,9 @@ impl Builder<'_> {
     fn id_of_mirror(&mut self, mirror: Value) -> Value {
         if let Some(class) = self.as_mirror(mirror) {
             return self.class_constant(class);
+        }
+        if let Some(&id) = self.mirrored.get(&mirror) {
+            return id;
         }
         let class = self.record_of_mirror(mirror);
         self.load_immutable(Storage::I32, class, offset_of!(Class, id))
@@ -133,6 +139,7 @@ impl Builder<'_> {
         let handle = self.load_immutable(Storage::I64, class, offset_of!(Class, mirror));
         let mirror = self.load_immutable(Storage::WideRef, handle, 0);
         self.ssa.graph.declared[mirror] = Reference::exactly(Identity(classes::CLASS.loaded()));
+        self.mirrored.insert(mirror, id);
         mirror
     }
 

@@ -1,6 +1,7 @@
 //! Methods of the JDK that the compiler knows better than their bytecode says, or that have none.
 
 mod arrays;
+mod chains;
 mod classes;
 mod copying;
 mod handles;

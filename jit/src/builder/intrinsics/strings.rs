@@ -11,14 +11,14 @@ use crate::builder::paths::{Arm, Arms};
 use crate::ir::{Access, BinaryOp, Condition, Identity, Leaf, Location, Node, Op, Storage, Test, Type, Value};
 
 /// A concatenation that runs more rarely, or has more arguments, stays a call.
-const MIN_FREQUENCY: f32 = 0.1;
-const MAX_ARGUMENTS: usize = 8;
+pub(super) const MIN_FREQUENCY: f32 = 0.1;
+pub(super) const MAX_ARGUMENTS: usize = 8;
 /// Longer constant text is copied, not stored byte by byte.
 const MAX_STORED_BYTES: usize = 3;
 
 /// Something to append, in Latin-1.
 #[derive(Clone, Copy)]
-enum Part {
+pub(super) enum Part {
     Bytes(Value),
     Byte(Value),
     Number(Value),
@@ -78,7 +78,8 @@ impl Builder<'_> {
         let has_boolean = site.method.argument_types().any(|it| it == vm::Type::Boolean);
         let Some(pieces) = self.as_object(pieces).filter(|_| is_worthwhile && !has_boolean) else { return Ok(None) };
         let (mut unusual, mut arms) = (Arms::new(), Arms::new());
-        if let Some(joined) = unless_ended(self.join_latin1(site, pieces, &mut unusual))? {
+        let joined = self.parts(site, pieces, &mut unusual).and_then(|it| self.join_latin1(it, false, &mut unusual));
+        if let Some(joined) = unless_ended(joined)? {
             arms.push(self.arm_with(joined));
         }
         if unless_ended(self.join(&unusual))?.is_some() {
@@ -111,30 +112,40 @@ impl Builder<'_> {
         for index in 0..count {
             // SAFETY: the pieces are references.
             let piece = facts.element(pieces, index, false).and_then(|word| unsafe { ObjRef::from_word(word) });
-            match piece.map(|piece| facts.short_text(piece, MAX_STORED_BYTES)) {
-                None => {}
-                Some(Some(bytes)) => parts.extend(bytes.iter().map(|&byte| Part::Byte(self.ssa.int(byte.into())))),
-                Some(None) => {
-                    let piece = self.object_constant(piece);
-                    parts.push(self.bytes_of(piece, unusual)?);
-                }
-            }
-            parts.push(match arguments.next() {
-                None => break,
-                Some((&text, vm::Type::Reference)) => self.bytes_of(text, unusual)?,
-                Some((&letter, vm::Type::Char)) => {
-                    let fits = Test::new(Condition::BelowEq, letter, self.ssa.int(u8::MAX.into()));
-                    self.usually(fits, unusual).map(|()| Part::Byte(letter))?
-                }
-                Some((&number, vm::Type::Long)) => Part::Number(number),
-                Some((&number, _)) => Part::Number(self.ssa.cast(number, Type::I64)),
-            });
+            piece.map_or(Ok(()), |piece| self.add_constant_parts(piece, &mut parts, unusual))?;
+            arguments.next().map_or(Ok(()), |(&argument, ty)| self.add_parts(argument, ty, &mut parts, unusual))?;
         }
         Ok(parts)
     }
 
-    fn join_latin1(&mut self, site: Site, pieces: ObjRef, unusual: &mut Arms) -> Step<Value> {
-        let parts = self.parts(site, pieces, unusual)?;
+    fn add_constant_parts(&mut self, text: ObjRef, parts: &mut Vec<Part>, unusual: &mut Arms) -> Step {
+        match self.request.facts.short_text(text, MAX_STORED_BYTES) {
+            Some(bytes) => parts.extend(bytes.iter().map(|&byte| Part::Byte(self.ssa.int(byte.into())))),
+            None => {
+                let text = self.object_constant(Some(text));
+                parts.push(self.bytes_of(text, unusual)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// A reference is a string.
+    pub(super) fn add_parts(&mut self, value: Value, ty: vm::Type, parts: &mut Vec<Part>, unusual: &mut Arms) -> Step {
+        let part = match (ty, self.as_object(value)) {
+            (_, Some(text)) => return self.add_constant_parts(text, parts, unusual),
+            (vm::Type::Reference, _) => self.bytes_of(value, unusual)?,
+            (vm::Type::Char, _) => {
+                let fits = Test::new(Condition::BelowEq, value, self.ssa.int(u8::MAX.into()));
+                self.usually(fits, unusual).map(|()| Part::Byte(value))?
+            }
+            _ => Part::Number(self.ssa.cast(value, Type::I64)),
+        };
+        parts.push(part);
+        Ok(())
+    }
+
+    /// With `shuns_empty`, the library decides whether an empty result is a new string.
+    pub(super) fn join_latin1(&mut self, parts: Vec<Part>, shuns_empty: bool, unusual: &mut Arms) -> Step<Value> {
         let measure = Leaf {
             name: "decimal_length",
             address: decimal_length as *const () as usize,
@@ -155,6 +166,10 @@ impl Builder<'_> {
         }
         let fits = Test::new(Condition::BelowEq, total, self.ssa.long(vm::MOST_BYTES_AT_ONCE as i64));
         self.usually(fits, unusual)?;
+        if shuns_empty {
+            let has_text = self.is_not_zero(total);
+            self.usually(has_text, unusual)?;
+        }
 
         let shape = [self.class_constant(Class::primitive_array(vm::Type::Byte)), self.ssa.cast(total, Type::I32)];
         let joined = self.allocate(Node::new(Op::NewArray(Storage::I8), Type::Ref, &shape));

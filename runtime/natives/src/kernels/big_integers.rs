@@ -18,22 +18,30 @@ pub(super) const KERNELS: &[Kernels] = kernels! {
 
 type Digits = Array<i32>;
 /// The least significant first.
-type Limbs = SmallVec<[u64; 80]>;
+type Limbs = SmallVec<[u64; 128]>;
 
 /// The product of two such numbers takes about a millisecond. The library's own loops poll.
 const MOST_DIGITS: usize = 2048;
 
-fn limbs(digits: Digits, length: i32) -> Option<Limbs> {
+fn append_limbs(limbs: &mut Limbs, digits: Digits, length: i32) -> Option<()> {
     let digits = digits.as_slice().get(span(0, length)).filter(|digits| (1..=MOST_DIGITS).contains(&digits.len()))?;
-    let limb = |pair: &[i32]| pair.iter().fold(0, |limb, &digit| limb << 32 | u64::from(digit as u32));
-    Some(digits.rchunks(2).map(limb).collect())
+    let (odd, pairs) = digits.as_rchunks();
+    limbs.extend(pairs.iter().rev().map(|&[high, low]| u64::from(high as u32) << 32 | u64::from(low as u32)));
+    limbs.extend(odd.iter().map(|&digit| u64::from(digit as u32)));
+    Some(())
+}
+
+#[inline(always)]
+fn limbs(digits: Digits, length: i32) -> Option<Limbs> {
+    let mut limbs = Limbs::new();
+    append_limbs(&mut limbs, digits, length).map(|()| limbs)
 }
 
 fn store(limbs: &[u64], digits: Digits, length: i32) -> Option<ObjRef> {
     // SAFETY: the factors have been copied.
-    for (pair, &limb) in unsafe { digits.as_mut_slice() }.get_mut(span(0, length))?.rchunks_mut(2).zip(limbs) {
-        pair.iter_mut().rev().zip([limb, limb >> 32]).for_each(|(digit, half)| *digit = half as i32);
-    }
+    let (odd, pairs) = unsafe { digits.as_mut_slice() }.get_mut(span(0, length))?.as_rchunks_mut();
+    odd.iter_mut().zip(limbs.iter().skip(pairs.len())).for_each(|(digit, &limb)| *digit = limb as i32);
+    pairs.iter_mut().rev().zip(limbs).for_each(|(pair, &limb)| *pair = [(limb >> 32) as i32, limb as i32]);
     Some(digits.object())
 }
 
@@ -77,18 +85,27 @@ fn montgomery_multiply(
     inverse: u64,
     into: Digits,
 ) -> Option<ObjRef> {
-    let modulus = limbs(modulus, length).filter(|_| length % 2 == 0)?;
-    let (mut sum, count) = (product(&limbs(a, length)?, &limbs(b, length)?), modulus.len());
-    let mut overflow = false;
-    for place in 0..count {
-        let factor = sum[place].wrapping_mul(inverse);
-        let carry = add_product(&mut sum[place..], &modulus, factor);
-        (sum[place + count], overflow) = sum[place + count].carrying_add(carry, overflow);
+    let (mut all, count) = (Limbs::new(), usize::try_from(length).ok().filter(|length| length % 2 == 0)? / 2);
+    [a, b, modulus].into_iter().try_for_each(|number| append_limbs(&mut all, number, length))?;
+    all.resize(4 * count, 0);
+    let (given, result) = all.split_at_mut(3 * count);
+    let (a, b, modulus) = (&given[..count], &given[count..][..count], &given[2 * count..][..count]);
+    let (result, mut overflow) = (&mut result[..count], false);
+    // Each row adds a product, and the multiple of the modulus that clears its lowest limb. Their carries run side by side.
+    for &factor in a {
+        let (lowest, mut carry) = b[0].carrying_mul(factor, result[0]);
+        let multiple = lowest.wrapping_mul(inverse);
+        let (_, mut other_carry) = modulus[0].carrying_mul(multiple, lowest);
+        for place in 1..count {
+            let sum;
+            (sum, carry) = b[place].carrying_mul_add(factor, result[place], carry);
+            (result[place - 1], other_carry) = modulus[place].carrying_mul_add(multiple, sum, other_carry);
+        }
+        (result[count - 1], overflow) = carry.carrying_add(other_carry, overflow);
     }
-    let result = &mut sum[count..];
     while overflow || result.iter().rev().ge(modulus.iter().rev()) {
         let mut borrow = false;
-        for (limb, &subtrahend) in result.iter_mut().zip(&modulus) {
+        for (limb, &subtrahend) in result.iter_mut().zip(modulus) {
             (*limb, borrow) = limb.borrowing_sub(subtrahend, borrow);
         }
         overflow &= !borrow;

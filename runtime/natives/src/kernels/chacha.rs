@@ -17,7 +17,9 @@ const BLOCK_BYTES: u64 = 64;
 const STREAM_BYTES: usize = 512;
 
 fn bytes_of<const BYTES: usize>(words: &[i32]) -> [u8; BYTES] {
-    std::array::from_fn(|at| words[at / 4].to_le_bytes()[at % 4])
+    let mut bytes = [0; BYTES];
+    bytes.as_chunks_mut().0.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+    bytes
 }
 
 /// The state is four constants, the key, the counter and the nonce. It declines where the counter would wrap.

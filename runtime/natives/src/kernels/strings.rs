@@ -87,7 +87,25 @@ fn find_byte(value: Units, wanted: i32, start: i32, end: i32) -> Option<i32> {
 fn find_char(value: Units, wanted: i32, start: i32, end: i32) -> Option<i32> {
     let text = value.get::<u16>().get(between(start, end))?;
     let Ok(wanted) = u16::try_from(wanted) else { return Some(-1) };
-    Some(position(start, search!(text.len(), |end| first_failing(&text[..end], |unit| unit != wanted))))
+    Some(position(start, search!(text.len(), |end| first_char(&text[..end], wanted))))
+}
+
+#[inline(always)]
+fn first_char(text: &[u16], wanted: u16) -> Option<usize> {
+    const ROW: usize = 64;
+
+    #[target_feature(enable = "avx2")]
+    fn rows_without(text: &[u16], wanted: u16) -> usize {
+        let lacks_it = |row: &&[u16; ROW]| row.iter().fold(true, |all, &unit| all & (unit != wanted));
+        text.as_chunks().0.iter().take_while(lacks_it).count()
+    }
+
+    let rows = match text.len() >= ROW && is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has AVX2.
+        true => unsafe { rows_without(text, wanted) },
+        false => 0,
+    };
+    first_failing(&text[ROW * rows..], |unit| unit != wanted).map(|at| ROW * rows + at)
 }
 
 /// Tries a few places before it pays for setting up a search that is fast on any text.

@@ -71,16 +71,17 @@ fn all_threads(thread: &Thread) -> Result<ReferenceArray> {
     })
 }
 
-/// All the frames of a thread that is alive, as a dump shows them.
-fn frames_of(stopped: &Stopped, keeper: &Thread, object: Option<ObjRef>) -> Option<Vec<JavaFrame>> {
-    Some(stack::snapshot(keeper, threads::context_of(stopped, object?)?.carrier_stack().frames.into_iter()))
-}
-
 fn dump_threads(thread: &Thread, objects: ReferenceArray) -> Result<ReferenceArray> {
     let trace_class = stack::ELEMENT_CLASS.load(thread)?.array_class(thread)?;
     thread.locals.scope(|| {
-        let stacks: Vec<_> =
-            stop_the_world("ThreadDump", |stopped| objects.iter().map(|it| frames_of(stopped, thread, it)).collect());
+        let frames_of = |target: &Thread| stack::snapshot(thread, target.carrier_stack().frames.into_iter());
+        let stacks = match objects.iter().collect::<Vec<_>>()[..] {
+            // JDK 17 asks for one thread's trace in this way.
+            [only] => vec![only.and_then(threads::vm_thread).and_then(|it| thread.while_stopped(&it, frames_of))],
+            _ => stop_the_world("ThreadDump", |stopped| {
+                objects.iter().map(|object| threads::context_of(stopped, object?).map(frames_of)).collect()
+            }),
+        };
         ReferenceArray::collect(thread, trace_class, stacks, |frames| {
             frames.map(|frames| Ok(stack::elements(thread, &frames)?.object())).transpose()
         })
@@ -94,10 +95,16 @@ fn stack_trace(thread: &Thread, object: ObjRef) -> Result<Option<ReferenceArray>
             let shown = target.frames.into_iter().filter(|it| stack::is_shown(it.method));
             stack::snapshot(thread, shown.take(stack::max_depth()))
         };
-        let frames = stop_the_world("ThreadDump", |stopped| match threads::carrier_of(stopped, object) {
-            Some(carrier) => Some(trace(carrier.stack())),
-            None => threads::context_of(stopped, object).map(Thread::carrier_stack).map(trace),
-        });
+        let own =
+            |target: &Thread| if threads::carries(target, object) { target.stack() } else { target.carrier_stack() };
+        let frames = match threads::vm_thread(object).filter(|_| !threads::is_virtual(object)) {
+            Some(target) => thread.while_stopped(&target, |target| trace(own(target))),
+            // Which carrier has a virtual thread holds still only while all do.
+            None => stop_the_world("ThreadDump", |stopped| {
+                let context = threads::carrier_of(stopped, object).or_else(|| threads::context_of(stopped, object));
+                context.map(|target| trace(own(target)))
+            }),
+        };
         frames.map(|frames| stack::elements(thread, &frames)).transpose()
     })
 }

@@ -65,8 +65,12 @@ pub(crate) fn context_of(stopped: &Stopped, object: ObjRef) -> Option<&Thread> {
 
 /// The context that runs the frames of a virtual thread now.
 pub fn carrier_of(stopped: &Stopped, object: ObjRef) -> Option<&Thread> {
-    let carries = |thread: &&Thread| thread.current_object.get() == Some(object) && continuation::is_mounted(thread);
-    stopped.threads().iter().copied().find(carries)
+    stopped.threads().iter().copied().find(|thread| carries(thread, object))
+}
+
+/// Whether a stopped thread has a continuation mounted for `object`.
+pub fn carries(thread: &Thread, object: ObjRef) -> bool {
+    thread.current_object.get() == Some(object) && continuation::is_mounted(thread)
 }
 
 /// The `java.lang.Thread` of a thread that is alive.

@@ -63,7 +63,7 @@ pub use registry::{
 pub(crate) use registry::{invalidate_methods, unload};
 pub use stubs::Stub;
 pub(crate) use stubs::{call, call_osr, interpreter_entry};
-pub use to_c::{ARGUMENT_TAG, c_call_flags};
+pub use to_c::{ARGUMENT_TAG, NEEDS_FINISHING, c_call_flags};
 pub use transcript::Transcript;
 pub use traps::{INVALID_OPCODE, redirect_trap};
 

@@ -1,10 +1,10 @@
 //! When a method is compiled.
 //!
 //! A method's *heat* counts its interpreted calls, and a share of its loops' iterations. It is compiled when that
-//! reaches the threshold. A loop gets an on-stack replacement only if one activation stays in it for long.
+//! reaches the threshold, which falls for a method that has been in use for seconds. A loop gets an on-stack replacement only if one activation stays in it for long.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::*};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering::*};
 use std::time::Duration;
 
 use super::{Engine, engine, interpreter_entry, registry};
@@ -17,6 +17,11 @@ pub(crate) const ITERATIONS_PER_REPORT: u32 = 256;
 const ITERATIONS_PER_CALL: u32 = 8;
 /// Activations that go round more often than this, on average, are worth replacing.
 const LONG_ACTIVATION: u32 = 4000;
+/// A method that warms this slowly is not part of a start, and will go on being called. Its heat counts by the square
+/// of how many such times it has waited.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// Less would leave too thin a profile.
+const LEAST_SHARE_OF_THRESHOLD: u32 = 16;
 
 // The flags. Those of on-stack replacements are one bit higher.
 const REQUESTED: u8 = 1 << 0;
@@ -29,6 +34,8 @@ pub(crate) struct MethodState {
     heat: AtomicU32,
     /// The part of the heat that loops gave since code was last installed or discarded.
     loop_heat: AtomicU32,
+    /// When it was first found warm, in units of `PATIENCE`, wrapping; zero for never.
+    warm_since: AtomicU16,
     flags: AtomicU8,
 }
 
@@ -97,6 +104,17 @@ impl MethodState {
         self.flags.load(Acquire) & (REQUESTED | REQUESTED << 1) != 0
     }
 
+    /// Whether it has waited long enough to make up for the heat that it lacks.
+    fn has_waited(&self, heat: u32, threshold: u32) -> bool {
+        if heat < threshold / LEAST_SHARE_OF_THRESHOLD {
+            return false;
+        }
+        let now = ((vm().started.elapsed().as_millis() / PATIENCE.as_millis()) as u16).wrapping_add(1);
+        let since = self.warm_since.compare_exchange(0, now, Relaxed, Relaxed).err().unwrap_or(now);
+        let waited = u32::from(now.wrapping_sub(since));
+        heat.saturating_mul(waited * waited) >= threshold
+    }
+
     pub(super) fn installed(&self, is_loop_entry: bool) {
         self.loop_heat.store(0, Relaxed);
         self.flags.fetch_or(if is_loop_entry { HAS_LOOP_ENTRY } else { 0 }, Relaxed);
@@ -106,6 +124,7 @@ impl MethodState {
     pub(super) fn cool_down(&self) {
         self.heat.store(engine().map_or(0, |engine| engine.threshold / 2), Relaxed);
         self.loop_heat.store(0, Relaxed);
+        self.warm_since.store(0, Relaxed);
     }
 }
 
@@ -124,7 +143,8 @@ pub(crate) fn on_invocations(thread: &Exact, method: &'static Method) {
     let Some(engine) = engine().filter(|_| method.code().is_some() && !is_compiled(method)) else { return };
     let heat = add(&method.compiled.heat, CALLS_PER_REPORT);
     let task = Task { method, osr_bci: None };
-    if task.recall(thread, engine).is_some_and(|least| heat >= least || vm().options.mode == ExecutionMode::Compiled) {
+    let is_due = |least| heat >= least || method.compiled.has_waited(heat, least);
+    if task.recall(thread, engine).is_some_and(|least| is_due(least) || vm().options.mode == ExecutionMode::Compiled) {
         task.request(thread, engine);
     }
 }

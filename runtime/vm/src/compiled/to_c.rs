@@ -13,14 +13,14 @@ use std::mem::offset_of;
 use super::frames::Link;
 use super::{abi, stubs};
 use crate::thread::{SAFE, STOPPERS_FENCE};
-use crate::{Anchor, AnchorKind, Method, StubUse, Thread, Type, vm};
+use crate::{Anchor, AnchorKind, Method, StubUse, Thread, Type, monitor, vm};
 
 /// In the low bits of a `jobject` that is the address of an argument.
 pub const ARGUMENT_TAG: usize = 3;
 
 /// The flags below these say which of JNI's five arguments are references.
 const GIVES_FLOAT: u32 = 1 << 5;
-const NEEDS_CONVERSION: u32 = 1 << 6;
+pub const NEEDS_FINISHING: u32 = 1 << 6;
 const JNI_ARGUMENTS: isize = 5;
 const FRAME_BYTES: usize = (8 * (JNI_ARGUMENTS as usize + 1) + size_of::<Anchor>()).next_multiple_of(16);
 
@@ -30,7 +30,7 @@ pub fn c_call_flags(are_references: impl Iterator<Item = bool>, result: Type) ->
     match result {
         Type::Float | Type::Double => references | GIVES_FLOAT,
         Type::Int | Type::Long | Type::Void => references,
-        _ => references | NEEDS_CONVERSION,
+        _ => references | NEEDS_FINISHING,
     }
 }
 
@@ -73,7 +73,7 @@ pub(super) unsafe extern "C" fn call<const JNI: u8>() {
         "mov byte ptr [r15 + {state} + 1], 0", "movzx eax, byte ptr [r15 + {state}]", "or al, [r15 + {state} + 2]", "jnz 23f",
         "4:", "mov rax, [rsp + {previous}]", "mov [r15 + {anchor}], rax", "mov rax, r14",
         ".if {jni}",
-        "test bl, {needs_conversion}", "jnz 8f", "cmp r12, [r15 + {used}]", "jne 8f",
+        "test bl, {needs_finishing}", "jnz 8f", "cmp r12, [r15 + {used}]", "jne 8f",
         "5:", "mov [r15 + {floor}], r13", "cmp qword ptr [r15 + {exception}], 0", "jne {unwind}",
         ".endif",
         "add rsp, {frame_bytes}", "pop rbp", "ret",
@@ -105,7 +105,7 @@ pub(super) unsafe extern "C" fn call<const JNI: u8>() {
         own_use = const if JNI == 1 { StubUse::Jni } else { StubUse::Other } as u8,
         tag = const ARGUMENT_TAG,
         gives_float = const GIVES_FLOAT,
-        needs_conversion = const NEEDS_CONVERSION,
+        needs_finishing = const NEEDS_FINISHING,
         safe = const SAFE,
         futex = const libc::SYS_futex,
         wake = const libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG,
@@ -117,10 +117,14 @@ pub(super) unsafe extern "C" fn call<const JNI: u8>() {
     )
 }
 
-/// Converts a JNI function's result, and releases the local references from `start` on. It reaches no safepoint.
+/// Converts a JNI function's result, and releases the local references from `start` on and the method's monitor.
+/// It reaches no safepoint.
 extern "C" fn finish(thread: &Thread, method: &Method, bits: u64, start: usize) -> u64 {
     let word = if thread.exception().is_some() { 0 } else { vm().host.word_from_c(thread, method.result(), bits) };
     thread.locals.end_frames(start);
+    if method.is_synchronized() {
+        monitor::exit_down_to(thread, thread.locks.height() - 1);
+    }
     word
 }
 

@@ -44,6 +44,15 @@ pub(crate) fn enter_quickly(thread: &Thread, object: ObjRef) -> bool {
     entered
 }
 
+/// Enters the monitor if it is free or the thread's own. It never polls.
+#[inline]
+pub fn enter_at_once(thread: &Thread, object: ObjRef) -> bool {
+    enter_quickly(thread, object) || {
+        let is_nested = !thread.locks.is_full() && holds(thread, object);
+        is_nested.then(|| thread.locks.push(object, true)).is_some()
+    }
+}
+
 /// Exits the monitor if it is the thread's youngest. It never throws or polls.
 #[inline(always)]
 pub(crate) fn exit_quickly(thread: &Thread, object: ObjRef) -> bool {

@@ -6,16 +6,26 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use heap::WeakHandle;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxBuildHasher;
 
 use super::Content;
 use crate::{Handle, MOST_BYTES_AT_ONCE, ObjRef, Result, Thread, vm};
 
 /// Room for a small program's strings, so that start-up does not rehash.
-const LEAST_ROOM: usize = 3000;
+const LEAST_ROOM: usize = 3000 / SHARDS;
+const SHARDS: usize = 32;
+
+/// Each shard has a lock of its own, so that threads seldom wait for one another.
+#[derive(Default)]
+pub(crate) struct Interned([Shard; SHARDS]);
 
 #[derive(Default)]
-pub(crate) struct Interned(HashTable<Entry>);
+#[repr(align(64))]
+struct Shard(Mutex<Table>);
+
+#[derive(Default)]
+struct Table(HashTable<Entry>);
 
 /// Packed into 12 bytes. It has the hash so that the table can grow without visiting every string.
 #[derive(Clone, Copy)]
@@ -38,7 +48,12 @@ fn rehash(entry: &Entry) -> u64 {
     widen(entry.hash)
 }
 
-impl Interned {
+/// The shard is chosen by bits that a table of any usual size leaves alone.
+fn table_for(hash: u32) -> MutexGuard<'static, Table> {
+    vm().interned.0[(hash >> 20) as usize % SHARDS].0.lock()
+}
+
+impl Table {
     fn find(&self, thread: &Thread, hash: u32, is_wanted: impl Fn(ObjRef) -> bool) -> Option<ObjRef> {
         let matches = |it: &Entry| it.hash == hash && it.string.peek().is_some_and(&is_wanted);
         self.0.find(widen(hash), matches)?.string.get(&thread.mutator)
@@ -68,7 +83,7 @@ pub fn intern(thread: &Thread, string: ObjRef) -> ObjRef {
         return thread.locals.scope(|| intern_long(thread, string, &content));
     }
     let hash = hash(&content);
-    let mut table = vm().interned.lock();
+    let mut table = table_for(hash);
     table.find(thread, hash, |it| Content::of(it) == content).unwrap_or_else(|| {
         table.insert(hash, string);
         string
@@ -80,7 +95,7 @@ pub fn intern(thread: &Thread, string: ObjRef) -> ObjRef {
 fn intern_long(thread: &Thread, string: ObjRef, content: &Content) -> ObjRef {
     let (hash, mut unequal) = (thread.at_length(|| hash(content)), Vec::<Handle>::new());
     loop {
-        let mut table = vm().interned.lock();
+        let mut table = table_for(hash);
         let Some(candidate) = table.find(thread, hash, |it| unequal.iter().all(|seen| seen.get() != Some(it))) else {
             table.insert(hash, string);
             return string;
@@ -97,11 +112,13 @@ fn intern_long(thread: &Thread, string: ObjRef, content: &Content) -> ObjRef {
 /// The interned string with this text.
 pub fn intern_mutf8(thread: &Thread, bytes: &[u8]) -> Result<ObjRef> {
     let content = Content::from_mutf8(bytes);
-    let interned = vm().interned.lock().find(thread, hash(&content), |it| Content::of(it) == content);
+    let hash = hash(&content);
+    let interned = table_for(hash).find(thread, hash, |it| Content::of(it) == content);
     interned.map_or_else(|| Ok(intern(thread, content.allocate(thread)?)), Ok)
 }
 
 /// Only to look at, before the next poll.
 pub fn all_interned() -> Vec<ObjRef> {
-    vm().interned.lock().0.iter().filter_map(|entry| { entry.string }.peek()).collect()
+    let alive = |shard: &Shard| shard.0.lock().0.iter().filter_map(|entry| { entry.string }.peek()).collect::<Vec<_>>();
+    vm().interned.0.iter().flat_map(alive).collect()
 }

@@ -121,14 +121,7 @@ pub(crate) unsafe fn stop_without_pinning<T>(name: &str, pause: impl FnOnce(&Sto
     let threads = &vm().threads;
     let caller = Thread::current().filter(|thread| thread.is_running());
     caller.inspect(|thread| thread.become_safe());
-    let mut world = threads.world.lock();
-    // A thread that was suspended meanwhile would wait at the end, with the lock held.
-    while let Some(held) = caller.filter(|thread| thread.is_held()) {
-        MutexGuard::unlocked(&mut world, || {
-            held.become_running();
-            held.become_safe();
-        });
-    }
+    let _world = threads.lock_world(caller);
     let stopped = threads.stop_all();
     let reached = Instant::now();
     threads.detached.lock().clear();
@@ -137,6 +130,37 @@ pub(crate) unsafe fn stop_without_pinning<T>(name: &str, pause: impl FnOnce(&Sto
     threads.record(name, stopped.requested, reached);
     caller.inspect(|thread| thread.become_running());
     result
+}
+
+impl Thread {
+    /// Runs `read` while `target` alone is stopped, and no pause can begin. None if it has detached.
+    pub fn while_stopped<T>(&self, target: &SharedThread, read: impl FnOnce(&Thread) -> T) -> Option<T> {
+        self.pinning(|_| {
+            self.become_safe();
+            let _world = vm().threads.lock_world(Some(self));
+            // SAFETY: no thread detaches while the world's lock is held, and only a stopped one is passed on.
+            let result = unsafe { target.context.load(Relaxed).as_ref() }.map(|target| {
+                stop(&[target]);
+                let result = read(target);
+                target.clear(STOP);
+                result
+            });
+            self.become_running();
+            result
+        })
+    }
+}
+
+/// The caller holds the world's lock.
+fn stop(threads: &[&Thread]) {
+    for thread in threads {
+        thread.state.fetch_or(STOP, SeqCst);
+        thread.compiled.request_stop();
+    }
+    if STOPPERS_FENCE.load(SeqCst) {
+        heap::fence_all_threads();
+    }
+    threads.iter().for_each(|thread| thread.wait_until_safe());
 }
 
 impl Vm {
@@ -154,17 +178,22 @@ impl Vm {
 }
 
 impl Threads {
+    /// The caller is safe. If it was suspended meanwhile it waits here, and not later with the lock held.
+    fn lock_world(&self, caller: Option<&Thread>) -> MutexGuard<'_, ()> {
+        let mut world = self.world.lock();
+        while let Some(held) = caller.filter(|thread| thread.is_held()) {
+            MutexGuard::unlocked(&mut world, || {
+                held.become_running();
+                held.become_safe();
+            });
+        }
+        world
+    }
+
     /// The caller holds `world`.
     fn stop_all(&self) -> Stopped {
         let stopped = Stopped { threads: self.attached.lock().clone(), requested: Instant::now() };
-        for thread in stopped.threads() {
-            thread.state.fetch_or(STOP, SeqCst);
-            thread.compiled.request_stop();
-        }
-        if STOPPERS_FENCE.load(SeqCst) {
-            heap::fence_all_threads();
-        }
-        stopped.threads().iter().for_each(|thread| thread.wait_until_safe());
+        stop(stopped.threads());
         stopped
     }
 

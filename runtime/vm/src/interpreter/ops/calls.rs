@@ -109,9 +109,14 @@ pub fn link(head: Pc, call: &Call, shape: Shape) -> Handler {
             extras.set_data(appendix);
             if gap == 1 { with_appendix::<1> } else { with_appendix::<2> }
         }
-        (None, Some(interface), Dispatch::Direct, gap) if shape.has_extras => {
+        (None, Some(interface), dispatch, gap) if shape.has_extras => {
             extras.set_data(interface);
-            if gap == 1 { checked::<1> } else { checked::<2> }
+            match dispatch {
+                Dispatch::Direct if gap == 1 => checked::<{ mode::BOUND }, 1>,
+                Dispatch::Direct => checked::<{ mode::BOUND }, 2>,
+                Dispatch::Virtual(_) => checked::<{ mode::VIRTUAL }, 2>,
+                Dispatch::Interface(_) => checked::<{ mode::INTERFACE }, 2>,
+            }
         }
         (Some(_), ..) | (_, Some(_), ..) => return handler(|at| at.slow(call_slowly)),
         (.., Dispatch::Direct, 0) if !shape.has_receiver => plain::<{ mode::STATIC }, 0>,
@@ -150,8 +155,8 @@ fn with_appendix<const GAP: usize>(arguments: usize) -> Handler {
     by_argument_count!(arguments, call_with_appendix::<GAP>)
 }
 
-fn checked<const GAP: usize>(arguments: usize) -> Handler {
-    by_argument_count!(arguments, call_checked::<GAP>)
+fn checked<const MODE: u8, const GAP: usize>(arguments: usize) -> Handler {
+    by_argument_count!(arguments, call_checked::<MODE, GAP>)
 }
 
 #[inline(always)]
@@ -213,10 +218,10 @@ fn call_with_appendix<const N: usize, const GAP: usize>(at: Cursor) -> Exit {
 }
 
 #[inline(always)]
-fn call_checked<const N: usize, const GAP: usize>(at: Cursor) -> Exit {
+fn call_checked<const N: usize, const MODE: u8, const GAP: usize>(at: Cursor) -> Exit {
     let interface: &Class = at.pc.plus(argument_units(argument_count::<N>(at.pc))).data();
     match at.object(A).and_then(|receiver| Class::of(receiver).is_subtype_quickly(interface)) {
-        Some(true) => call::<N, { mode::BOUND }, GAP>(at),
+        Some(true) => call::<N, MODE, GAP>(at),
         _ => at.slow(call_slowly),
     }
 }
