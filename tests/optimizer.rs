@@ -119,6 +119,13 @@ fn inlining_is_explained() {
     );
 }
 
+#[test]
+fn segments() {
+    if support::Jdk::current().feature_release() >= 22 {
+        check("Segments");
+    }
+}
+
 /// JDK 17's version of the API is left to the library.
 #[test]
 fn vectors() {

@@ -68,6 +68,13 @@ impl Graph {
         self.as_binary_with(BinaryOp::Add, value).unwrap_or((value, 0))
     }
 
+    /// The value as `base * scale`, for a scale that an `int` holds.
+    pub fn as_scaled(&self, value: Value) -> (Value, i64) {
+        let shifted = self.as_binary_with(BinaryOp::Shl, value).map(|(base, count)| (base, 1 << (count & 63)));
+        let scaled = shifted.or_else(|| self.as_binary_with(BinaryOp::Mul, value));
+        scaled.filter(|&(_, scale)| i32::try_from(scale).is_ok()).unwrap_or((value, 1))
+    }
+
     /// The operands, if the value is `op` of something and an integer constant.
     pub fn as_binary_with(&self, op: BinaryOp, value: Value) -> Option<(Value, i64)> {
         let node = &self[value];

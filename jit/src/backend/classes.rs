@@ -67,6 +67,16 @@ impl Lowering<'_, '_> {
             return self.find_interface(class, Symbol::ClassId(interface.0, 0));
         }
         let (sub_id, target_id) = (self.get(sub), self.get(target));
+        let element = constant.and_then(|target| target.element).filter(|element| !element.is_primitive());
+        if let Some((element, index)) = element.and_then(|element| Some((element, element.display_index?))) {
+            let own = self.read(types::I64, class, offset_of!(Class, element));
+            let readable = self.ins().select(own, own, class);
+            let ancestor = self.read(types::I32, readable, abi::DISPLAY + 4 * usize::from(index));
+            let (wanted, none) = (self.symbol(Symbol::ClassId(element, 0)), self.int(0));
+            let fits = self.ins().icmp(IntCC::Equal, ancestor, wanted);
+            let if_array = self.ins().select(fits, target_id, none);
+            return self.ins().select(own, if_array, none);
+        }
         // Beside a call that resolves the target, the stub's time is nothing.
         let found = if constant.is_some() || matches!(self.graph[target].op, Op::Call(_)) {
             // A value of its own, since the stub replaces it.

@@ -69,7 +69,7 @@ impl Builder<'_> {
         let value = if field.value_type() == vm::Type::Boolean { self.narrow(value, vm::Type::Boolean) } else { value };
         self.store(field_access(&field), &[holder], value);
         if field.is_volatile() {
-            self.op(Op::Fence(Fence::Full), Type::Void, &[]);
+            self.op(Op::Fence(Fence::Full), Type::Void, &[holder]);
         }
         Ok(())
     }

@@ -5,6 +5,10 @@ use classfile::bytecode::{self, Instruction};
 use classfile::{ClassFile, Code, Kind, version};
 use vm::{Field, Thread};
 
+/// The library counts on the folding of these packages' final fields, and keeps reflection out of them.
+const TRUSTED_PACKAGES: &str = "java/lang java/lang/invoke java/lang/reflect jdk/internal/reflect jdk/internal/foreign \
+    jdk/internal/foreign/layout jdk/internal/vm/vector jdk/incubator/vector";
+
 /// For a static field, once its class is initialized. The thread is running, and pins.
 pub fn is_fixed_static(thread: &Thread, field: &Field) -> bool {
     let is_stream = field.class.name() == "java/lang/System" && field.descriptor().starts_with(b"Ljava/io/");
@@ -22,9 +26,7 @@ pub fn is_fixed_in_instances(field: &Field) -> bool {
         _ if !field.is_final() || class.name() == "java/lang/invoke/CallSite" => false,
         _ if is_in_jdk("java/util/concurrent/atomic") => class.name().ends_with(b"UpdaterImpl"),
         Some(file) if class.is_hidden() || class.is_record() => class.is_trusted() || is_unseen_until_set(field, file),
-        _ => ["java/lang", "java/lang/invoke", "jdk/internal/vm/vector", "jdk/incubator/vector"]
-            .into_iter()
-            .any(is_in_jdk),
+        _ => TRUSTED_PACKAGES.split(' ').any(is_in_jdk),
     }
 }
 

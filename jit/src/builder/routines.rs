@@ -186,15 +186,19 @@ pub fn catches() -> Leaf {
 /// `frem` or `drem`.
 pub fn remainder(ty: Type) -> Leaf {
     extern "C" fn of_floats(a: f32, b: f32) -> f32 {
-        a % b
+        of_doubles(a.into(), b.into()) as f32
     }
     extern "C" fn of_doubles(a: f64, b: f64) -> f64 {
-        // Languages whose only numbers are doubles mostly divide integers.
-        let whole = |number: f64| Some(number as i64).filter(|&it| it != i64::MAX && it as f64 == number);
-        match whole(a).zip(whole(b)).and_then(|(dividend, divisor)| dividend.checked_rem(divisor)) {
-            Some(remainder) => (remainder as f64).copysign(a),
-            _ => a % b,
+        /// Beyond this a double does not hold every quotient.
+        const MOST_QUOTIENT: f64 = (1u64 << 52) as f64;
+        let (dividend, divisor) = (a.abs(), b.abs());
+        let quotient = dividend / divisor;
+        if !(quotient < MOST_QUOTIENT && divisor.is_finite()) {
+            return a % b;
         }
+        // Rounding can only have made the quotient one too large. Either way the difference is exact.
+        let rest = (-(quotient as i64 as f64)).mul_add(divisor, dividend);
+        if rest < 0.0 { rest + divisor } else { rest }.copysign(a)
     }
     let function = if ty == Type::F32 { of_floats as *const () } else { of_doubles as *const () };
     Leaf { name: "remainder", address: function as usize, reads: false, writes: None, is_long: false }

@@ -1,15 +1,27 @@
-//! Switches: a test for the case that is taken most, and a table for the rest.
+//! Switches: a test for the case that is taken most, and for the rest a few more tests or a table.
+
+use std::collections::BTreeMap;
 
 use classfile::bytecode::Switch;
 use rustc_hash::FxHashMap;
 
 use super::branches::weight;
 use super::paths::Arm;
-use super::{Builder, Step, Stop};
+use super::{Builder, Step, Stop, unless_ended};
 use crate::ir::{Condition, Op, Reason, Test, Value};
 
 /// A case that takes this share of a switch's runs is tested first.
 const DOMINANT_CASE: f32 = 0.6;
+/// Up to so many ranges of keys are told apart by tests, which processors predict better than a jump through a table.
+const MAX_TESTED_RANGES: usize = 12;
+
+/// The keys from `first` up to the next range's.
+#[derive(Clone, Copy)]
+struct KeyRange {
+    first: i32,
+    target: u32,
+    weight: f32,
+}
 
 /// What the profile says of a switch.
 struct Runs {
@@ -27,6 +39,19 @@ impl Runs {
 
     fn skips(&self, target: u32) -> bool {
         self.skips_unreached && self.by_target[&target] == 0
+    }
+
+    /// All keys, in order. Neighbours that go one way, or that are both left out, are one range.
+    fn ranges(&self, cases: &[(i32, u32)], default: u32) -> Vec<KeyRange> {
+        let mut starts = BTreeMap::from([(i32::MIN, default)]);
+        starts.extend(cases.iter().filter_map(|case| Some((case.0.checked_add(1)?, default))));
+        starts.extend(cases.iter().copied());
+        let mut starts: Vec<_> = starts.into_iter().collect();
+        starts.dedup_by(|later, earlier| later.1 == earlier.1 || (self.skips(later.1) && self.skips(earlier.1)));
+        let mut counts = FxHashMap::<u32, f32>::default();
+        starts.iter().for_each(|start| *counts.entry(start.1).or_default() += 1.0);
+        let range = |(first, target)| KeyRange { first, target, weight: self.share(target) / counts[&target] };
+        starts.into_iter().map(range).collect()
     }
 }
 
@@ -54,7 +79,34 @@ impl Builder<'_> {
             self.resume(other.ok_or(Stop::Ended)?);
             runs.remaining_weight -= weight(runs.by_target[&target]);
         }
-        self.switch_by_table(key, &cases, switch.default(), &runs)
+        let ranges = runs.ranges(&cases, switch.default());
+        match ranges.len() <= MAX_TESTED_RANGES && runs.total > 0 {
+            true => self.switch_by_tests(key, &ranges, &runs),
+            false => self.switch_by_table(key, &cases, switch.default(), &runs),
+        }
+    }
+
+    /// Each test parts the ranges where their runs are most nearly halved.
+    fn switch_by_tests(&mut self, key: Value, ranges: &[KeyRange], runs: &Runs) -> Step {
+        let weight = |ranges: &[KeyRange]| ranges.iter().map(|range| range.weight).sum::<f32>();
+        let share_below = |place: usize| weight(&ranges[..place]) / weight(ranges);
+        let imbalance = |&place: &usize| (share_below(place) - 0.5).abs();
+        let Some(middle) = (1..ranges.len()).min_by(|a, b| imbalance(a).total_cmp(&imbalance(b))) else {
+            if runs.skips(ranges[0].target) {
+                return Err(self.deoptimize(Reason::Unreached));
+            }
+            self.send_copy(ranges[0].target, self.arm());
+            return Err(Stop::Ended);
+        };
+        let test = Test::new(Condition::Lt, key, self.ssa.int(ranges[middle].first));
+        for (arm, side) in self.fork(test, share_below(middle)).into_iter().zip([&ranges[..middle], &ranges[middle..]])
+        {
+            if let Some(arm) = arm {
+                self.resume(arm);
+                unless_ended(self.switch_by_tests(key, side, runs))?;
+            }
+        }
+        Err(Stop::Ended)
     }
 
     fn runs(&self, targets: impl Iterator<Item = u32>) -> Runs {

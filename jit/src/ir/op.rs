@@ -176,6 +176,7 @@ pub enum Op {
     /// `[address.., value]`.
     Store(Access, Barriers),
     Atomic(Access, AtomicOp),
+    /// `[]`, or `[object]` if it completes a volatile store into that.
     Fence(Fence),
     /// `[object]`, maybe null: while marking, log it as the pre-write barrier would. It follows
     /// the load of a `Reference`'s referent.

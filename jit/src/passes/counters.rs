@@ -1,5 +1,5 @@
 //! Makes counted loops of two kinds that come close, on a guess that is checked in front of the loop: one that ends
-//! when its counter *equals* the limit, and one that indexes arrays by a `long`. A loop that does nothing but count starts at
+//! when its counter *equals* the limit, and one that indexes arrays or memory segments by a `long`. A loop that does nothing but count starts at
 //! its last iteration.
 //!
 //! It changes only arithmetic on values that no other thread can write.
@@ -24,10 +24,17 @@ pub fn run(before: &mut Preheader) -> bool {
 
 pub fn skip_idle_iterations(before: &mut Preheader) -> Option<()> {
     let (counted, guess, header) = (before.counted()?, before.guess(Reason::LoopRange)?, before.natural.header);
-    let only_counts =
-        counted.test == header && before.graph[header].phis.len() == 1 && before.nodes().all(|it| it.op.is_pure());
-    let [_, last] = only_counts.then(|| before.bounds(&counted, guess))?;
-    before.graph[counted.counter].inputs[0] = before.cast(last, Type::I32);
+    let phis = before.graph[header].phis.iter().map(|&phi| Some((phi, before.natural.stride(before.graph, phi)?)));
+    let counters: Vec<_> = phis.collect::<Option<_>>()?;
+    let only_counts = counted.test == header && before.nodes().all(|it| it.op.is_pure());
+    let [first, last] = only_counts.then(|| before.bounds(&counted, guess))?;
+    let distance = before.binary(BinaryOp::Sub, last, first);
+    let skipped = before.binary_with(BinaryOp::Div, distance, counted.stride);
+    for (phi, stride) in counters {
+        let moved = before.binary_with(BinaryOp::Mul, skipped, stride);
+        let moved = before.cast(moved, before.graph[phi].ty);
+        before.graph[phi].inputs[0] = before.binary(BinaryOp::Add, before.graph[phi].inputs[0], moved);
+    }
     Some(())
 }
 
@@ -45,12 +52,20 @@ fn order_inequality(before: &mut Preheader, guess: Guess) -> Option<()> {
     Some(())
 }
 
-/// Adds an `int` that runs beside the `long`, and takes over its test and its casts.
+/// Adds an `int` that runs beside the `long`, and takes over its test, its casts and its range checks.
 fn narrow_counter(before: &mut Preheader, guess: Guess) -> Option<()> {
     let wide = counted_by(before, Type::I64, false)?;
     let body = before.natural.blocks.iter().flat_map(|&block| before.graph[block].body());
-    let casts: Vec<_> = body.filter_map(|&value| Some((value, as_cast_of(before, value, wide.counter)?))).collect();
-    if casts.is_empty() {
+    let casts: Vec<_> =
+        body.clone().filter_map(|&value| Some((value, as_cast_of(before, value, wide.counter)?))).collect();
+    let checks = body.filter(|&&value| matches!(before.graph[value].op, Op::Guard(Condition::Below, _)));
+    // The nodes whose first input is the counter, on its way to a check.
+    let offsets = checks.filter_map(|&check| match before.graph[check].inputs[0] {
+        offset if offset == wide.counter => Some(check),
+        offset => (before.graph.as_scaled(offset).0 == wide.counter).then_some(offset),
+    });
+    let offsets: Vec<_> = offsets.collect();
+    if casts.is_empty() && offsets.is_empty() {
         return None;
     }
     let [first, limit] = [wide.first, wide.limit].map(|bound| {
@@ -61,6 +76,9 @@ fn narrow_counter(before: &mut Preheader, guess: Guess) -> Option<()> {
     let counter = before.graph.add_phi(before.natural.header, Type::I32, &[first]);
     let next = add_at_test(before, &wide, counter, wide.stride);
     before.graph[counter].inputs.push(next);
+    let widened = before.graph.nodes.push(Node::new(Op::Convert(Conversion::Numeric), Type::I64, &[counter]));
+    before.graph[before.natural.header].nodes.insert(0, widened);
+    offsets.into_iter().for_each(|offset| before.graph[offset].inputs[0] = widened);
     for (cast, addend) in casts {
         let addend = match addend {
             Some(addend) => before.cast(addend, Type::I32),

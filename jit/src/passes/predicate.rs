@@ -45,6 +45,9 @@ impl Ends<'_, '_> {
     fn predicate(&mut self, condition: Condition, moving: Value, bound: Value) -> bool {
         use Condition::*;
         let is_unsigned = matches!(condition, Below | BelowEq);
+        if self.before.graph[moving].ty == Type::I64 {
+            return is_unsigned && self.before.is_invariant(bound) && self.predicate_offset(condition, moving, bound);
+        }
         if !(is_unsigned || matches!(condition, Lt | Le | Gt | Ge))
             || !self.before.is_invariant(bound)
             || !self.is_linear(moving, 3)
@@ -64,6 +67,21 @@ impl Ends<'_, '_> {
                 let wrapped = self.before.cast(wrapped, Type::I64);
                 self.before.guard(Eq, end, wrapped, self.guess);
             }
+        }
+        true
+    }
+
+    /// For an offset into a memory segment: the counter as a `long`, perhaps scaled, which cannot wrap.
+    fn predicate_offset(&mut self, condition: Condition, offset: Value, bound: Value) -> bool {
+        let (wide, scale) = self.before.graph.as_scaled(offset);
+        let node = &self.before.graph[wide];
+        if node.op != Op::Convert(Conversion::Numeric) || node.inputs[0] != self.counted.counter {
+            return false;
+        }
+        self.before.guard_with(Condition::Ge, bound, 0, self.guess);
+        for end in self.before.bounds(&self.counted, self.guess) {
+            let end = self.before.binary_with(BinaryOp::Mul, end, scale);
+            self.before.guard(condition, end, bound, self.guess);
         }
         true
     }

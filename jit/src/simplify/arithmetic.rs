@@ -122,6 +122,9 @@ impl Simplifier<'_> {
             (And, 0xFFFF_FFFF) if let Some(int) = self.narrow(a) => {
                 Some(self.op(Op::Convert(Conversion::ZeroExtend), ty, &[int]))
             }
+            (And, _) if let Some(part) = self.part_under_mask(a, constant) => {
+                Some(self.binary_with(And, part, constant))
+            }
             (Add | Mul | And | Or | Xor, _) => {
                 let (inner, first) = self.graph.as_binary_with(op, a)?;
                 Some(self.binary_with(op, inner, evaluate(op, ty, first, constant)?))
@@ -134,6 +137,20 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// If only one operand of a sum or an `Or` reaches the low bits in `mask`, that one. It makes a test of alignment
+    /// the same for every element of an array.
+    fn part_under_mask(&self, value: Value, mask: i64) -> Option<Value> {
+        let Node { op: Op::Binary(BinaryOp::Add | BinaryOp::Or), ref inputs, .. } = self.graph[value] else {
+            return None;
+        };
+        let zero_bits = |operand| match self.graph.as_binary_with(BinaryOp::Shl, operand) {
+            Some((_, count)) => count as u32 % self.graph[operand].ty.bits(),
+            None => self.graph.as_integer(operand).map_or(0, i64::trailing_zeros),
+        };
+        let idle = inputs.iter().position(|&operand| zero_bits(operand) >= i64::BITS - mask.leading_zeros())?;
+        Some(inputs[1 - idle])
     }
 
     fn simplify_difference(&mut self, a: Value, b: Value) -> Option<Value> {

@@ -96,7 +96,18 @@ impl ObjRef {
 
     #[inline(always)]
     pub fn class_id(self) -> ClassId {
-        header::class_id(self.header().load(Relaxed))
+        let upper_half: u32;
+        // SAFETY: the header is there. Compiled code stores only this half of a new object's, and a wider load would wait
+        // for that store to finish. It is assembly because Rust's atomics may not differ in size from those that they race with.
+        unsafe {
+            std::arch::asm!(
+                "mov {upper_half:e}, [{object} + 4]",
+                object = in(reg) self.0.as_ptr(),
+                upper_half = lateout(reg) upper_half,
+                options(pure, readonly, nostack, preserves_flags),
+            );
+        }
+        header::class_id(u64::from(upper_half) << u32::BITS)
     }
 
     /// The length of an array; meaningless for any other object.

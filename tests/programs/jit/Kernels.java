@@ -39,6 +39,7 @@ public class Kernels {
         String other = text.substring(0, random.nextInt(text.length() + 1)) + wanted;
         long digest = mix(text.hashCode(), text.indexOf(wanted) + 1000 * text.indexOf(wanted, from));
         digest = mix(digest, text.compareTo(other) + 1000 * text.indexOf(first + 1, from));
+        digest = mix(digest, text.compareTo(other + '\u0100') + 1000L * (text + '\u0100').compareTo(other));
         return mix(digest, Arrays.hashCode(text.toCharArray()) + Arrays.mismatch(text.toCharArray(), other.toCharArray()));
     }
 

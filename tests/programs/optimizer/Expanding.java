@@ -108,6 +108,32 @@ public class Expanding {
         return type.isAssignableFrom(object.getClass());
     }
 
+    // @has length_of_any
+    static int anyArrayIsAsked(Object object) {
+        int kinds = (object instanceof Object[] ? 1 : 0) + (object instanceof Number[] ? 2 : 0);
+        kinds += object instanceof Object[][] ? 4 : 0;
+        return object.getClass().isArray() || object == "" ? kinds + 8 * java.lang.reflect.Array.getLength(object) : kinds;
+    }
+
+    // @has remainder
+    static long remaindersAreExact(double a, double b) {
+        return Double.doubleToLongBits(a % b) + Float.floatToIntBits((float) a % (float) b);
+    }
+
+    static long askArraysAndDivide() {
+        Object[] all = {7, new int[1], new int[2][], new Long[3], new Number[4][], new Runnable[5], new Object[6], "a"};
+        double[] edges = {0, -0.0, 1, -3, 0.1, 0.3, Double.MIN_VALUE, Double.MAX_VALUE, 0x1p52, 1 / 0.0, Double.NaN};
+        java.util.Random random = new java.util.Random(1);
+        long digest = 0;
+        for (int i = 0; i < 20_000; i++) {
+            double b = Math.scalb(random.nextGaussian(), i % 2 == 0 ? 0 : random.nextInt(2100) - 1080);
+            double multiple = b * (random.nextLong() >> 8 + random.nextInt(56));
+            digest = 31 * digest + anyArrayIsAsked(all[i % all.length]) + remaindersAreExact(multiple, b);
+            digest += remaindersAreExact(Math.nextDown(multiple), b) + remaindersAreExact(edges[i % 11], edges[i / 11 % 11]);
+        }
+        return digest;
+    }
+
     public static void main(String[] args) throws Throwable {
         Expanding holder = new Expanding();
         AtomicLong total = new AtomicLong();
@@ -120,6 +146,8 @@ public class Expanding {
             sum += classOfObjectNeedsNoMirror(i % 2 == 0 ? Number.class : Comparable.class, i % 3 == 0 ? total : "a") ? 1 : 0;
             sum += loopsAreLeaves(new int[5], i) + (constantClassIsAsked() ? 1 : 0);
         }
+        System.out.println(askArraysAndDivide());
+        support.Show.fails("no array", () -> anyArrayIsAsked(""));
         SITE.setTarget(MethodHandles.constant(int.class, 78));
         System.out.println(sum + " " + callSiteIsConstant() + " " + unusedFallbackIsLeftOut(-1));
         System.out.println(concatenationIsInline(null, 1) + concatenationIsInline("\u0100", 2).hashCode());

@@ -90,6 +90,32 @@ public class Sparing {
         return i;
     }
 
+    // @has Min, Mul
+    static long idleLoopMayCountTwice(int from, int to) {
+        long total = 5;
+        int other = 1;
+        for (int i = from; i > to; i -= 2) {
+            total += 7;
+            other -= 30_000;
+        }
+        return total ^ other;
+    }
+
+    // @lacks Fence, New
+    static int volatileStoreThatNobodySeesGoes(int value) {
+        Sparing own = new Sparing();
+        own.published = value;
+        return own.published;
+    }
+
+    // @has 1 Fence.Full
+    static int fenceOfItsOwnStays(int value) {
+        Sparing own = new Sparing();
+        own.published = value;
+        java.lang.invoke.VarHandle.fullFence();
+        return own.published;
+    }
+
     // @loops-have Mul
     static int loopThatComputesStays(int to) {
         int product = 1;
@@ -132,12 +158,14 @@ public class Sparing {
             one.storeBeforeGuardStays(i, 3);
             sum += one.count + one.storeThatAnAliasReadsStays(one, i);
             sum += idleLoopIsSkipped(i % 7 - 3, i % 90) + loopThatComputesStays(i % 30) + negativeDivisorsMultiply(i - 2000, (2000L - i) * 977);
+            sum += idleLoopMayCountTwice(i % 90, i % 7 - 3) + volatileStoreThatNobodySeesGoes(i) + fenceOfItsOwnStays(i);
             choicesAreVectorized(doublesOut, doubles);
             rotationsAreVectorized(longsOut, longs, i);
             sum += Arrays.hashCode(doublesOut) + Arrays.hashCode(longsOut);
         }
         System.out.println(sum + " " + arrayThatAStateNamesIsMade(77) + " " + unreadExceptionIsNotMade(new int[0], 1));
         System.out.println(idleLoopIsSkipped(Integer.MAX_VALUE - 9, Integer.MAX_VALUE - 1) + " " + idleLoopIsSkipped(5, -5));
+        System.out.println(idleLoopMayCountTwice(2_000_001, -9) + " " + idleLoopMayCountTwice(Integer.MIN_VALUE + 8, Integer.MIN_VALUE));
         System.out.println(negativeDivisorsMultiply(Integer.MIN_VALUE, Long.MIN_VALUE));
         fails("negative", () -> unusedArrayIsNotMade(-1));
         fails("huge", () -> unusedArrayIsNotMade(Integer.MAX_VALUE));

@@ -95,6 +95,28 @@ public class Speculating {
         };
     }
 
+    // @lacks Switch
+    static int fewCasesAreTested(int a) {
+        return switch (a) {
+            case Integer.MIN_VALUE -> 1;
+            case 0, 1, 5 -> 2;
+            case 2 -> 3;
+            case 3 -> 4;
+            case Integer.MAX_VALUE -> 5;
+            default -> 6;
+        };
+    }
+
+    // @has Switch
+    static int manyCasesHaveATable(int a) {
+        return switch (a) {
+            case 0, 3, 6, 9, 12 -> 7;
+            case 1, 4, 7, 10, 13 -> 8;
+            case 2, 5, 8, 11, 14 -> 9;
+            default -> 10;
+        };
+    }
+
     // @has Catch
     static int takenHandlerIsCompiled(int a, int b) {
         try {
@@ -171,6 +193,10 @@ public class Speculating {
             sum += manyClassesAreDispatched(shapes[i % 4]) + untakenPathIsLeftOut(i % 4);
             sum += takenHandlerIsCompiled(i, i % 100) + untakenHandlerIsLeftOut(array, i % 2);
             sum += inheritedMethodIsInlinedOnce(rounds[i % 2]) + methodOfSuperinterfaceIsInlined(new Prism(i));
+            sum = 3 * sum + fewCasesAreTested(i % 7) + manyCasesHaveATable(i % 16);
+        }
+        for (int a : new int[] {Integer.MIN_VALUE, Integer.MIN_VALUE + 1, -1, Integer.MAX_VALUE - 1, Integer.MAX_VALUE}) {
+            System.out.println(fewCasesAreTested(a) + " " + manyCasesHaveATable(a));
         }
         System.out.println(sum);
         System.out.println(onlyImplementationIsInlined(Late.make()) + " " + twoClassesAreInlined(shapes[2]));

@@ -5,6 +5,12 @@ use vm::{Class, ObjRef};
 use super::{Builder, Expansion, Site, storage_of};
 use crate::ir::{Access, Condition, Leaf, Location, Node, Op, Reason, Storage, Test, Type, Value};
 
+/// Negative unless it is an array.
+#[expect(clippy::disallowed_methods, reason = "compiled code calls it")]
+extern "C" fn length_of_any(object: Option<ObjRef>) -> i32 {
+    object.filter(|&object| Class::of(object).is_array()).map_or(-1, |array| array.array_length() as i32)
+}
+
 impl Builder<'_> {
     /// `reflect.Array`, `StringUTF16` and `Preconditions`.
     pub(super) fn on_arrays(&mut self, site @ Site { name, arguments, .. }: Site) -> Expansion {
@@ -18,6 +24,13 @@ impl Builder<'_> {
                     let length = builder.array_length(arguments[0]);
                     builder.gives(length)
                 });
+            }
+            b"getLength" => {
+                let address = length_of_any as *const () as usize;
+                let leaf = Leaf { name: "length_of_any", address, reads: false, writes: None, is_long: false };
+                let length = self.op(Op::CallLeaf(leaf), Type::I32, arguments);
+                let is_array = Test::new(Condition::Ge, length, self.ssa.int(0));
+                return self.provided(site, is_array, |builder| builder.gives(length));
             }
             b"getChar" if !site.method.is_native() => self.op(Op::Load(unit), Type::I32, arguments),
             b"putChar" => {

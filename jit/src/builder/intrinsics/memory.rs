@@ -143,7 +143,7 @@ impl Builder<'_> {
             Action::Put => {
                 self.store(access, &address, operands[0]);
                 if mode.order == Order::Volatile {
-                    self.op(Op::Fence(Fence::Full), Type::Void, &[]);
+                    self.op(Op::Fence(Fence::Full), Type::Void, &[base]);
                 }
                 return self.gives_nothing();
             }

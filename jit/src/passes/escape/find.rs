@@ -154,7 +154,7 @@ impl Shape {
             Op::Load(access) => user.inputs.len() == 1 && self.add_field(access),
             Op::Store(access, _) => user.inputs.len() == 2 && position == 0 && self.add_field(access),
             Op::MonitorEnter | Op::MonitorExit | Op::Compare(_) | Op::Guard(..) | Op::Branch(_) => true,
-            Op::ClassOf => true,
+            Op::ClassOf | Op::Fence(_) => true,
             Op::ArrayLength => self.length.is_some(),
             Op::Select(_) => position < 2,
             _ => false,

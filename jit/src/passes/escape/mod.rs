@@ -3,8 +3,8 @@
 //!
 //! An object that is stored in another escapes, but may not in the next round, if the other has gone.
 //!
-//! No other thread can reach such an object, so its locks order nothing and its fields hold what this thread stored. An
-//! object with a finalizer escapes, to the call that registers it. `New` needs an initialized class, so none is left
+//! No other thread can reach such an object, so its locks and volatile stores order nothing, and its fields hold what
+//! this thread stored. An object with a finalizer escapes, to the call that registers it. `New` needs an initialized class, so none is left
 //! uninitialized, and deoptimization retains the class while it makes the object.
 
 mod find;
@@ -191,7 +191,7 @@ impl Pass<'_> {
                     }
                 }
             }
-            Op::MonitorEnter | Op::MonitorExit => false,
+            Op::MonitorEnter | Op::MonitorExit | Op::Fence(_) => false,
             op @ (Op::ClassOf | Op::ArrayLength) => {
                 let length =
                     object.shape.length.filter(|_| op == Op::ArrayLength).map(|length| Constant::I32(length as i32));

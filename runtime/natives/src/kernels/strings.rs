@@ -14,6 +14,7 @@ pub(super) const KERNELS: &[Kernels] = kernels! {
     "java/lang/StringLatin1" {
         "equals([B[B)Z": Reads => equal_bytes(a b),
         "compareTo([B[B)I": Reads => compare::<u8>(a b),
+        "compareToUTF16([B[B)I": Reads => compare_mixed::<u8, u16>(a b),
         "hashCode([B)I": Reads => hash_string::<u8>(a),
         "indexOfChar([BIII)I": Reads => find_byte(a b c d),
         "indexOf([B[B)I": Reads => find_bytes(a b),
@@ -24,6 +25,7 @@ pub(super) const KERNELS: &[Kernels] = kernels! {
     "java/lang/StringUTF16" {
         "equals([B[B)Z": Reads => equal_bytes(a b),
         "compareTo([B[B)I": Reads => compare::<u16>(a b),
+        "compareToLatin1([B[B)I": Reads => compare_mixed::<u16, u8>(a b),
         "hashCode([B)I": Reads => hash_string::<u16>(a),
         "indexOfChar([BIII)I": Reads => find_char(a b c d),
         "compress([CI[BII)I": Writes(Byte) => compress(a b c d e),
@@ -50,6 +52,19 @@ fn compare<T: Unit + Into<i32>>(a: Units, b: Units) -> Option<i32> {
         Some(at) => a.get::<T>()[at].into() - b.get::<T>()[at].into(),
         None => a.get::<T>().len() as i32 - b.get::<T>().len() as i32,
     })
+}
+
+fn compare_mixed<T: Unit + Into<u16>, U: Unit + Into<u16>>(a: Units, b: Units) -> Option<i32> {
+    const ROW: usize = 16;
+    let (a, b) = (a.get::<T>(), b.get::<U>());
+    let difference = |(&a, &b): (&T, &U)| i32::from(a.into()) - i32::from(b.into());
+    let is_same =
+        |(a, b): &(&[T; ROW], &[U; ROW])| a.iter().zip(*b).fold(0, |all, (&a, &b)| all | (a.into() ^ b.into())) == 0;
+    let same =
+        ROW * bulk!(a.len().min(b.len()), a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(is_same).count());
+    // Another thread cannot change a string, so the next row decides.
+    let first = a[same..].iter().zip(&b[same..]).map(difference).find(|&difference| difference != 0);
+    Some(first.unwrap_or(a.len() as i32 - b.len() as i32))
 }
 
 fn hash_string<T: Unit + Into<i32>>(value: Units) -> Option<i32> {
