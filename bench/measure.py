@@ -15,6 +15,8 @@ from typing import TypeVar
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 HUGE_PAGES = "-XX:+UseTransparentHugePages"
+# For HotSpot in short rounds, where the first touch of its growing heap would count as the program's time.
+READY_HEAP = [HUGE_PAGES, "-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"]
 
 Command = list[str]
 Result = TypeVar("Result")

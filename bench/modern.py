@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 
-from measure import HUGE_PAGES, REPOSITORY, Command, Comparison, Setup, alternate, find_jdk, row, succeed
+from measure import READY_HEAP, REPOSITORY, Command, Comparison, Setup, alternate, find_jdk, row, succeed
 
 SOURCES = REPOSITORY / "bench/modern"
 CLASSES = REPOSITORY / "target/bench-modern"
@@ -46,12 +46,12 @@ def virtual_threads(setup: Setup) -> None:
 
 
 def kernels(commands: list[Command], runs: int) -> dict[str, list[float]]:
-    """Each kernel's nanoseconds on each VM, from a program that uses `Kernels`."""
+    """Each kernel's best nanoseconds on each VM, from a program that uses `Kernels`."""
     sides = alternate(commands, runs, lambda command: [it.split() for it in succeed(command).stdout.splitlines()])
     if len({tuple((name, answer) for name, _, answer in lines) for side in sides for lines in side}) != 1:
         sys.exit("The answers differ")
     return {
-        name.decode(): [statistics.median(float(lines[place][1]) for lines in side) for side in sides]
+        name.decode(): [min(float(lines[place][1]) for lines in side) for side in sides]
         for place, (name, _, _) in enumerate(sides[0][0])
     }
 
@@ -77,7 +77,7 @@ def cliffs(setup: Setup) -> None:
     """Kernels of the kinds that can be far slower than C2's, against it with huge pages and 128-bit vectors"""
     ours, java = setup.vms(find_jdk("25"))
     table, program = Comparison("ns", "C2"), [*class_path(), "Cliffs", *filter(None, setup.only)]
-    commands = [ours + program, [*java, HUGE_PAGES, "-XX:MaxVectorSize=16", *program]]
+    commands = [ours + program, [*java, *READY_HEAP, "-XX:MaxVectorSize=16", *program]]
     for name, figures in kernels(commands, setup.runs(1)).items():
         table.add(name, figures)
     table.finish()
@@ -87,6 +87,7 @@ def crowds(setup: Setup) -> None:
     """64 threads that allocate, intern, lock, hand over and trace stacks, against C2 and G1 with huge pages"""
     ours, java = setup.vms(find_jdk("25"))
     table, program = Comparison("ns a job", "HotSpot"), [*class_path(), "Crowds", *filter(None, setup.only)]
-    for name, figures in kernels([ours + program, [*java, "-XX:+UseG1GC", HUGE_PAGES, *program]], setup.runs(1)).items():
+    commands = [ours + program, [*java, "-XX:+UseG1GC", *READY_HEAP, *program]]
+    for name, figures in kernels(commands, setup.runs(1)).items():
         table.add(name, figures)
     table.finish()

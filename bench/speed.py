@@ -6,6 +6,7 @@ from pathlib import Path
 import versus
 from measure import (
     HUGE_PAGES,
+    READY_HEAP,
     REPOSITORY,
     Command,
     Comparison,
@@ -37,11 +38,9 @@ def round_ms(command: Command) -> float:
 
 
 def warm(setup: Setup) -> None:
-    """The suite once warmed up, against JDK 25's C2 with huge pages: with the parallel collector and compact headers"""
+    """The suite once warmed up, against JDK 25's C2 with huge pages, the parallel collector and compact headers"""
     ours, java = setup.vms(find_jdk("25"))
-    # Memory that is touched beforehand keeps page faults out of the peer's rounds.
-    vms = [ours, [*java, HUGE_PAGES, "-XX:+UseParallelGC", "-XX:+UseCompactObjectHeaders", "-Xms1g", "-Xmx1g"]]
-    vms[1].append("-XX:+AlwaysPreTouch")
+    vms = [ours, [*java, *READY_HEAP, "-XX:+UseParallelGC", "-XX:+UseCompactObjectHeaders"]]
     table = Comparison("ms a round", "C2")
     for name in setup.among(suite()):
         table.add(name, medians([vm + benchmark(name, 3000, 1000) for vm in vms], setup.runs(1), round_ms))

@@ -92,6 +92,32 @@ fn compilations_and_loop_replacements_are_printed() {
 }
 
 #[test]
+fn a_method_that_warms_slowly_is_compiled_with_less_heat() {
+    let source = r#"
+public class Slowly {
+    static int steady(int n) { return n + 1; }
+    static int seldom(int n) { return n - 1; }
+    public static void main(String[] arguments) throws Exception {
+        for (int i = 0; i < 2000; i = steady(i)) {
+            if (i % 20 == 0) Thread.sleep(seldom(51));
+        }
+    }
+}"#;
+    let classes = compile_source("Slowly", source);
+    let log = |option| {
+        minijvm()
+            .args([option, "-Xshare:off", "-XX:+PrintCompilation", "-cp"])
+            .arg(&classes)
+            .arg("Slowly")
+            .succeed()
+            .stdout
+    };
+    let (usual, repeatable) = (log("-Xmixed"), log("-Xbatch"));
+    assert!(usual.contains("Slowly::steady") && !usual.contains("Slowly::seldom"), "{usual}");
+    assert!(!repeatable.contains("Slowly::"), "{repeatable}");
+}
+
+#[test]
 fn compile_commands_choose_what_is_compiled_and_inlined() {
     let log = |command: &str| stores(&["-XX:+PrintCompilation", "-XX:+PrintInlining", command]).stdout;
     let excluded = log("-XX:CompileCommand=exclude,*ores::st*");

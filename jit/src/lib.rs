@@ -136,7 +136,8 @@ pub fn install(options: Options) -> io::Result<()> {
     let log = log::Log::new(&options)?;
     let (queue, history, flows, purposes) = Default::default();
     let jit: &Jit = Box::leak(Box::new(Jit { options, queue, history, log, flows, purposes }));
-    compiled::enable(jit, jit.options.reserved_bytes, jit.options.threshold.unwrap_or(DEFAULT_THRESHOLD))?;
+    let Options { reserved_bytes, threshold, background, .. } = jit.options;
+    compiled::enable(jit, reserved_bytes, threshold.unwrap_or(DEFAULT_THRESHOLD), background && threshold.is_none())?;
     compile::survive_panics();
     if jit.options.deoptimize_a_lot {
         std::thread::Builder::new().name("Deoptimizer".into()).spawn(|| {

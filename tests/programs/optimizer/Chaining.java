@@ -42,6 +42,12 @@ public class Chaining {
             sum += chainWithSideEffectStays("n").hashCode() + namedBuilderStays(i).hashCode();
         }
         System.out.println(sum + " " + chainWithSideEffectStays(null) + " " + calls);
+        for (long power = 1; power > 0; power *= 10) {
+            for (long id : new long[] {power - 1, power, -power, Long.highestOneBit(power), Long.MIN_VALUE}) {
+                holder.id = id;
+                System.out.println(chainIsOneString(holder, 0, ' '));
+            }
+        }
         for (int i = 0; i < 2; i++) {
             attempt("no holder", () -> chainIsOneString(null, 0, 'a'));
             attempt("no such name", () -> chainIsOneString(holder, 3, 'a'));

@@ -13,8 +13,11 @@ pub(super) const KERNELS: &[Kernels] = kernels! {
 };
 
 const BLOCK_BYTES: u64 = 64;
-/// More would be wasted on short messages.
-const STREAM_BYTES: usize = 512;
+
+/// What the processor makes in one or two passes. More would be wasted on short messages.
+fn stream_bytes() -> usize {
+    if is_x86_feature_detected!("avx512vl") { 1024 } else { 512 }
+}
 
 fn bytes_of<const BYTES: usize>(words: &[i32]) -> [u8; BYTES] {
     let mut bytes = [0; BYTES];
@@ -28,6 +31,6 @@ fn key_stream(state: Array<i32>, stream: Array<u8>) -> Option<i32> {
     let mut cipher = ChaCha20::new(&bytes_of(&state[4..12]).into(), &bytes_of(&state[13..]).into());
     cipher.try_seek(u64::from(state[12] as u32) * BLOCK_BYTES).ok()?;
     // SAFETY: the state has been copied.
-    cipher.try_write_keystream(unsafe { stream.as_mut_slice() }.get_mut(..STREAM_BYTES)?).ok()?;
-    Some(STREAM_BYTES as i32)
+    cipher.try_write_keystream(unsafe { stream.as_mut_slice() }.get_mut(..stream_bytes())?).ok()?;
+    Some(stream_bytes() as i32)
 }

@@ -93,6 +93,8 @@ struct Engine {
     compiler: &'static dyn Compiler,
     /// The heat at which a method is compiled.
     threshold: u32,
+    /// Whether less will do for a method that warms slowly.
+    heeds_time: bool,
 }
 
 /// The VM's part in running and making compiled code.
@@ -116,10 +118,16 @@ fn engine() -> Option<&'static Engine> {
     state().engine.get()
 }
 
-/// Reserves the code cache, and from now on passes methods to `compiler` after about `threshold` calls.
-pub fn enable(compiler: &'static dyn Compiler, reserved_bytes: usize, threshold: u32) -> io::Result<()> {
+/// Reserves the code cache, and from now on passes methods to `compiler` after about `threshold` calls; or
+/// after fewer that take long, if it `heeds_time`.
+pub fn enable(
+    compiler: &'static dyn Compiler,
+    reserved_bytes: usize,
+    threshold: u32,
+    heeds_time: bool,
+) -> io::Result<()> {
     cache::reserve(reserved_bytes)?;
-    assert!(state().engine.set(Engine { compiler, threshold }).is_ok(), "a VM has one compiler");
+    assert!(state().engine.set(Engine { compiler, threshold, heeds_time }).is_ok(), "a VM has one compiler");
     Ok(())
 }
 

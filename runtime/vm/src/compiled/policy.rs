@@ -143,7 +143,7 @@ pub(crate) fn on_invocations(thread: &Exact, method: &'static Method) {
     let Some(engine) = engine().filter(|_| method.code().is_some() && !is_compiled(method)) else { return };
     let heat = add(&method.compiled.heat, CALLS_PER_REPORT);
     let task = Task { method, osr_bci: None };
-    let is_due = |least| heat >= least || method.compiled.has_waited(heat, least);
+    let is_due = |least| heat >= least || (engine.heeds_time && method.compiled.has_waited(heat, least));
     if task.recall(thread, engine).is_some_and(|least| is_due(least) || vm().options.mode == ExecutionMode::Compiled) {
         task.request(thread, engine);
     }

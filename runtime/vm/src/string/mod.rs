@@ -111,7 +111,18 @@ fn bytes_of<'a>(string: ObjRef) -> &'a [u8] {
 /// The length of a number in decimal, with its sign.
 #[inline]
 pub fn decimal_length(number: i64) -> usize {
-    number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(number < 0)
+    const POWERS: [u64; 20] = {
+        let (mut powers, mut exponent) = ([1; 20], 1);
+        while exponent < powers.len() {
+            powers[exponent] = 10 * powers[exponent - 1];
+            exponent += 1;
+        }
+        powers
+    };
+    // 1233 / 4096 is the logarithm of 2. Unlike `ilog10` this has no branch to mispredict.
+    let magnitude = number.unsigned_abs() | 1;
+    let estimate = ((magnitude.ilog2() as usize + 1) * 1233) >> 12;
+    estimate + usize::from(magnitude >= POWERS[estimate]) + usize::from(number < 0)
 }
 
 /// Fills `into`, which has the number's [`decimal_length`].
