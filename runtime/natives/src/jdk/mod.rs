@@ -44,6 +44,13 @@ impl Version {
     }
 }
 
+/// The VM has an allocator of its own, so C's heaps are nearly empty, and each `Deflater` would fault its pages in and give
+/// them back. Once glibc has seen a large block freed it keeps twice that much, unless the user has tuned it.
+fn let_malloc_keep_some_memory() {
+    // SAFETY: the block is `malloc`'s, and unused.
+    unsafe { libc::free(std::hint::black_box(libc::malloc(1 << 20))) };
+}
+
 /// A JDK that the VM can run on.
 pub struct Jdk {
     pub home: PathBuf,
@@ -69,6 +76,7 @@ impl Jdk {
         let home = home.canonicalize().map_err(|error| no_jdk(error.to_string()))?;
         let image = Image::open(&home).map_err(no_jdk)?;
         let java_library = Library::open(&home.join("lib/libjava.so")).map_err(no_jdk)?;
+        let_malloc_keep_some_memory();
         Ok(Jdk { home, version, image, java_library })
     }
 

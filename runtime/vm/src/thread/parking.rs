@@ -1,6 +1,6 @@
 //! Parking, sleeping and interrupting.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*, fence};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst, fence};
 use std::time::{Duration, Instant};
 
 use super::{Exact, SharedThread, Thread, ThreadStatus, futex};
@@ -10,44 +10,32 @@ const EMPTY: u32 = 0;
 const SIGNALLED: u32 = 1;
 const ASLEEP: u32 = 2;
 
-/// Going to sleep and being woken takes about this long, so a shorter wait is cheaper awake.
-const BRIEF_WAIT: Duration = Duration::from_micros(20);
-
 /// A signal that any thread can give and one thread consumes. Signals do not add up.
 #[derive(Default)]
-pub(crate) struct Event {
-    state: AtomicU32,
-    /// Whether the last wait was brief, so that the next is likely to be.
-    was_brief: AtomicBool,
-}
+pub(crate) struct Event(AtomicU32);
 
 impl Event {
     pub(crate) fn signal(&self) {
-        if self.state.swap(SIGNALLED, SeqCst) == ASLEEP {
-            futex::wake_all(&self.state);
+        if self.0.swap(SIGNALLED, SeqCst) == ASLEEP {
+            futex::wake_all(&self.0);
         }
     }
 
     fn consume(&self) -> bool {
-        self.state.swap(EMPTY, SeqCst) == SIGNALLED
+        self.0.swap(EMPTY, SeqCst) == SIGNALLED
     }
 
-    /// Waits for a signal or the deadline, and consumes the signal.
+    /// Waits for a signal or the deadline, and consumes the signal. Yielding for a while first would halve the time of a
+    /// tight hand-over, but makes a server with more threads than processors a third slower.
     pub(crate) fn wait(&self, deadline: Option<Instant>) {
-        let start = Instant::now();
-        let awake_until = deadline.into_iter().fold(start + BRIEF_WAIT, Instant::min);
-        // Yielding leaves the processor to any thread that can use it, such as the one that is to signal.
-        while self.was_brief.load(Relaxed) && self.state.load(Relaxed) != SIGNALLED && Instant::now() < awake_until {
-            std::thread::yield_now();
-        }
-        while self.state.compare_exchange(EMPTY, ASLEEP, SeqCst, SeqCst) != Err(SIGNALLED) {
+        while self.0.compare_exchange(EMPTY, ASLEEP, SeqCst, SeqCst) != Err(SIGNALLED) {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             if left.is_some_and(|left| left.is_zero()) {
                 break;
             }
-            futex::wait(&self.state, ASLEEP, left);
+            futex::wait(&self.0, ASLEEP, left);
         }
-        self.was_brief.store(self.consume() && start.elapsed() < 2 * BRIEF_WAIT, Relaxed);
+        self.consume();
     }
 }
 
