@@ -23,6 +23,7 @@ public class Surroundings {
         }
     }
 
+    @SuppressWarnings("deprecation")
     static void describe() {
         System.getProperties().forEach((name, value) -> System.out.println(name + "=" + value));
         System.out.println(new File("a").getAbsolutePath() + " " + Path.of("b").toAbsolutePath());
